@@ -1,0 +1,33 @@
+//! The command line: one file for each command.
+
+use std::io::ErrorKind;
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+#[derive(Parser)]
+#[command(version, about)]
+struct CommandLine {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {}
+
+/// Marks an error as a wrong call (exit status 2), where other errors mean wrong input (1).
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+struct WrongCall(String);
+
+pub fn main() -> ExitCode {
+    let outcome: anyhow::Result<ExitCode> = match CommandLine::parse().command {};
+    outcome.unwrap_or_else(|error| {
+        // `isadex decode | head` closes the pipe early, which is no failure.
+        if error.downcast_ref::<std::io::Error>().is_some_and(|e| e.kind() == ErrorKind::BrokenPipe) {
+            return ExitCode::SUCCESS;
+        }
+        eprintln!("error: {error:#}");
+        ExitCode::from(if error.is::<WrongCall>() { 2 } else { 1 })
+    })
+}

@@ -1,0 +1,13 @@
+//! isadex: a GPU instruction set explorer with an exact AMDGPU assembler and disassembler.
+
+// The core carries facts that only the pages and commands ask for.
+#![cfg_attr(not(feature = "app"), allow(dead_code, unused_imports))]
+
+mod limits;
+
+#[cfg(feature = "app")]
+mod cli;
+
+#[cfg(feature = "app")]
+#[doc(hidden)]
+pub use cli::main as run_command_line;
