@@ -7,6 +7,12 @@ mod limits;
 
 #[cfg(feature = "app")]
 mod cli;
+#[cfg(feature = "app")]
+mod gfx;
+#[cfg(feature = "app")]
+mod matrix;
+#[cfg(feature = "app")]
+mod summary;
 
 #[cfg(feature = "app")]
 #[doc(hidden)]

@@ -1,0 +1,37 @@
+//! Summaries of matrix instructions, whose names hold numbers that no table could list.
+
+use super::glossary::Glossary;
+use crate::gfx::Gfx;
+use crate::matrix::Shape;
+
+pub(super) fn describe(shape: &Shape, gfx: Gfx, glossary: &Glossary) -> Option<String> {
+    let Shape { m, n, k, blocks, .. } = *shape;
+    let [a, b, c, d] = [shape.a, shape.b, shape.c, shape.d].map(|key| glossary.word("matrixtype", key, gfx));
+    let (a, b, c, d) = (a?, b?, c?, d?);
+    let inputs = if a == b {
+        format!("A ({m}×{k}) and B ({k}×{n}) hold {a}s")
+    } else {
+        format!("A ({m}×{k}) holds {a}s, B ({k}×{n}) {b}s")
+    };
+    let mut text = if shape.sparse {
+        format!(
+            "Sparse matrix multiply-accumulate across the wave, D += A × B: {inputs}, and D {d}s. \
+             A keeps two of every four values in a row, and an index VGPR says which."
+        )
+    } else {
+        let outputs = if c == d { format!("and C and D {d}s") } else { format!("C {c}s and D {d}s") };
+        format!("Matrix multiply-add across the wave, D = A × B + C: {inputs}, {outputs}.")
+    };
+    if shape.sparse && c != d {
+        text += &format!(" The accumulator is read as {c}s.");
+    }
+    if blocks > 1 {
+        text += &format!(" It computes {blocks} such blocks at once.");
+    }
+    if shape.scaled {
+        text += " Each run of 32 values of A and B has a power-of-two scale, and cbsz and blgp choose their formats.";
+    } else if shape.a == Shape::CHOSEN_TYPE {
+        text += " The formats of A and B are chosen by cbsz and blgp.";
+    }
+    Some(text)
+}
