@@ -3,6 +3,7 @@
 // The core carries facts that only the pages and commands ask for.
 #![cfg_attr(not(feature = "app"), allow(dead_code, unused_imports))]
 
+pub mod input;
 mod limits;
 
 #[cfg(feature = "app")]

@@ -1,1 +1,10 @@
 //! Every cap on input, in one place. `docs/limits.md` states them for users.
+
+/// A text that is searched for hex.
+pub(crate) const MAX_PASTE_BYTES: usize = 64 << 20;
+/// The code that a paste's repeat marks may expand to.
+pub(crate) const MAX_PASTED_CODE_BYTES: usize = 16 << 20;
+/// What one compressed offload bundle may inflate to.
+pub(crate) const MAX_INFLATED_BUNDLE_BYTES: u64 = 1 << 30;
+/// A C++ name that is longer is shown mangled.
+pub(crate) const MAX_DEMANGLED_BYTES: usize = 16 << 10;

@@ -1,0 +1,354 @@
+//! Reads hex as people type it and as tools dump it. No tool is known by name; `docs/inputs.md` has the rules.
+
+mod escapes;
+mod line;
+mod place;
+#[cfg(test)]
+mod tests;
+
+use std::borrow::Cow;
+
+use super::hex::{DWORD, ReadAs, Unit};
+use crate::limits::{MAX_PASTE_BYTES, MAX_PASTED_CODE_BYTES};
+use line::{Gutter, Line, Place, Run, Word};
+
+/// The code found in a text.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Pasted {
+    /// In memory order.
+    pub bytes: Vec<u8>,
+    /// What the groups of digits were taken for: `bytes`, `dwords`, `bytes and dwords`, `16-bit words` or `64-bit words`.
+    pub read_as: &'static str,
+    /// Where the code was found, and what was expanded or passed over.
+    pub notes: Vec<String>,
+}
+
+/// Why a text could not be read as code. Lines and columns count characters from 1.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("line {line}: {message}")]
+#[non_exhaustive]
+pub struct TextError {
+    pub message: String,
+    pub line: usize,
+    pub column: usize,
+    /// Exclusive.
+    pub end_column: usize,
+}
+
+impl TextError {
+    fn at(line: &Line, span: std::ops::Range<usize>, message: impl Into<String>) -> Self {
+        let column = |offset: usize| line.text.char_indices().take_while(|(at, _)| *at < offset).count() + 1;
+        Self { message: message.into(), line: line.number, column: column(span.start), end_column: column(span.end) }
+    }
+
+    fn on_line(line: &Line, message: impl Into<String>) -> Self {
+        Self::at(line, line.text.len() - line.text.trim_start().len()..line.text.trim_end().len(), message)
+    }
+
+    fn on_word(line: &Line, word: &Word, complaint: &str) -> Self {
+        let ellipsis = if word.text.len() > 24 { "…" } else { "" };
+        Self::at(line, word.start..word.end(), format!("`{:.24}{ellipsis}` {complaint}", word.text))
+    }
+}
+
+/// Finds the code in typed hex or in a tool's dump. A text with nothing but space and comments gives no bytes.
+pub fn read_text(text: &str, read_as: Option<ReadAs>) -> Result<Pasted, TextError> {
+    if text.len() > MAX_PASTE_BYTES {
+        let message = format!("the text is longer than {} MiB; give the code as a binary file", MAX_PASTE_BYTES >> 20);
+        return Err(TextError { message, line: 1, column: 1, end_column: 1 });
+    }
+    let text = without_colours(text.trim_start_matches('\u{feff}'));
+    let mut in_block_comment = false;
+    let mut lines: Vec<Line> =
+        wanted_lines(&text).map(|(number, text)| Line::new(number, text, &mut in_block_comment)).collect();
+    let in_memory_order = keep_code_sections(&mut lines);
+    let mut reader = Reader { read_as, ..Reader::default() };
+    if !reader.read_literals(&lines)? {
+        reader.address_radix = place::mark_addresses(&mut lines, in_memory_order);
+        lines.iter_mut().for_each(Line::find_runs);
+        let ambiguous = "two parts of this line could be the code; paste only the one that is";
+        match place::elect(&lines).map_err(|index| TextError::on_line(&lines[index], ambiguous))? {
+            Some(place) => reader.read_place(&lines, &place, in_memory_order)?,
+            None => lines.iter().find(|line| !line.is_comment()).map_or(Ok(()), |line| Err(no_code(line)))?,
+        }
+    }
+    reader.finish(lines.last())
+}
+
+fn without_colours(text: &str) -> Cow<'_, str> {
+    if !text.contains('\x1b') {
+        return Cow::Borrowed(text);
+    }
+    let mut pieces = text.split('\x1b');
+    let mut plain = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        let rest = piece.trim_start_matches(['[', '(']).trim_start_matches(|c| matches!(c, '0'..='?'));
+        plain.push_str(rest.strip_prefix(|c: char| c.is_ascii_alphabetic()).unwrap_or(rest));
+    }
+    Cow::Owned(plain)
+}
+
+/// The numbered lines that are not blank; with Markdown fences, only those inside.
+fn wanted_lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
+    let is_fence = |line: &str| {
+        let line = line.trim_start_matches(['>', ' ', '\t']);
+        (line.starts_with("```") || line.starts_with("~~~")) && !line.trim_start_matches('`').contains('`')
+    };
+    let fenced = text.lines().filter(|line| is_fence(line)).count() >= 2;
+    let mut inside = false;
+    (1..).zip(text.lines()).filter(move |(_, line)| {
+        inside ^= is_fence(line);
+        !is_fence(line) && (inside || !fenced) && !line.trim().is_empty()
+    })
+}
+
+/// Of a dump of several sections, keeps those with code. Returns whether it is such a dump, whose groups are bytes.
+fn keep_code_sections(lines: &mut Vec<Line>) -> bool {
+    let heading = |line: &Line| {
+        let is_heading = line.text.trim_end().ends_with(':') && line.words.len() <= 6;
+        let text = is_heading.then(|| line.text.to_ascii_lowercase())?;
+        (text.contains("contents of section") || text.contains("dump of section")).then(|| text.contains("text"))
+    };
+    let headings: Vec<bool> = lines.iter().filter_map(heading).collect();
+    if headings.contains(&true) {
+        let mut in_code = false;
+        lines.retain(|line| {
+            in_code = heading(line).unwrap_or(in_code);
+            in_code
+        });
+    }
+    !headings.is_empty()
+}
+
+fn no_code(line: &Line) -> TextError {
+    if line.has_statement() {
+        return TextError::on_line(line, "this is assembly with no machine code beside it; encode it instead");
+    }
+    let is_row = !line.row().is_empty() || line.words.first().is_some_and(Word::is_damaged_hex);
+    match line.stray_after_row().filter(|_| is_row) {
+        Some(word) => TextError::on_word(line, word, "is not hex"),
+        None => TextError::on_line(line, "no machine code found: expected bytes (01 03 00 7e) or dwords (7e000301)"),
+    }
+}
+
+#[derive(Default)]
+struct Reader {
+    read_as: Option<ReadAs>,
+    address_radix: u32,
+    bytes: Vec<u8>,
+    units: Vec<Unit>,
+    notes: Vec<String>,
+    /// Where the last line's bytes start, and its address.
+    last_line: (usize, Option<u64>),
+}
+
+/// How a whole paste spells its groups.
+struct Spelling {
+    /// Bare groups of 4 or 8 digits are little-endian numbers.
+    numbers: [bool; 2],
+    has_prefixed_dwords: bool,
+    is_dump: bool,
+}
+
+impl Reader {
+    fn read_literals(&mut self, lines: &[Line]) -> Result<bool, TextError> {
+        for line in lines.iter().filter(|line| line.gutter.is_none()) {
+            match escapes::read(line.text, !self.bytes.is_empty()) {
+                Some(Ok(bytes)) => self.bytes.extend(bytes),
+                Some(Err(at)) => {
+                    return Err(TextError::at(line, at..at + 2, "this is not a byte or an escape for one"));
+                }
+                None => {}
+            }
+        }
+        if !self.bytes.is_empty() {
+            self.units.push(Unit::Bytes);
+            self.notes.push("The code was taken from string literals.".into());
+        }
+        Ok(!self.bytes.is_empty())
+    }
+
+    fn read_place(&mut self, lines: &[Line], place: &Place, in_memory_order: bool) -> Result<(), TextError> {
+        let spelling = Spelling::of(lines, place, in_memory_order);
+        let is_listing = lines.iter().any(|line| line.has_statement() && code_runs(line, place).next().is_some());
+        let (mut passed_over, mut elided) = (Vec::new(), None);
+        for line in lines {
+            let start = self.bytes.len();
+            let address = line.address.and_then(|index| line.words[index].group?.value(self.address_radix));
+            let has_code = code_runs(line, place).next().is_some();
+            if has_code || line.words.len() == 1 && address.is_some() && elided.is_some() {
+                self.reach(line, address, elided.take())?;
+                let start = self.bytes.len();
+                for run in code_runs(line, place) {
+                    self.read_run(line, run, &spelling)?;
+                }
+                self.last_line = (start, address);
+            } else if let Some(count) = repeat_count(line) {
+                let length = (start - self.last_line.0).saturating_mul(count);
+                self.repeat(line, self.last_line.0, length)?;
+                self.notes.push(format!("Line {} was expanded to {count} more copies.", line.number));
+            } else if matches!(line.text.trim(), "*" | "...") {
+                elided = Some(line.text.trim());
+            } else if line.starts_with_statement() {
+                let complaint = "this instruction has no complete machine code beside it, as the other lines have";
+                return Err(TextError::on_line(line, complaint));
+            } else if *place == Place::Row && !is_listing && is_unreadable_row(line, spelling.is_dump) {
+                return Err(no_code(line));
+            } else if line.runs.iter().any(|run| !run.weak) && !line.is_comment() {
+                passed_over.push(line.number);
+            }
+        }
+        if *place != Place::Row || is_listing {
+            let beside = if is_listing { "each instruction's text" } else { "other text" };
+            self.notes.insert(0, format!("The code was taken from beside {beside}."));
+        } else if spelling.is_dump {
+            self.notes.insert(0, "The first column was taken for addresses.".into());
+        }
+        match passed_over[..] {
+            [] => {}
+            [only] => self.notes.push(format!("The hex on line {only} is not where the code is, and was passed over.")),
+            [first, ..] => self.notes.push(format!(
+                "The hex on {} lines, from line {first}, is not where the code is, and was passed over.",
+                passed_over.len()
+            )),
+        }
+        Ok(())
+    }
+
+    /// Fills what a dump left out before `address`: `*` stands for copies of the last row, and `...` for zeros.
+    fn reach(&mut self, line: &Line, address: Option<u64>, elided: Option<&str>) -> Result<(), TextError> {
+        let (start, last_address) = self.last_line;
+        let expected = last_address.map(|last| last.wrapping_add((self.bytes.len() - start) as u64));
+        let Some((address, expected)) = address.zip(expected).filter(|(address, expected)| address != expected) else {
+            return Ok(());
+        };
+        let missing = address.checked_sub(expected).and_then(|missing| usize::try_from(missing).ok());
+        match (elided, missing) {
+            (Some("*"), Some(missing)) => self.repeat(line, start, missing),
+            (Some(_), Some(missing)) => {
+                self.bytes.push(0);
+                self.repeat(line, self.bytes.len() - 1, missing - 1)
+            }
+            _ => {
+                const JUMP: &str = "The addresses jump";
+                if !self.notes.iter().any(|note| note.starts_with(JUMP)) {
+                    self.notes.push(format!("{JUMP} at line {}; the pieces were joined.", line.number));
+                }
+                Ok(())
+            }
+        }
+    }
+
+    /// Appends `length` bytes by repeating those from `start` on.
+    fn repeat(&mut self, line: &Line, start: usize, length: usize) -> Result<(), TextError> {
+        if start == self.bytes.len() {
+            return Err(TextError::on_line(line, "there is no code before this line to repeat"));
+        }
+        if length > MAX_PASTED_CODE_BYTES.saturating_sub(self.bytes.len()) {
+            let limit = MAX_PASTED_CODE_BYTES >> 20;
+            return Err(TextError::on_line(line, format!("this repeats the code past the limit of {limit} MiB")));
+        }
+        for index in start..start + length {
+            self.bytes.push(self.bytes[index]);
+        }
+        Ok(())
+    }
+
+    fn read_run(&mut self, line: &Line, run: &Run, spelling: &Spelling) -> Result<(), TextError> {
+        let is_row = run.words == line.row();
+        if let Some(word) = if is_row { line.stray_after_row() } else { line.stray_beside(&run.words) } {
+            let complaint = if word.group.is_some() { "is not spelt like the code beside it" } else { "is not hex" };
+            return Err(TextError::on_word(line, word, complaint));
+        }
+        let words = &line.words[run.words.clone()];
+        let all_bytes = words.iter().all(|word| word.width() == 2) && words.len().is_multiple_of(4);
+        for (word, group) in words.iter().filter_map(|word| Some((word, word.group?))) {
+            let unit = match (self.read_as, group.width(), group.prefixed) {
+                (Some(ReadAs::Bytes), ..) => Unit::Bytes,
+                (Some(ReadAs::Dwords), 1 | 3 | 5..=8, _) => DWORD,
+                (Some(ReadAs::Dwords), 2 | 4, true) if !all_bytes => DWORD,
+                (Some(ReadAs::Dwords), ..) => Unit::Bytes,
+                (None, 16, true) if spelling.is_dump || !word.text.ends_with(group.digits) => Unit::Number(8),
+                (None, 1..=8, true) if spelling.has_prefixed_dwords && !all_bytes => DWORD,
+                (None, 4, true) if spelling.is_dump => Unit::Number(2),
+                (None, 3..=6, true) => return Err(TextError::on_word(line, word, "is neither a byte nor a dword")),
+                (None, 4, false) if spelling.numbers[0] => Unit::Number(2),
+                (None, 8, false) if spelling.numbers[1] => DWORD,
+                (None, ..) => Unit::Bytes,
+            };
+            let start = self.bytes.len();
+            if !group.append(unit, &mut self.bytes) {
+                let complaint = format!("has {} digits; a byte has 2 and a dword has 8", group.width());
+                return Err(TextError::on_word(line, word, &complaint));
+            }
+            if self.read_as == Some(ReadAs::Dwords) && unit == Unit::Bytes {
+                // Digits in smaller or larger groups: turn each dword that they have completed.
+                let from = start - start % 4;
+                self.bytes[from..].chunks_exact_mut(4).for_each(<[u8]>::reverse);
+            }
+            if !self.units.contains(&unit) {
+                self.units.push(unit);
+            }
+        }
+        Ok(())
+    }
+
+    fn finish(self, last: Option<&Line>) -> Result<Pasted, TextError> {
+        let read_as = match (self.read_as, &self.units[..]) {
+            (Some(ReadAs::Dwords), _) | (None, [DWORD]) => "dwords",
+            (_, [] | [Unit::Bytes]) => "bytes",
+            (_, [Unit::Number(2)]) => "16-bit words",
+            (_, [Unit::Number(8)]) => "64-bit words",
+            _ => "bytes and dwords",
+        };
+        match last {
+            Some(line) if read_as == "dwords" && !self.bytes.len().is_multiple_of(4) => {
+                Err(TextError::on_line(line, "the digits do not make whole dwords, which have 8 each"))
+            }
+            _ => Ok(Pasted { bytes: self.bytes, read_as, notes: self.notes }),
+        }
+    }
+}
+
+impl Spelling {
+    fn of(lines: &[Line], place: &Place, in_memory_order: bool) -> Self {
+        let code = || lines.iter().filter(|line| code_runs(line, place).next().is_some());
+        let gutters = |kind| code().filter(|line| line.gutter == Some(kind)).count();
+        let swapped = gutters(Gutter::LittleEndian) > gutters(Gutter::MemoryOrder);
+        let shown = in_memory_order || code().any(|line| line.gutter.is_some());
+        let is_dump = code().any(|line| line.address.is_some());
+        // `hexdump` and `od` print 16-bit numbers after a bare address; `xxd` prints bytes after a colon.
+        let bare_address = code().any(|line| line.address == Some(0) && !line.after(0).starts_with(':'));
+        let is_dword = |word: &Word| word.is_prefixed() && matches!(word.width(), 7 | 8);
+        Self {
+            numbers: [swapped || !shown && bare_address, swapped || !shown],
+            has_prefixed_dwords: code()
+                .any(|line| code_runs(line, place).any(|run| line.words[run.words.clone()].iter().any(is_dword))),
+            is_dump,
+        }
+    }
+}
+
+fn code_runs<'l>(line: &'l Line, place: &'l Place) -> impl Iterator<Item = &'l Run> {
+    // A few digits are code only as the end of a dump; elsewhere they are a count or a word such as "add".
+    let fits = move |run: &Run| !run.weak || line.digits(&run.words) >= 8;
+    line.runs.iter().filter(move |run| run.place == *place && fits(run))
+}
+
+/// The count in Mesa's `(then repeated 3 times)`.
+fn repeat_count(line: &Line) -> Option<usize> {
+    line.words.windows(3).find_map(|words| {
+        let is_phrase = words[0].text.eq_ignore_ascii_case("repeated") && words[2].text.eq_ignore_ascii_case("times");
+        let is_count = words[1].text.bytes().all(|c| c.is_ascii_digit());
+        (is_phrase && is_count && !words[0].in_comment).then(|| words[1].text.parse().unwrap_or(usize::MAX))
+    })
+}
+
+/// Among rows of hex, whether a line without code is a mistake and not a heading, a label or a declaration.
+fn is_unreadable_row(line: &Line, is_dump: bool) -> bool {
+    let mut words = line.words.iter().skip(usize::from(line.address == Some(0))).filter(|word| !word.in_comment);
+    let Some(first) = words.next() else { return false };
+    let is_frame = line.text.contains(['{', '}', '[', ']', '(', ')', ':', '=', '$']);
+    first.is_damaged_hex() && !is_frame || line.row().len() > 1 || !is_dump && !is_frame
+}
