@@ -19,6 +19,14 @@ static AMDGPU: LazyLock<Glossary> = LazyLock::new(|| {
     ])
 });
 
+static PTX: LazyLock<Glossary> = LazyLock::new(|| Glossary::parse(&[include_str!("../../data/glossary/ptx.txt")]));
+
+/// What the PTX instructions that begin with this word, such as `fma`, do.
+pub(crate) fn ptx(name: &str) -> Option<String> {
+    // No rule of PTX's depends on an AMD GPU.
+    PTX.describe(name, Gfx(0))
+}
+
 /// What `mnemonic` does on the GPU with this `gfx` name. `None` if the glossary has no rule for the name, as may
 /// happen with a catalog made from a later LLVM.
 pub(crate) fn amdgpu(mnemonic: &str, gpu: &str) -> Option<String> {
