@@ -3,6 +3,8 @@
 // The core carries facts that only the pages and commands ask for.
 #![cfg_attr(not(feature = "app"), allow(dead_code, unused_imports))]
 
+pub mod amdgpu;
+pub mod catalog;
 pub mod input;
 mod limits;
 
@@ -14,6 +16,8 @@ mod gfx;
 mod matrix;
 #[cfg(feature = "app")]
 mod summary;
+#[cfg(feature = "app")]
+mod tablegen;
 
 #[cfg(feature = "app")]
 #[doc(hidden)]

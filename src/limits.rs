@@ -8,3 +8,8 @@ pub(crate) const MAX_PASTED_CODE_BYTES: usize = 16 << 20;
 pub(crate) const MAX_INFLATED_BUNDLE_BYTES: u64 = 1 << 30;
 /// A C++ name that is longer is shown mangled.
 pub(crate) const MAX_DEMANGLED_BYTES: usize = 16 << 10;
+
+/// One section of a catalog file, unpacked.
+pub(crate) const CATALOG_SECTION_BYTES: usize = 256 << 20;
+/// Brackets and signs within each other in one expression.
+pub(crate) const EXPRESSION_DEPTH: usize = 64;

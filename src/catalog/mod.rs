@@ -1,0 +1,143 @@
+//! The one model of an instruction set, and the file that holds it.
+//!
+//! A [`Catalog`] holds facts distilled from LLVM's records: names, numbers, bit positions and relations.
+//! One for LLVM 21.1.8 is built into the crate.
+
+mod features;
+mod file;
+mod formats;
+mod gpus;
+mod model;
+mod origins;
+mod table;
+
+use std::any::Any;
+use std::borrow::Cow;
+use std::sync::{Arc, OnceLock};
+
+use serde::{Deserialize, Serialize};
+
+pub(crate) use features::*;
+pub use file::CatalogError;
+use file::Container;
+pub(crate) use file::{CatalogWriter, Section};
+pub(crate) use formats::*;
+pub(crate) use gpus::*;
+pub(crate) use model::*;
+pub(crate) use origins::*;
+pub(crate) use table::*;
+
+pub(crate) const EMBEDDED: &[u8] = include_bytes!("../../data/llvm-21.1.8.catalog");
+
+/// Where a catalog came from.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Release {
+    /// LLVM's version, such as `21.1.8`. Dumps alone do not tell it.
+    pub llvm: Option<String>,
+}
+
+impl Section for Release {
+    const NAME: &'static str = "release";
+    const VERSION: u32 = 1;
+}
+
+/// The instruction sets of one LLVM release. Clones share their data.
+#[derive(Clone)]
+pub struct Catalog(Arc<Loaded>);
+
+type LoadedSection = Result<Box<dyn Any + Send + Sync>, CatalogError>;
+
+struct Loaded {
+    container: Container,
+    amdgpu: Amdgpu,
+    sections: Vec<OnceLock<LoadedSection>>,
+}
+
+impl Catalog {
+    /// The catalog that is built into this crate.
+    pub fn embedded() -> Self {
+        static CATALOG: OnceLock<Catalog> = OnceLock::new();
+        CATALOG.get_or_init(|| Self::open(Cow::Borrowed(EMBEDDED)).expect("the embedded catalog is sound")).clone()
+    }
+
+    /// Reads a catalog file, such as `isadex ingest --snapshot-out` writes.
+    pub fn from_bytes(bytes: Vec<u8>) -> Result<Self, CatalogError> {
+        let catalog = Self::open(Cow::Owned(bytes))?;
+        // Sections load later, where damage could no longer be reported.
+        for position in 0..catalog.0.container.section_count() {
+            catalog.0.container.unpack(position)?;
+        }
+        catalog.try_section::<Origins>()?.ok_or_else(missing::<Origins>)?;
+        Ok(catalog)
+    }
+
+    fn open(bytes: Cow<'static, [u8]>) -> Result<Self, CatalogError> {
+        let container = Container::open(bytes)?;
+        let amdgpu = container.read(container.position(Amdgpu::NAME).ok_or_else(missing::<Amdgpu>)?)?;
+        let sections = (0..container.section_count()).map(|_| OnceLock::new()).collect();
+        Ok(Self(Arc::new(Loaded { container, amdgpu, sections })))
+    }
+
+    /// The LLVM release that the catalog was made from, if that is known.
+    pub fn release(&self) -> Option<&str> {
+        self.section::<Release>()?.llvm.as_deref()
+    }
+
+    pub(crate) fn bytes(&self) -> &[u8] {
+        self.0.container.bytes()
+    }
+
+    pub(crate) fn amdgpu(&self) -> &Amdgpu {
+        &self.0.amdgpu
+    }
+
+    pub(crate) fn origins(&self) -> &Origins {
+        self.section().expect("a catalog without origins does not open")
+    }
+
+    /// A section, loaded on first use; `None` where the catalog has none that this program reads.
+    pub(crate) fn section<S: Section>(&self) -> Option<&S> {
+        self.try_section().ok()?
+    }
+
+    fn try_section<S: Section>(&self) -> Result<Option<&S>, CatalogError> {
+        let Some(position) = self.0.container.position(S::NAME) else { return Ok(None) };
+        let loaded = self.0.sections[position].get_or_init(|| Ok(Box::new(self.0.container.read::<S>(position)?)));
+        loaded.as_ref().map(|section| section.downcast_ref()).map_err(Clone::clone)
+    }
+}
+
+fn missing<S: Section>() -> CatalogError {
+    CatalogError::Damaged(format!("it has no {} section", S::NAME))
+}
+
+impl std::fmt::Debug for Catalog {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Catalog").field("release", &self.release()).finish_non_exhaustive()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_embedded_catalog_holds_every_record_and_row_within_its_budget() {
+        let catalog = Catalog::embedded();
+        assert_eq!(catalog.release(), Some("21.1.8"));
+        assert_eq!(catalog.amdgpu().records.len(), 33_895);
+        assert_eq!(catalog.amdgpu().rows.len(), 36_139);
+        assert!(EMBEDDED.len() < 6_000_000);
+    }
+
+    #[test]
+    fn bad_files_are_refused_with_the_cause() {
+        let refusal = |bytes: &[u8]| Catalog::from_bytes(bytes.to_vec()).unwrap_err().to_string();
+        assert_eq!(refusal(b""), "this is not an isadex catalog");
+        assert!(refusal(b"isadex catalog\n\x09").contains("newer isadex (format 9)"));
+        assert!(refusal(&EMBEDDED[..EMBEDDED.len() / 2]).contains("it ends before section"));
+        let mut altered = EMBEDDED.to_vec();
+        *altered.last_mut().unwrap() ^= 1;
+        assert!(refusal(&altered).starts_with("the catalog is damaged"));
+    }
+}

@@ -1,0 +1,346 @@
+//! The AMDGPU instruction set as data. Parts that records share are stored once and named by id.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Feature, Gpu, GpuSet, Id, Predicate, Requirement, RequirementId, Section, Table};
+
+pub(crate) type MnemonicId = Id<Mnemonic>;
+pub(crate) type RecordId = Id<Record>;
+pub(crate) type ClassId = Id<OperandClass>;
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Amdgpu {
+    pub features: Table<Feature>,
+    pub predicates: Table<Predicate>,
+    pub requirements: Table<Requirement>,
+    /// Oldest first.
+    pub gpus: Table<Gpu>,
+    pub gpu_sets: Table<GpuSet>,
+    /// Sorted by name. Holds aliases' names too.
+    pub mnemonics: Table<Mnemonic>,
+    pub aliases: Vec<Alias>,
+    /// Every real record, sorted by LLVM's name for it.
+    pub records: Table<Record>,
+    pub shapes: Table<Shape>,
+    pub operands: Table<Operand>,
+    pub behaviours: Table<Behaviour>,
+    pub images: Table<ImageOperation>,
+    pub classes: Table<OperandClass>,
+    pub register_classes: Table<RegisterClass>,
+    /// Sorted by mnemonic, then in the assembler's order of preference.
+    pub rows: Table<MatcherRow>,
+    pub signatures: Table<Signature>,
+    /// Names of formats, decoder namespaces and converters.
+    pub words: Table<String>,
+}
+
+impl Section for Amdgpu {
+    const NAME: &'static str = "amdgpu";
+    const VERSION: u32 = 1;
+}
+
+/// A name that the assembler knows, without `_e32`, `_e64`, `_dpp` or `_sdwa`.
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Mnemonic {
+    pub name: String,
+    /// The GPUs that have an instruction of this name. Empty for a name that is only an alias.
+    pub gpus: Id<GpuSet>,
+}
+
+/// Another name that the assembler takes for a mnemonic.
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Alias {
+    pub from: MnemonicId,
+    pub to: MnemonicId,
+    pub requirement: RequirementId,
+    /// The GPUs that take the name and have `to`.
+    pub gpus: Id<GpuSet>,
+    pub kind: AliasKind,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(crate) enum AliasKind {
+    /// Every form of `to` may be written `from`.
+    Rename,
+    /// `from` has matcher rows of its own that lead to records of `to`.
+    Rows,
+    /// A rename from one of LLVM's internal names (`v_add_f16_t16`), which nobody should be shown.
+    Internal,
+}
+
+/// One encoding of one instruction: a "real" record of LLVM's.
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Record {
+    pub mnemonic: MnemonicId,
+    pub suffix: Suffix,
+    /// As AMD's manual for these GPUs names it. See `FormatLayout`.
+    pub format: Id<String>,
+    pub variant: Variant,
+    /// The format's `op` field. Exports have none.
+    pub opcode: Option<u16>,
+    /// Mnemonic and opcode of the second half of a VOPD pair.
+    pub second: Option<(MnemonicId, u16)>,
+    /// The values of the bits in `Shape::fixed`.
+    pub bits: u128,
+    pub shape: Id<Shape>,
+    pub behaviour: Id<Behaviour>,
+    pub requirement: RequirementId,
+    /// The GPUs that have it in their default mode, in any of their wave sizes.
+    pub gpus: Id<GpuSet>,
+    /// Whether a matcher row leads here. Those without one only decode, and give no GPU an instruction.
+    pub assembles: bool,
+    /// The decoder namespace; `None` for a record that the decoder reaches only through a sibling.
+    pub namespace: Option<Id<String>>,
+    pub image: Option<ImageVariant>,
+}
+
+/// What follows the mnemonic in printed text.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum Suffix {
+    None,
+    E32,
+    E64,
+    Dpp,
+    E64Dpp,
+    Sdwa,
+}
+
+impl Suffix {
+    /// Longest first, so that `_e64_dpp` is found before `_dpp`.
+    const ALL: [Self; 5] = [Self::E64Dpp, Self::E32, Self::E64, Self::Dpp, Self::Sdwa];
+
+    pub fn text(self) -> &'static str {
+        match self {
+            Self::None => "",
+            Self::E32 => "_e32",
+            Self::E64 => "_e64",
+            Self::Dpp => "_dpp",
+            Self::E64Dpp => "_e64_dpp",
+            Self::Sdwa => "_sdwa",
+        }
+    }
+
+    /// Splits a lower-case name into mnemonic and suffix.
+    pub fn split(name: &str) -> (&str, Self) {
+        Self::ALL
+            .iter()
+            .find_map(|&suffix| Some((name.strip_suffix(suffix.text())?, suffix)))
+            .unwrap_or((name, Self::None))
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub(crate) enum Variant {
+    Plain,
+    Dpp,
+    Dpp8,
+    Sdwa,
+    /// An image instruction of gfx10 or gfx11 whose address registers need not be neighbours.
+    Nsa,
+}
+
+impl Variant {
+    pub fn name(self) -> Option<&'static str> {
+        match self {
+            Self::Plain => None,
+            Self::Dpp => Some("DPP"),
+            Self::Dpp8 => Some("DPP8"),
+            Self::Sdwa => Some("SDWA"),
+            Self::Nsa => Some("NSA"),
+        }
+    }
+}
+
+/// A record's operands, their order in text and their place in the bits.
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) struct Shape {
+    /// In bytes, without a literal that a source may add.
+    pub size: u8,
+    /// The bits that have one value in the record. Bits neither here nor in `layout` are ignored.
+    pub fixed: u128,
+    /// Results first.
+    pub operands: Vec<Id<Operand>>,
+    /// What follows the mnemonic, operands as `$name`: ` $vdst, $addr$offset0$offset1$gds`.
+    pub syntax: String,
+    pub layout: Vec<BitRun>,
+    /// Pairs of positions in `operands` that are the same register.
+    pub ties: Vec<(u8, u8)>,
+}
+
+/// `width` bits of an operand's value, from bit `from`, lie in the instruction from bit `at`.
+/// A run stays within one dword.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) struct BitRun {
+    /// A position in `Shape::operands`.
+    pub operand: u8,
+    pub from: u8,
+    pub at: u8,
+    pub width: u8,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) struct Operand {
+    /// `vdst`, `src0`. A source's abs, neg and op_sel bits are an operand too: `src0_modifiers`.
+    pub name: String,
+    pub is_result: bool,
+    pub class: ClassId,
+    /// LLVM's operand type, which can say more than the class. Never an anonymous name.
+    pub type_name: String,
+    pub registers: Option<Id<RegisterClass>>,
+    pub constants: Option<Constants>,
+}
+
+/// What may stand in one place of a line: the matcher tables' `MCK_` classes.
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) struct OperandClass {
+    /// `VReg_64`, `VSrc_f32`, `CPol`; for a token, its text.
+    pub name: String,
+    /// Fixed text such as `offen`, `vcc` or `[`.
+    pub is_token: bool,
+    pub is_optional: bool,
+    pub registers: Option<Id<RegisterClass>>,
+    pub constants: Option<Constants>,
+}
+
+#[derive(Debug, Default, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) struct RegisterClass {
+    pub name: String,
+    /// 16, 32, 64 …; 1 for a lane mask, whose width is the wave's.
+    pub bits: u16,
+    /// How many VGPRs, from v0, it may use: 0, 128 or 256.
+    pub vgprs: u16,
+    pub agprs: bool,
+    pub sgprs: bool,
+    pub ttmps: bool,
+    /// Other registers, by their names in assembly.
+    pub named: Vec<String>,
+}
+
+/// The constants that an operand takes.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) struct Constants {
+    pub value_type: ValueType,
+    /// Whether it takes a literal as well as inline constants.
+    pub literal: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) enum ValueType {
+    I16,
+    F16,
+    Bf16,
+    I32,
+    F32,
+    I64,
+    F64,
+    V2I16,
+    V2F16,
+    V2Bf16,
+    V2I32,
+    V2F32,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) struct Behaviour {
+    /// LLVM's flags that are set, such as `VALU`, `IsAtomicRet`, `mayLoad`, `isBranch`, `LGKM_CNT`.
+    pub flags: Vec<String>,
+    /// Registers that it uses without an operand, in lower case: `exec`, `m0`, `vcc`, `scc`, `mode`.
+    pub reads: Vec<String>,
+    pub writes: Vec<String>,
+}
+
+impl Behaviour {
+    pub fn has(&self, flag: &str) -> bool {
+        self.flags.iter().any(|set| set == flag)
+    }
+}
+
+/// What all the records of one image instruction share.
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) struct ImageOperation {
+    pub name: String,
+    /// Address dwords before the gradients and coordinates: offset, bias, compare value.
+    pub extra_addresses: u8,
+    pub gradients: bool,
+    pub g16: bool,
+    pub coordinates: bool,
+    pub lod_clamp_or_mip: bool,
+    pub atomic: bool,
+    pub gather4: bool,
+    pub msaa: bool,
+    pub bvh: bool,
+    pub a16: bool,
+    pub no_return: bool,
+}
+
+/// An image instruction has a record for each size of data and address.
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+pub(crate) struct ImageVariant {
+    pub operation: Id<ImageOperation>,
+    pub data_dwords: u8,
+    pub address_dwords: u8,
+}
+
+/// One form of a line that LLVM's assembler accepts.
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct MatcherRow {
+    pub mnemonic: MnemonicId,
+    pub table: MatchTable,
+    pub record: RecordId,
+    /// `cvtMubufAtomic`, or for a generated converter its name after `Convert__`.
+    pub converter: Id<String>,
+    pub requirement: RequirementId,
+    pub signature: Id<Signature>,
+}
+
+/// The class of each operand and token of a row, in order.
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) struct Signature(pub Vec<ClassId>);
+
+/// The six tables, in the order that the assembler tries them.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(crate) enum MatchTable {
+    Default,
+    Vop3,
+    Sdwa,
+    Sdwa9,
+    Dpp,
+    Vop3Dpp,
+}
+
+impl Amdgpu {
+    /// Takes a lower-case name without a suffix.
+    pub fn mnemonic_named(&self, name: &str) -> Option<MnemonicId> {
+        self.mnemonics.binary_search_by(|mnemonic| mnemonic.name.as_str().cmp(name)).ok().map(Id::new)
+    }
+
+    pub fn name(&self, mnemonic: MnemonicId) -> &str {
+        &self.mnemonics[mnemonic].name
+    }
+
+    pub fn gpus_with(&self, mnemonic: MnemonicId) -> GpuSet {
+        self.gpu_sets[self.mnemonics[mnemonic].gpus]
+    }
+
+    pub fn gpus_of(&self, record: &Record) -> GpuSet {
+        self.gpu_sets[record.gpus]
+    }
+
+    pub fn format_of(&self, record: &Record) -> &str {
+        &self.words[record.format]
+    }
+
+    pub fn operands_of(&self, record: &Record) -> impl Iterator<Item = &Operand> + Clone {
+        self.shapes[record.shape].operands.iter().map(|&operand| &self.operands[operand])
+    }
+
+    /// The positions in `rows` of the rows that start with this mnemonic.
+    pub fn row_range(&self, mnemonic: MnemonicId) -> std::ops::Range<usize> {
+        self.rows.partition_point(|row| row.mnemonic < mnemonic)
+            ..self.rows.partition_point(|row| row.mnemonic <= mnemonic)
+    }
+
+    pub fn rows_of(&self, mnemonic: MnemonicId) -> &[MatcherRow] {
+        &(*self.rows)[self.row_range(mnemonic)]
+    }
+}

@@ -1,0 +1,61 @@
+//! Reads LLVM's dumps and distils a catalog. Nothing else knows the shapes of LLVM's records.
+
+mod amdgpu;
+mod dump;
+
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+
+use crate::catalog::{CatalogWriter, Release};
+
+pub(crate) const AMDGPU_RECORDS: &str = "AMDGPU.json";
+pub(crate) const AMDGPU_MATCHER: &str = "AMDGPUGenAsmMatcher.inc";
+pub(crate) const NVPTX_RECORDS: &str = "NVPTX.json";
+
+/// Runs `read` on one dump, with a progress bar, and names the file in any error.
+fn read_dump<T>(dumps: &Path, name: &'static str, read: impl FnOnce(&mut dyn Read) -> Result<T>) -> Result<T> {
+    let path = dumps.join(name);
+    let open_and_read = || {
+        let file = File::open(&path)?;
+        let size = file.metadata()?.len();
+        ensure!(size > 0, "the file is empty");
+        let style = ProgressStyle::with_template("reading {msg} {wide_bar} {bytes}/{total_bytes}")?;
+        let progress =
+            ProgressBar::new(size).with_style(style).with_message(name).with_finish(ProgressFinish::AndClear);
+        read(&mut progress.wrap_read(file))
+    };
+    open_and_read().with_context(|| format!("cannot read {}", path.display()))
+}
+
+fn release_of(source: &Path) -> Option<String> {
+    let text = std::fs::read_to_string(source.join("cmake/Modules/LLVMVersion.cmake")).ok()?;
+    let part = |name| Some(text.split_once(&format!("set(LLVM_VERSION_{name} "))?.1.split_once(')')?.0);
+    Some([part("MAJOR")?, part("MINOR")?, part("PATCH")?].join("."))
+}
+
+/// Distils the catalog file from a folder of llvm-tblgen's output and the tree that it was run on.
+pub(crate) fn distil(dumps: &Path, source: Option<&Path>) -> Result<Vec<u8>> {
+    let release = source.and_then(release_of);
+    let matcher = read_dump(dumps, AMDGPU_MATCHER, |file| amdgpu::read_matcher(&std::io::read_to_string(file)?))?;
+    let mut instructions = amdgpu::Collector::default();
+    read_dump(dumps, AMDGPU_RECORDS, |file| {
+        dump::read_records(file, |def| {
+            instructions.take(def)?;
+            Ok(())
+        })?;
+        instructions.check_complete()
+    })?;
+    let (isa, origins) = instructions.finish(&matcher).with_context(|| {
+        format!("{AMDGPU_RECORDS} and {AMDGPU_MATCHER} in {} do not come from one LLVM tree", dumps.display())
+    })?;
+
+    let mut catalog = CatalogWriter::default();
+    catalog.add(&Release { llvm: release })?;
+    catalog.add(&isa)?;
+    catalog.add(&origins)?;
+    Ok(catalog.finish()?)
+}
