@@ -5,10 +5,10 @@
 pub(crate) struct Gfx(pub(crate) u16);
 
 impl Gfx {
+    pub(crate) const GFX7: Self = Self(0x700);
+    pub(crate) const GFX9: Self = Self(0x900);
     pub(crate) const GFX10: Self = Self(0x1000);
-    pub(crate) const GFX11: Self = Self(0x1100);
     pub(crate) const GFX12: Self = Self(0x1200);
-    pub(crate) const GFX1250: Self = Self(0x1250);
 
     /// Reads `gfx942`. A generation (`gfx10`) or a generic target (`gfx9-4-generic`) counts as its first member.
     pub(crate) fn of(name: &str) -> Option<Self> {

@@ -13,14 +13,20 @@ pub(super) fn describe(shape: &Shape, gfx: Gfx, glossary: &Glossary) -> Option<S
     } else {
         format!("A ({m}×{k}) holds {a}s, B ({k}×{n}) {b}s")
     };
+    let family = match (gfx < Gfx::GFX10, shape.sparse) {
+        (true, false) => "MFMA",
+        (true, true) => "SMFMAC",
+        (false, false) => "WMMA",
+        (false, true) => "SWMMAC",
+    };
     let mut text = if shape.sparse {
         format!(
-            "Sparse matrix multiply-accumulate across the wave, D += A × B: {inputs}, and D {d}s. \
+            "Sparse matrix multiply-accumulate across the wave ({family}), D += A × B: {inputs}, and D {d}s. \
              A keeps two of every four values in a row, and an index VGPR says which."
         )
     } else {
         let outputs = if c == d { format!("and C and D {d}s") } else { format!("C {c}s and D {d}s") };
-        format!("Matrix multiply-add across the wave, D = A × B + C: {inputs}, {outputs}.")
+        format!("Matrix multiply-add across the wave ({family}), D = A × B + C: {inputs}, {outputs}.")
     };
     if shape.sparse && c != d {
         text += &format!(" The accumulator is read as {c}s.");
