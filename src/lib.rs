@@ -9,15 +9,27 @@ pub mod input;
 mod limits;
 
 #[cfg(feature = "app")]
+mod atlas;
+#[cfg(feature = "app")]
 mod cli;
+#[cfg(feature = "app")]
+mod explorer;
 #[cfg(feature = "app")]
 mod gfx;
 #[cfg(feature = "app")]
+mod ingest;
+#[cfg(feature = "app")]
 mod matrix;
+#[cfg(feature = "app")]
+mod search;
+#[cfg(feature = "app")]
+mod store;
 #[cfg(feature = "app")]
 mod summary;
 #[cfg(feature = "app")]
 mod tablegen;
+#[cfg(feature = "app")]
+mod web;
 
 #[cfg(feature = "app")]
 #[doc(hidden)]

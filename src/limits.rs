@@ -13,3 +13,12 @@ pub(crate) const MAX_DEMANGLED_BYTES: usize = 16 << 10;
 pub(crate) const CATALOG_SECTION_BYTES: usize = 256 << 20;
 /// Brackets and signs within each other in one expression.
 pub(crate) const EXPRESSION_DEPTH: usize = 64;
+
+/// Items in one page of a list.
+pub(crate) const LIST_ITEMS: u32 = 5000;
+/// Characters in the box.
+pub(crate) const QUERY_CHARACTERS: usize = 2000;
+/// Words of a search that are looked up; later ones are passed over.
+pub(crate) const QUERY_WORDS: usize = 12;
+/// How far a search can be paged.
+pub(crate) const SEARCH_DEPTH: usize = 10_000;

@@ -1,5 +1,8 @@
 //! The command line: one file for each command.
 
+mod ingest;
+mod serve;
+
 use std::io::ErrorKind;
 use std::process::ExitCode;
 
@@ -13,7 +16,12 @@ struct CommandLine {
 }
 
 #[derive(Subcommand)]
-enum Command {}
+enum Command {
+    /// Serve the pages and the REST API
+    Serve(serve::Args),
+    /// Compile a catalog into the state folder
+    Ingest(ingest::Args),
+}
 
 /// Marks an error as a wrong call (exit status 2), where other errors mean wrong input (1).
 #[derive(Debug, thiserror::Error)]
@@ -21,7 +29,10 @@ enum Command {}
 struct WrongCall(String);
 
 pub fn main() -> ExitCode {
-    let outcome: anyhow::Result<ExitCode> = match CommandLine::parse().command {};
+    let outcome: anyhow::Result<ExitCode> = match CommandLine::parse().command {
+        Command::Serve(args) => serve::run(args),
+        Command::Ingest(args) => ingest::run(args),
+    };
     outcome.unwrap_or_else(|error| {
         // `isadex decode | head` closes the pipe early, which is no failure.
         if error.downcast_ref::<std::io::Error>().is_some_and(|e| e.kind() == ErrorKind::BrokenPipe) {

@@ -1,0 +1,60 @@
+//! GPUs in the groups that people think of them in.
+
+use super::Atlas;
+use crate::catalog::{Amdgpu, GpuId, GpuSet};
+
+pub(crate) struct Architecture {
+    pub name: String,
+    /// Generic targets last.
+    pub gpus: Vec<GpuId>,
+    /// The GPU that the architecture's name stands for.
+    pub representative: GpuId,
+}
+
+impl Architecture {
+    /// Oldest first.
+    pub(super) fn all(isa: &Amdgpu) -> Vec<Self> {
+        let mut all: Vec<Self> = Vec::new();
+        let (generic, real): (Vec<_>, Vec<_>) = isa.gpus.entries().partition(|(_, gpu)| gpu.is_generic());
+        for (id, gpu) in real.into_iter().chain(generic) {
+            let name = gpu.architecture();
+            match all.iter_mut().find(|known| known.name == name) {
+                Some(known) if gpu.represents_architecture() => {
+                    known.gpus.push(id);
+                    known.representative = id;
+                }
+                Some(known) => known.gpus.push(id),
+                None => all.push(Self { name, gpus: vec![id], representative: id }),
+            }
+        }
+        all
+    }
+}
+
+impl Atlas {
+    /// The GPU to show when none is chosen: the newest that stands for an architecture. One whose architecture is
+    /// only a number has not shipped, and LLVM has it in part, so it comes last.
+    pub fn typical(&self, gpus: GpuSet) -> Option<GpuId> {
+        let newest_first = || self.architectures.iter().rev();
+        let shipped = newest_first().filter(|architecture| !architecture.name.starts_with("GFX"));
+        shipped.chain(newest_first()).find_map(|architecture| {
+            [&architecture.representative]
+                .into_iter()
+                .chain(&architecture.gpus)
+                .copied()
+                .find(|&gpu| gpus.contains(gpu))
+        })
+    }
+
+    pub fn gpu_name(&self, gpu: GpuId) -> &str {
+        &self.isa().gpus[gpu].name
+    }
+
+    pub fn gpu_names(&self, gpus: GpuSet) -> Vec<String> {
+        gpus.iter().map(|gpu| self.gpu_name(gpu).to_owned()).collect()
+    }
+
+    pub fn gpus_where(&self, wanted: impl Fn(GpuId) -> bool) -> GpuSet {
+        self.isa().gpus.entries().map(|(id, _)| id).filter(|&id| wanted(id)).collect()
+    }
+}

@@ -1,0 +1,71 @@
+//! Which operand classes an instruction uses, and for what.
+
+use super::{Atlas, merge};
+use crate::catalog::{Amdgpu, ClassId, GpuSet, MnemonicId, Operand, OperandClass, Record};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Role {
+    Result,
+    Source,
+    Modifier,
+}
+
+impl Role {
+    pub const ALL: [Self; 3] = [Self::Result, Self::Source, Self::Modifier];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Result => "result",
+            Self::Source => "source",
+            Self::Modifier => "modifier",
+        }
+    }
+
+    fn of(isa: &Amdgpu, operand: &Operand) -> Self {
+        let class = &isa.classes[operand.class];
+        match operand.is_result {
+            true => Self::Result,
+            false if class.is_optional && class.registers.is_none() => Self::Modifier,
+            false => Self::Source,
+        }
+    }
+}
+
+/// Brackets and commas are classes to the matcher, but nothing to look up.
+fn is_word(class: &OperandClass) -> bool {
+    class.name.starts_with(|c: char| c.is_ascii_alphabetic())
+}
+
+/// Whether an operand of a VOPD pair belongs to the half that is `mnemonic`.
+fn belongs_to(record: &Record, operand: &Operand, mnemonic: MnemonicId) -> bool {
+    match record.second {
+        Some((second, _)) if operand.name.contains('Y') => second == mnemonic,
+        Some(_) => record.mnemonic == mnemonic && (operand.name.contains('X') || !operand.name.starts_with("imm")),
+        None => true,
+    }
+}
+
+impl Atlas {
+    pub fn operand_uses(&self, mnemonic: MnemonicId) -> Vec<((ClassId, Role), GpuSet)> {
+        let isa = self.isa();
+        let mut uses = Vec::new();
+        for (_, record) in self.records(mnemonic) {
+            let shape = &isa.shapes[record.shape];
+            for (position, operand) in isa.operands_of(record).enumerate() {
+                let is_encoded = shape.layout.iter().any(|run| usize::from(run.operand) == position);
+                if (is_encoded || shape.syntax.contains(&format!("${}", operand.name)))
+                    && belongs_to(record, operand, mnemonic)
+                {
+                    uses.push(((operand.class, Role::of(isa, operand)), isa.gpus_of(record)));
+                }
+            }
+        }
+        // Words such as `offen` are in no record's operands, only in the rows that lead to it.
+        for row in isa.rows_of(mnemonic).iter().filter(|row| isa.records[row.record].second.is_none()) {
+            let gpus = isa.gpus_of(&isa.records[row.record]) & isa.gpus_with(mnemonic);
+            let tokens = isa.signatures[row.signature].0.iter().filter(|&&class| isa.classes[class].is_token);
+            uses.extend(tokens.map(|&class| ((class, Role::Modifier), gpus)));
+        }
+        merge(uses.into_iter().filter(|&((class, _), _)| is_word(&isa.classes[class])))
+    }
+}

@@ -1,0 +1,76 @@
+//! The shapes that answers share: links and paged lists.
+
+use serde::{Deserialize, Serialize};
+use utoipa::{IntoParams, ToSchema};
+
+use crate::limits;
+
+/// A name and the page that it leads to.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, ToSchema)]
+pub(crate) struct Link {
+    pub name: String,
+    pub url: String,
+}
+
+impl Link {
+    pub fn new(name: impl Into<String>, url: impl Into<String>) -> Self {
+        Self { name: name.into(), url: url.into() }
+    }
+
+    /// Links a name by one of the functions in `urls`.
+    pub fn to(name: &str, url: fn(&str) -> String) -> Self {
+        Self::new(name, url(name))
+    }
+}
+
+/// Which part of a list is wanted.
+#[derive(Clone, Copy, Debug, Default, Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub(crate) struct Paging {
+    /// How many items to give: 100 unless told, and 5,000 at most.
+    limit: Option<u32>,
+    /// How many items to pass over first.
+    offset: Option<u32>,
+}
+
+impl Paging {
+    pub const ALL: Self = Self::first(limits::LIST_ITEMS);
+
+    pub const fn first(limit: u32) -> Self {
+        Self { limit: Some(limit), offset: None }
+    }
+
+    /// Uses `limit` unless the request gave its own.
+    pub fn or_limit(self, limit: u32) -> Self {
+        Self { limit: self.limit.or(Some(limit)), ..self }
+    }
+
+    pub fn limit(self) -> u32 {
+        self.limit.unwrap_or(100).min(limits::LIST_ITEMS)
+    }
+
+    pub fn offset(self) -> u32 {
+        self.offset.unwrap_or(0)
+    }
+
+    /// The wanted part of a list that is in memory.
+    pub fn of<T>(self, all: impl IntoIterator<Item = T>) -> List<T> {
+        let all: Vec<T> = all.into_iter().collect();
+        let total = all.len();
+        List { total, items: all.into_iter().skip(self.offset() as usize).take(self.limit() as usize).collect() }
+    }
+}
+
+/// One page of a list.
+#[derive(Debug, Serialize, ToSchema)]
+pub(crate) struct List<T> {
+    /// The length of the whole list.
+    pub total: usize,
+    pub items: Vec<T>,
+}
+
+impl<T> List<T> {
+    pub fn map<U>(self, convert: impl FnMut(T) -> U) -> List<U> {
+        List { total: self.total, items: self.items.into_iter().map(convert).collect() }
+    }
+}

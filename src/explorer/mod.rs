@@ -1,0 +1,83 @@
+//! Each question a user can ask, answered once for pages, REST routes and commands.
+
+mod documents;
+mod error;
+mod list;
+mod names;
+pub(crate) mod urls;
+
+use std::collections::BTreeMap;
+use std::fs::File;
+
+use anyhow::Context;
+use memmap2::Mmap;
+
+pub(crate) use self::documents::documents;
+pub(crate) use self::error::{Error, ErrorKind, Result};
+pub(crate) use self::list::{Link, List, Paging};
+pub(crate) use self::names::quoted;
+use crate::atlas::Atlas;
+use crate::catalog::Catalog;
+use crate::ingest::Generation;
+use crate::search::{self, Index};
+use crate::store::Store;
+
+/// One generation, open for reading.
+pub(crate) struct Explorer {
+    pub catalog: Catalog,
+    pub atlas: Atlas,
+    pub store: Store,
+    pub generation: Generation,
+    pub caches: Caches,
+    index: Index,
+    attachments: BTreeMap<String, Mmap>,
+}
+
+/// What is worked out once for a generation, on first use.
+#[derive(Default)]
+pub(crate) struct Caches {
+    // One `OnceLock` field for each.
+}
+
+impl Explorer {
+    pub async fn open(generation: Generation) -> anyhow::Result<Self> {
+        let files = &generation.files;
+        let unreadable = |path: std::path::PathBuf| move || format!("cannot read {}", path.display());
+        let mut attachments = BTreeMap::new();
+        for name in generation.manifest.attachments.keys() {
+            // SAFETY: the files of a published generation never change.
+            let bytes = File::open(files.attachment(name)).and_then(|file| unsafe { Mmap::map(&file) });
+            attachments.insert(name.clone(), bytes.with_context(unreadable(files.attachment(name)))?);
+        }
+        let catalog = generation.catalog()?;
+        Ok(Self {
+            atlas: Atlas::new(catalog.clone()),
+            catalog,
+            store: Store::open(&files.database()).await.with_context(unreadable(files.database()))?,
+            index: Index::open(&files.index()).with_context(unreadable(files.index()))?,
+            caches: Caches::default(),
+            attachments,
+            generation,
+        })
+    }
+
+    /// The bytes that an `ingest::Attachment` of this name packed.
+    pub fn attachment(&self, name: &str) -> Option<&[u8]> {
+        self.attachments.get(name).map(|bytes| &bytes[..])
+    }
+
+    /// Where the facts on every page come from.
+    pub fn provenance(&self) -> String {
+        match &self.generation.manifest.release {
+            Some(release) => format!("From LLVM {release}"),
+            None => "From LLVM dumps of an unknown release".to_owned(),
+        }
+    }
+
+    /// The pages under the path `family` whose names are nearest to one that is unknown.
+    pub fn near(&self, name: &str, family: &str) -> Vec<Link> {
+        let found = self.index.search(&search::Request { text: name, ..Default::default() }, 0, 60);
+        let hits = found.into_iter().flat_map(|(_, hits)| hits).filter(|hit| hit.url.starts_with(family));
+        hits.take(9).map(|hit| Link::new(hit.name, hit.url)).collect()
+    }
+}

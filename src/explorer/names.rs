@@ -1,0 +1,117 @@
+//! Finds things by the names that people type, or says which names are near.
+
+use super::{Error, Link, Result, urls};
+use crate::atlas::Atlas;
+use crate::catalog::{ClassId, FeatureId, FormatLayout, GpuId, MnemonicId};
+
+/// gfx12's manual renames these formats. Either name finds both, so that one address serves every GPU.
+const RENAMED_FORMATS: [(&str, &str); 10] = [
+    ("SMRD", "SMEM"),
+    ("DS", "VDS"),
+    ("LDSDIR", "VDSDIR"),
+    ("MUBUF", "VBUFFER"),
+    ("MTBUF", "VBUFFER"),
+    ("MIMG", "VIMAGE"),
+    ("FLAT", "VFLAT"),
+    ("GLOBAL", "VGLOBAL"),
+    ("SCRATCH", "VSCRATCH"),
+    ("EXP", "VEXPORT"),
+];
+
+/// Typed text as a message may repeat it.
+pub(crate) fn quoted(text: &str) -> String {
+    let mut shown: String = text.trim().chars().filter(|&c| c != '`' && !c.is_control()).take(81).collect();
+    if shown.chars().count() > 80 {
+        shown.pop();
+        shown.push('…');
+    }
+    format!("`{shown}`")
+}
+
+fn nearest<'a>(typed: &str, names: impl Iterator<Item = &'a str>, url: fn(&str) -> String) -> Vec<Link> {
+    let typed: String = typed.trim().to_lowercase().chars().take(64).collect();
+    let distance = |name: &str| {
+        let name = name.to_lowercase();
+        let edits = strsim::osa_distance(&typed, &name);
+        if typed.len() > 2 && name.contains(&typed) { edits.min(2) } else { edits }
+    };
+    let mut near: Vec<_> = names.map(|name| (distance(name), name.len(), name)).collect();
+    near.sort();
+    near.dedup();
+    let close = near.into_iter().take_while(|&(edits, ..)| edits <= 2.max(typed.len() / 3));
+    close.take(6).map(|(.., name)| Link::to(name, url)).collect()
+}
+
+/// Every format, in the order of `data/formats.tsv`.
+pub(crate) fn format_names() -> Vec<&'static str> {
+    let mut names: Vec<_> = FormatLayout::all().iter().map(|layout| layout.name).collect();
+    names.dedup();
+    names
+}
+
+pub(crate) fn find_format(name: &str) -> Result<&'static str> {
+    let names = format_names();
+    names.iter().copied().find(|known| known.eq_ignore_ascii_case(name.trim())).ok_or_else(|| {
+        Error::not_found(format!("There is no format named {}.", quoted(name))).suggesting(nearest(
+            name,
+            names.into_iter(),
+            urls::format,
+        ))
+    })
+}
+
+/// The formats that take this one's place on other generations.
+pub(crate) fn related_formats(format: &str) -> Vec<&'static str> {
+    let pairs = RENAMED_FORMATS.into_iter().chain([("MIMG", "VSAMPLE")]);
+    pairs.flat_map(|(old, new)| [(old, new), (new, old)]).filter(|pair| pair.0 == format).map(|pair| pair.1).collect()
+}
+
+impl Atlas {
+    pub fn find_gpu(&self, name: &str) -> Result<GpuId> {
+        self.isa().resolve_gpu(name).ok_or_else(|| {
+            let near = self.isa().gpus_near(name).into_iter().map(|name| Link::to(name, urls::gpu));
+            Error::not_found(format!("There is no GPU named {}.", quoted(name))).suggesting(near)
+        })
+    }
+
+    pub fn find_optional_gpu(&self, name: Option<&str>) -> Result<Option<GpuId>> {
+        name.map(|name| self.find_gpu(name)).transpose()
+    }
+
+    pub fn find_instruction(&self, name: &str, gpu: Option<GpuId>) -> Result<MnemonicId> {
+        self.resolve(name, gpu).ok_or_else(|| {
+            let near = nearest(name, self.instructions().map(|id| self.isa().name(id)), urls::instruction);
+            Error::not_found(format!("There is no instruction named {}.", quoted(name))).suggesting(near)
+        })
+    }
+
+    /// `GDS` and `gds` are two classes, so letter case counts where it can.
+    pub fn find_class(&self, name: &str) -> Result<ClassId> {
+        let classes = &self.isa().classes;
+        let bare = name.trim().trim_start_matches("MCK_");
+        let in_any_case = || classes.find(|class| class.name.eq_ignore_ascii_case(bare));
+        classes.find(|class| class.name == bare).or_else(in_any_case).ok_or_else(|| {
+            let near = nearest(name, classes.iter().map(|class| class.name.as_str()), urls::operand);
+            Error::not_found(format!("There is no operand class named {}.", quoted(name))).suggesting(near)
+        })
+    }
+
+    /// By its `-mattr` name, with or without the sign, or by LLVM's record.
+    pub fn find_feature(&self, name: &str) -> Result<FeatureId> {
+        let isa = self.isa();
+        let bare = name.trim().trim_start_matches('+');
+        let by_record = || isa.features.find(|feature| feature.record.eq_ignore_ascii_case(bare));
+        isa.feature_named(bare).or_else(by_record).ok_or_else(|| {
+            let near = nearest(name, isa.features.iter().map(|feature| feature.name.as_str()), urls::feature);
+            Error::not_found(format!("There is no feature named {}.", quoted(name))).suggesting(near)
+        })
+    }
+
+    /// What `gpu` calls a format: its own name where it has it, and else those that took its place.
+    pub fn formats_on(&self, format: &'static str, gpu: Option<GpuId>) -> Vec<&'static str> {
+        let exists =
+            |name: &&str| gpu.is_none_or(|gpu| FormatLayout::find(name, self.isa().gpus[gpu].generation).is_some());
+        let others: Vec<_> = related_formats(format).into_iter().filter(exists).collect();
+        if exists(&format) || others.is_empty() { vec![format] } else { others }
+    }
+}

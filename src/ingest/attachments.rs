@@ -1,0 +1,66 @@
+//! What users attach to a catalog: text that is not ours to ship.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+
+use super::progress::step;
+use super::state::{Files, Generation};
+use crate::catalog::Catalog;
+
+/// A kind of attachment. A generation stores it as one file.
+pub(crate) struct Attachment {
+    /// The file's name, and the `ingest` flag that adds it.
+    pub name: &'static str,
+    /// Of the stored format.
+    pub version: u32,
+    /// Reads what the user named into the stored format, or says why it cannot be attached to this catalog.
+    pub pack: fn(&Path, &Catalog) -> Result<Vec<u8>>,
+    /// Says why stored bytes cannot be carried forward to this catalog, if they cannot.
+    pub fits: fn(&[u8], &Catalog) -> Result<()>,
+}
+
+const KINDS: &[&Attachment] = &[];
+
+/// Writes the given attachments, and those of the previous generation that still fit. Gives their versions by name.
+pub(super) fn write(
+    files: &Files,
+    catalog: &Catalog,
+    given: &[(&str, &Path)],
+    previous: Option<&Generation>,
+) -> Result<BTreeMap<String, u32>> {
+    let kind_named = |name: &str| {
+        KINDS.iter().find(|kind| kind.name == name).with_context(|| format!("this isadex cannot attach --{name}"))
+    };
+    let mut written = BTreeMap::new();
+    for (name, path) in given {
+        let kind = kind_named(name)?;
+        let bytes = step(format!("Reading {}", path.display()), || (kind.pack)(path, catalog))
+            .with_context(|| format!("cannot attach {}", path.display()))?;
+        fs::write(files.attachment(name), bytes)?;
+        written.insert(kind.name.to_owned(), kind.version);
+    }
+    let Some(previous) = previous else { return Ok(written) };
+    for (name, &version) in &previous.manifest.attachments {
+        if written.contains_key(name) {
+            continue;
+        }
+        let carry = || {
+            let kind = kind_named(name)?;
+            ensure!(version == kind.version, "it was stored by another version of isadex");
+            let bytes = fs::read(previous.files.attachment(name))?;
+            (kind.fits)(&bytes, catalog)?;
+            anyhow::Ok(bytes)
+        };
+        match carry() {
+            Ok(bytes) => {
+                fs::write(files.attachment(name), bytes)?;
+                written.insert(name.clone(), version);
+            }
+            Err(reason) => eprintln!("warning: what --{name} attached is left behind: {reason:#}"),
+        }
+    }
+    Ok(written)
+}

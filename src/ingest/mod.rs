@@ -1,0 +1,160 @@
+//! Builds a generation (catalog, database, index) beside the current one, checks it, and publishes it.
+
+mod attachments;
+mod compile;
+pub(crate) mod progress;
+mod state;
+mod tblgen;
+
+use std::fs;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+
+pub(crate) use self::attachments::Attachment;
+use self::progress::step;
+use self::state::{Draft, Manifest};
+pub(crate) use self::state::{Generation, Origin, State};
+use crate::catalog::Catalog;
+use crate::explorer::Explorer;
+
+/// Where the new generation's catalog comes from.
+pub(crate) enum Input {
+    Embedded,
+    /// The catalog that the user last ingested, or else the embedded one.
+    Current,
+    Llvm {
+        tree: PathBuf,
+        tblgen: PathBuf,
+    },
+    Dumps(PathBuf),
+}
+
+pub(crate) struct Plan {
+    pub input: Input,
+    pub source: Option<PathBuf>,
+    pub amd_xml: Option<PathBuf>,
+    pub snapshot_out: Option<PathBuf>,
+}
+
+impl Plan {
+    pub fn of(input: Input) -> Self {
+        Self { input, source: None, amd_xml: None, snapshot_out: None }
+    }
+
+    fn source(&self) -> Option<&Path> {
+        match &self.input {
+            Input::Llvm { tree, .. } => Some(self.source.as_ref().unwrap_or(tree)),
+            _ => self.source.as_deref(),
+        }
+    }
+
+    fn attachments(&self) -> Vec<(&'static str, &Path)> {
+        let given = [("source", self.source()), ("amd-xml", self.amd_xml.as_deref())];
+        given.into_iter().filter_map(|(name, path)| Some((name, path?))).collect()
+    }
+}
+
+pub(crate) async fn run(state: &State, plan: &Plan) -> Result<Generation> {
+    // A mistyped path should not cost minutes of llvm-tblgen first.
+    for (_, path) in plan.attachments() {
+        fs::metadata(path).with_context(|| format!("cannot read {}", path.display()))?;
+    }
+    let draft = state.draft()?;
+    let previous = match (state.current(), &plan.input) {
+        (Err(error), Input::Embedded | Input::Llvm { .. } | Input::Dumps(_)) => {
+            eprintln!("warning: nothing is carried forward from the current generation: {error:#}");
+            None
+        }
+        (current, _) => current?,
+    };
+    build(draft, plan, previous).await
+}
+
+/// Opens the current generation, first compiling one if there is none or another build of isadex made it.
+pub(crate) async fn ready(state: &State) -> Result<Explorer> {
+    let open = async {
+        let usable = |current: &Generation| current.manifest.is_from_this_build();
+        if let Some(generation) = state.current()?.filter(usable) {
+            return Explorer::open(generation).await;
+        }
+        let draft = state.draft()?;
+        // Another server may have done the work while this one waited for the draft.
+        let generation = match state.current()? {
+            Some(generation) if usable(&generation) => generation,
+            previous => build(draft, &Plan::of(Input::Current), previous).await?,
+        };
+        Explorer::open(generation).await
+    };
+    open.await.with_context(|| format!("cannot serve {} (`isadex ingest` builds it afresh)", state.path().display()))
+}
+
+/// The catalog of a command: the embedded one, unless a state folder is named.
+pub(crate) fn catalog_in(folder: Option<&Path>) -> Result<Catalog> {
+    let Some(folder) = folder else { return Ok(Catalog::embedded()) };
+    let current = State::at(Some(folder.to_owned()))?.current()?;
+    current
+        .with_context(|| format!("{} holds no catalog: run `isadex ingest --state` on it first", folder.display()))?
+        .catalog()
+}
+
+async fn build(draft: Draft, plan: &Plan, previous: Option<Generation>) -> Result<Generation> {
+    // Opened first, so that a folder that does not exist is reported at once.
+    let snapshot = plan.snapshot_out.as_deref().map(Snapshot::beside).transpose()?;
+    let (catalog, origin) = obtain(plan, previous.as_ref(), &draft)?;
+    fs::write(draft.files.catalog(), catalog.bytes())?;
+    let attached = attachments::write(&draft.files, &catalog, &plan.attachments(), previous.as_ref())?;
+    compile::compile(&catalog, &draft.files).await?;
+    if let Some(snapshot) = snapshot {
+        snapshot.write(catalog.bytes())?;
+    }
+    draft.publish(&Manifest::new(origin, catalog.release().map(str::to_owned), attached))
+}
+
+fn obtain(plan: &Plan, previous: Option<&Generation>, draft: &Draft) -> Result<(Catalog, Origin)> {
+    let named = |path: &Path| std::path::absolute(path).map(|path| path.display().to_string());
+    let distil = |dumps: &Path| {
+        step("Distilling the catalog", || Ok(Catalog::from_bytes(crate::tablegen::distil(dumps, plan.source())?)?))
+    };
+    Ok(match (&plan.input, previous) {
+        (Input::Current, Some(previous)) if previous.manifest.origin != Origin::Embedded => {
+            (previous.catalog()?, previous.manifest.origin.clone())
+        }
+        (Input::Current | Input::Embedded, _) => (Catalog::embedded(), Origin::Embedded),
+        (Input::Dumps(dumps), _) => {
+            ensure!(
+                dumps.is_dir(),
+                "{} is not a folder: --dumps takes the one that holds AMDGPU.json",
+                dumps.display()
+            );
+            (distil(dumps)?, Origin::Dumps(named(dumps)?))
+        }
+        (Input::Llvm { tree, tblgen }, _) => {
+            // In the draft, since the system's temporary folder is often memory, which llvm-tblgen needs.
+            let dumps = tempfile::tempdir_in(draft.files.folder())?;
+            tblgen::dump(tree, tblgen, dumps.path())?;
+            (distil(dumps.path())?, Origin::Llvm(named(tree)?))
+        }
+    })
+}
+
+/// The file of `--snapshot-out`, which is replaced whole or not at all.
+struct Snapshot<'a> {
+    path: &'a Path,
+    file: tempfile::NamedTempFile,
+}
+
+impl<'a> Snapshot<'a> {
+    fn beside(path: &'a Path) -> Result<Self> {
+        ensure!(!path.is_dir(), "{} is a folder: --snapshot-out takes a file's name", path.display());
+        // Not tempfile's own way of creating it, which only the owner could read.
+        let file = tempfile::Builder::new().make_in(path.with_file_name("."), |path| fs::File::create_new(path));
+        Ok(Self { path, file: file.with_context(|| format!("cannot write {}", path.display()))? })
+    }
+
+    fn write(mut self, catalog: &[u8]) -> Result<()> {
+        let written = self.file.write_all(catalog).and_then(|()| Ok(self.file.persist(self.path)?));
+        written.map(drop).with_context(|| format!("cannot write {}", self.path.display()))
+    }
+}

@@ -1,0 +1,47 @@
+//! The files of `static/`, embedded in the binary.
+
+use axum::Router;
+use axum::extract::{Path, RawQuery};
+use axum::http::header::{CACHE_CONTROL, CONTENT_TYPE, ETAG, IF_NONE_MATCH};
+use axum::http::{HeaderMap, StatusCode};
+use axum::response::{IntoResponse, Redirect, Response};
+use axum::routing::get;
+use rust_embed::{Embed, EmbeddedFile};
+
+use super::App;
+use crate::explorer::{Error, Result};
+
+#[derive(Embed)]
+#[folder = "static"]
+struct Files;
+
+pub(super) fn routes() -> Router<App> {
+    Router::new()
+        .route("/static/{*name}", get(file))
+        .route("/favicon.ico", get(async || Redirect::permanent("/static/icon.svg")))
+}
+
+fn version(file: &EmbeddedFile) -> String {
+    file.metadata.sha256_hash()[..6].iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
+/// An address that changes with the file's content, so that browsers can keep it for ever.
+pub(super) fn url(name: &str) -> String {
+    format!("/static/{name}?v={}", Files::get(name).as_ref().map(version).unwrap_or_default())
+}
+
+async fn file(Path(name): Path<String>, RawQuery(query): RawQuery, request: HeaderMap) -> Result<Response> {
+    let file = Files::get(&name).ok_or_else(|| Error::not_found("There is no such file."))?;
+    let version = version(&file);
+    // Fonts are named by the style sheet, which cannot know their versions; a new font gets a new name.
+    let pinned = query.is_some_and(|query| query.strip_prefix("v=") == Some(&version)) || name.ends_with(".woff2");
+    let cache = if pinned { "public, max-age=31536000, immutable" } else { "no-cache" };
+    let tag = format!("W/\"{version}\"");
+    let unchanged = request.get(IF_NONE_MATCH).is_some_and(|known| *known == *tag);
+    let headers = [(CONTENT_TYPE, file.metadata.mimetype().to_owned()), (CACHE_CONTROL, cache.to_owned()), (ETAG, tag)];
+    Ok(if unchanged {
+        (StatusCode::NOT_MODIFIED, headers).into_response()
+    } else {
+        (headers, file.data).into_response()
+    })
+}

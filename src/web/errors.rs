@@ -1,0 +1,115 @@
+//! Renders every failure one of two ways: a page, or `application/problem+json` under `/api/`.
+
+use askama::Template;
+use axum::Json;
+use axum::body::to_bytes;
+use axum::extract::{Request, State};
+use axum::http::StatusCode;
+use axum::http::header::{ALLOW, CONTENT_TYPE};
+use axum::middleware::Next;
+use axum::response::{IntoResponse, Response};
+use serde::Serialize;
+use utoipa::ToSchema;
+
+use super::{App, Page, render};
+use crate::explorer::{Error, ErrorKind, Link, urls};
+
+/// An error, as in RFC 9457.
+#[derive(Clone, Serialize, ToSchema)]
+pub(super) struct Problem {
+    r#type: &'static str,
+    title: &'static str,
+    status: u16,
+    /// What went wrong, in a sentence.
+    detail: String,
+    /// Near names, when a name is unknown.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[schema(required = false)]
+    suggestions: Vec<Link>,
+    /// One `{code, message, help, line, column, end_column}` for each bad line.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[schema(value_type = Vec<Object>, required = false)]
+    errors: Vec<serde_json::Value>,
+}
+
+impl Problem {
+    fn new(status: StatusCode, detail: String) -> Self {
+        let title = status.canonical_reason().unwrap_or("Error");
+        let detail = match status {
+            StatusCode::INTERNAL_SERVER_ERROR => {
+                tracing::error!("{detail}");
+                "The server failed to answer. Its log has the cause.".to_owned()
+            }
+            StatusCode::METHOD_NOT_ALLOWED => "This address takes another method: see the Allow header.".to_owned(),
+            StatusCode::PAYLOAD_TOO_LARGE if detail.contains("length limit") => {
+                "The request is larger than this route takes.".to_owned()
+            }
+            _ => detail,
+        };
+        Self { r#type: "about:blank", title, status: status.as_u16(), detail, suggestions: vec![], errors: vec![] }
+    }
+}
+
+/// Only marks the response: `dress` knows the request, and so which way to render it.
+impl IntoResponse for Error {
+    fn into_response(self) -> Response {
+        let status = match self.kind {
+            ErrorKind::BadRequest => StatusCode::BAD_REQUEST,
+            ErrorKind::NotFound => StatusCode::NOT_FOUND,
+            ErrorKind::TooLarge => StatusCode::PAYLOAD_TOO_LARGE,
+            ErrorKind::Unprocessable => StatusCode::UNPROCESSABLE_ENTITY,
+            ErrorKind::Internal => StatusCode::INTERNAL_SERVER_ERROR,
+        };
+        let problem =
+            Problem { suggestions: self.suggestions, errors: self.errors, ..Problem::new(status, self.message) };
+        (status, axum::Extension(problem)).into_response()
+    }
+}
+
+#[derive(Template)]
+#[template(path = "error.html")]
+struct ErrorPage {
+    page: Page,
+    problem: Problem,
+}
+
+pub(super) async fn dress(State(app): State<App>, request: Request, next: Next) -> Response {
+    let uri = request.uri().clone();
+    let response = next.run(request).await;
+    let status = response.status();
+    let is_plain = response.headers().get(CONTENT_TYPE).is_none_or(|kind| kind.as_bytes().starts_with(b"text/plain"));
+    if status.as_u16() < 400 || !is_plain {
+        return response;
+    }
+    let (mut parts, body) = response.into_parts();
+    let problem = match parts.extensions.remove::<Problem>() {
+        Some(problem) => problem,
+        // One of axum's own rejections, whose body is a sentence.
+        None => {
+            Problem::new(status, String::from_utf8_lossy(&to_bytes(body, 1 << 16).await.unwrap_or_default()).into())
+        }
+    };
+    let mut response = if uri.path().starts_with("/api/") {
+        ([(CONTENT_TYPE, "application/problem+json")], Json(problem)).into_response()
+    } else {
+        let mut page = Page::without_gpu(&app, &uri);
+        page.choose(page.explorer.atlas.find_optional_gpu(page.parameter("gpu")).unwrap_or_default());
+        render(&ErrorPage { page, problem }).into_response()
+    };
+    *response.status_mut() = status;
+    response.headers_mut().extend(parts.headers.remove(ALLOW).map(|methods| (ALLOW, methods)));
+    response
+}
+
+/// Takes the last part of an unknown address as a name, since `/v_add_f32` is an easy guess to make.
+pub(super) async fn unknown_address(State(app): State<App>, request: Request) -> Error {
+    let path = request.uri().path();
+    if path.starts_with("/api/") {
+        return Error::not_found("There is no such route.").suggesting([Link::new("The API's reference", "/api")]);
+    }
+    let name = path.trim_end_matches('/').rsplit('/').next().unwrap_or_default();
+    let name = percent_encoding::percent_decode_str(name).decode_utf8_lossy();
+    let near = app.explorer().near(&name, "/");
+    let search = (!name.is_empty()).then(|| Link::new(format!("Search for {name}"), urls::search(&name)));
+    Error::not_found("There is no page at this address.").suggesting(near.into_iter().chain(search))
+}

@@ -1,0 +1,176 @@
+//! What every page is rendered with, and the pieces that `base.html` draws.
+
+use std::sync::Arc;
+
+use askama::Template;
+use axum::extract::FromRequestParts;
+use axum::http::Uri;
+use axum::http::request::Parts;
+use axum::response::{Html, IntoResponse, Response};
+use serde::de::DeserializeOwned;
+
+use super::{App, assets};
+use crate::atlas::Atlas;
+use crate::catalog::GpuId;
+use crate::explorer::{Error, Explorer, Link, Paging, Result, urls};
+
+/// The header's links: title, address, and the start of the paths that belong to it.
+const NAVIGATION: &[(&str, &str, &str)] = &[
+    ("Instructions", "/instructions", "/amdgpu/"),
+    ("GPUs", "/gpus", "/diff"),
+    ("Formats", "/formats", "/opcodes"),
+    ("Operands", "/operands", "/operands"),
+];
+
+/// The footer's links.
+const MORE: &[(&str, &str)] = &[("Features", "/features"), ("Compare GPUs", "/diff"), ("API", "/api")];
+
+/// A request for a page. Every template has one as its field `page`.
+pub(super) struct Page {
+    pub explorer: Arc<Explorer>,
+    /// The GPU that `?gpu=` chose, by its LLVM name.
+    pub gpu: Option<String>,
+    pub gpu_id: Option<GpuId>,
+    pub path: String,
+    /// The query's parameters, trimmed, without blank ones.
+    pub parameters: Vec<(String, String)>,
+}
+
+impl FromRequestParts<App> for Page {
+    type Rejection = Error;
+
+    async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self> {
+        let mut page = Self::without_gpu(app, &parts.uri);
+        page.choose(page.explorer.atlas.find_optional_gpu(page.parameter("gpu"))?);
+        Ok(page)
+    }
+}
+
+impl Page {
+    pub(super) fn without_gpu(app: &App, uri: &Uri) -> Self {
+        Self {
+            explorer: app.explorer(),
+            gpu: None,
+            gpu_id: None,
+            path: uri.path().to_owned(),
+            parameters: parameters(uri),
+        }
+    }
+
+    /// Sets the GPU that the switch shows and that links carry.
+    pub fn choose(&mut self, gpu: Option<GpuId>) {
+        self.gpu = gpu.map(|gpu| self.explorer.atlas.gpu_name(gpu).to_owned());
+        self.gpu_id = gpu;
+    }
+
+    pub fn parameter(&self, key: &str) -> Option<&str> {
+        self.parameters.iter().find(|(name, _)| name == key).map(|(_, value)| value.as_str())
+    }
+
+    /// A parameter as a form field shows it: empty when absent.
+    pub fn value(&self, key: &str) -> &str {
+        self.parameter(key).unwrap_or_default()
+    }
+
+    /// An address on this site, with the chosen GPU carried along.
+    pub fn link(&self, url: impl AsRef<str>) -> String {
+        urls::on_gpu(url.as_ref(), self.gpu.as_deref())
+    }
+
+    /// This page's address with one parameter changed, or removed if `value` is empty. Paging starts over.
+    pub fn with(&self, key: &str, value: impl ToString) -> String {
+        let kept = self.parameters.iter().filter(|(name, _)| name != key && name != "offset");
+        let url = kept.fold(self.path.clone(), |url, (name, value)| urls::with(&url, name, value));
+        let value = value.to_string();
+        if value.is_empty() { url } else { urls::with(&url, key, &value) }
+    }
+
+    /// The address of a REST route, with this page's parameters.
+    pub fn twin(&self, route: impl AsRef<str>) -> String {
+        self.parameters
+            .iter()
+            .fold(format!("/api/v1{}", route.as_ref()), |url, (key, value)| urls::with(&url, key, value))
+    }
+
+    pub fn asset(&self, name: &str) -> String {
+        assets::url(name)
+    }
+
+    pub fn is_on(&self, gpu: impl AsRef<str>) -> bool {
+        self.gpu.as_deref() == Some(gpu.as_ref())
+    }
+
+    /// The content of a `<select>` of GPUs.
+    pub fn gpu_options<'a>(&'a self, chosen: Option<&'a str>) -> GpuOptions<'a> {
+        GpuOptions { atlas: &self.explorer.atlas, chosen }
+    }
+
+    /// Each link of the header, and whether this page belongs to it.
+    pub fn navigation(&self) -> impl Iterator<Item = (Link, bool)> {
+        NAVIGATION.iter().map(|&(title, url, family)| {
+            (Link::new(title, self.link(url)), self.path.starts_with(url) || self.path.starts_with(family))
+        })
+    }
+
+    pub fn more(&self) -> impl Iterator<Item = Link> {
+        MORE.iter().map(|&(title, url)| Link::new(title, self.link(url)))
+    }
+
+    /// Write `{{ pager|safe }}` under a list.
+    pub fn pager(&self, paging: Paging, total: usize) -> Pager {
+        let (offset, limit) = (paging.offset() as usize, (paging.limit() as usize).max(1));
+        let at = |offset: usize| self.with("offset", if offset == 0 { String::new() } else { offset.to_string() });
+        Pager {
+            first: offset + 1,
+            last: total.min(offset + limit),
+            total,
+            previous: (offset > 0).then(|| at(offset.min(total).saturating_sub(limit))),
+            next: (offset + limit < total).then(|| at(offset + limit)),
+        }
+    }
+}
+
+#[derive(Template)]
+#[template(path = "pager.html")]
+pub(super) struct Pager {
+    first: usize,
+    last: usize,
+    total: usize,
+    previous: Option<String>,
+    next: Option<String>,
+}
+
+#[derive(Template)]
+#[template(path = "gpu_options.html")]
+pub(super) struct GpuOptions<'a> {
+    atlas: &'a Atlas,
+    chosen: Option<&'a str>,
+}
+
+pub(super) fn render(template: &impl Template) -> Result<Response> {
+    Ok(Html(template.render()?).into_response())
+}
+
+fn parameters(uri: &Uri) -> Vec<(String, String)> {
+    let all: Vec<(String, String)> = serde_urlencoded::from_str(uri.query().unwrap_or_default()).unwrap_or_default();
+    all.into_iter().map(|(key, value)| (key, value.trim().to_owned())).filter(|(_, value)| !value.is_empty()).collect()
+}
+
+/// Like axum's, but a blank value, which is what a form sends for an unused filter, counts as absent.
+pub(super) struct Query<T>(pub T);
+
+impl<T: DeserializeOwned, S: Sync> FromRequestParts<S> for Query<T> {
+    type Rejection = Error;
+
+    async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self> {
+        let query = serde_urlencoded::to_string(parameters(&parts.uri)).map_err(Error::internal)?;
+        let uri = format!("/?{query}").parse().map_err(|_| Error::too_large("The address is too long."))?;
+        match axum::extract::Query::try_from_uri(&uri) {
+            Ok(axum::extract::Query(value)) => Ok(Self(value)),
+            Err(rejection) => {
+                let cause = std::error::Error::source(&rejection).map_or(rejection.body_text(), ToString::to_string);
+                Err(Error::bad_request(format!("A parameter is wrong: {cause}.")))
+            }
+        }
+    }
+}

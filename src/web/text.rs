@@ -1,0 +1,55 @@
+//! Small ways of showing text, for templates: `{{ crate::web::text::prose(summary) }}`.
+
+use std::fmt::{self, Display, Formatter};
+
+use askama::filters::HtmlSafe;
+
+use super::bits::Escaped;
+
+/// A sentence whose `backquoted` parts are code.
+pub(super) struct Prose<T>(T);
+
+pub(super) fn prose<T: AsRef<str>>(text: T) -> Prose<T> {
+    Prose(text)
+}
+
+impl<T: AsRef<str>> Display for Prose<T> {
+    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        self.0.as_ref().split('`').enumerate().try_for_each(|(index, part)| match index % 2 {
+            0 => Escaped(part).fmt(out),
+            _ => write!(out, "<code>{}</code>", Escaped(part)),
+        })
+    }
+}
+
+impl<T: AsRef<str>> HtmlSafe for Prose<T> {}
+
+/// `36139` as `36,139`.
+pub(super) fn grouped(number: impl ToString) -> String {
+    let mut digits = number.to_string();
+    for position in (1..digits.len()).rev().skip(2).step_by(3) {
+        digits.insert(position, ',');
+    }
+    digits
+}
+
+/// `1 instruction`, `2,048 instructions`.
+pub(super) fn counted(number: impl ToString, noun: &str) -> String {
+    let number = grouped(number);
+    format!("{number} {noun}{}", if number == "1" { "" } else { "s" })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn prose_marks_code_and_escapes_the_rest() {
+        assert_eq!(prose("`a<b` & c").to_string(), "<code>a&#60;b</code> &#38; c");
+    }
+
+    #[test]
+    fn digits_are_grouped_in_threes() {
+        assert_eq!([0, 999, 1000, 1234567].map(grouped), ["0", "999", "1,000", "1,234,567"]);
+    }
+}
