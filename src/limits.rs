@@ -9,6 +9,15 @@ pub(crate) const MAX_INFLATED_BUNDLE_BYTES: u64 = 1 << 30;
 /// A C++ name that is longer is shown mangled.
 pub(crate) const MAX_DEMANGLED_BYTES: usize = 16 << 10;
 
+/// The files that are read from an LLVM tree or tarball, and the size of each.
+pub(crate) const SOURCE_FILES: usize = 256;
+pub(crate) const SOURCE_FILE_BYTES: u64 = 4 << 20;
+/// `defm`s and multiclasses within each other, and the statements that all of them expand to.
+pub(crate) const MULTICLASS_DEPTH: usize = 64;
+pub(crate) const MULTICLASS_EXPANSIONS: usize = 5_000_000;
+/// The nodes of one selection pattern that are read, with its fragments expanded.
+pub(crate) const PATTERN_STEPS: usize = 2_000;
+
 /// One section of a catalog file, unpacked.
 pub(crate) const CATALOG_SECTION_BYTES: usize = 256 << 20;
 /// Brackets and signs within each other in one expression.

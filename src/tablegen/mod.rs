@@ -1,7 +1,10 @@
 //! Reads LLVM's dumps and distils a catalog. Nothing else knows the shapes of LLVM's records.
 
 mod amdgpu;
+mod crossref;
 mod dump;
+pub(crate) mod td;
+pub(crate) mod tree;
 
 use std::fs::File;
 use std::io::Read;
@@ -10,7 +13,7 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
-use crate::catalog::{CatalogWriter, Release};
+use crate::catalog::{CatalogWriter, Isa, Release};
 
 pub(crate) const AMDGPU_RECORDS: &str = "AMDGPU.json";
 pub(crate) const AMDGPU_MATCHER: &str = "AMDGPUGenAsmMatcher.inc";
@@ -31,20 +34,23 @@ fn read_dump<T>(dumps: &Path, name: &'static str, read: impl FnOnce(&mut dyn Rea
     open_and_read().with_context(|| format!("cannot read {}", path.display()))
 }
 
-fn release_of(source: &Path) -> Option<String> {
-    let text = std::fs::read_to_string(source.join("cmake/Modules/LLVMVersion.cmake")).ok()?;
-    let part = |name| Some(text.split_once(&format!("set(LLVM_VERSION_{name} "))?.1.split_once(')')?.0);
-    Some([part("MAJOR")?, part("MINOR")?, part("PATCH")?].join("."))
-}
-
 /// Distils the catalog file from a folder of llvm-tblgen's output and the tree that it was run on.
 pub(crate) fn distil(dumps: &Path, source: Option<&Path>) -> Result<Vec<u8>> {
-    let release = source.and_then(release_of);
+    let tree = source.map(tree::SourceTree::open).transpose()?;
+    let mut references = crossref::Collector::default();
+    read_dump(dumps, NVPTX_RECORDS, |file| {
+        dump::read_records(file, |def| {
+            references.take(Isa::Ptx, def);
+            Ok(())
+        })?;
+        references.check_nvptx()
+    })?;
     let matcher = read_dump(dumps, AMDGPU_MATCHER, |file| amdgpu::read_matcher(&std::io::read_to_string(file)?))?;
     let mut instructions = amdgpu::Collector::default();
     read_dump(dumps, AMDGPU_RECORDS, |file| {
         dump::read_records(file, |def| {
             instructions.take(def)?;
+            references.take(Isa::Amdgpu, def);
             Ok(())
         })?;
         instructions.check_complete()
@@ -54,8 +60,9 @@ pub(crate) fn distil(dumps: &Path, source: Option<&Path>) -> Result<Vec<u8>> {
     })?;
 
     let mut catalog = CatalogWriter::default();
-    catalog.add(&Release { llvm: release })?;
+    catalog.add(&Release { llvm: tree.as_ref().map(|tree| tree.release.clone()) })?;
     catalog.add(&isa)?;
     catalog.add(&origins)?;
+    references.finish(tree.as_ref(), &mut catalog)?;
     Ok(catalog.finish()?)
 }

@@ -1,0 +1,95 @@
+//! Joins both targets' operators, patterns and builtins into one section.
+
+use std::collections::BTreeMap;
+
+use super::{Target, builtins};
+use crate::catalog::Isa;
+use crate::catalog::records::{Place, Records, is_anonymous};
+use crate::catalog::selection::{Builtin, Operator, OperatorKind, Pattern, Selection};
+
+#[derive(Default)]
+pub(super) struct Builder {
+    operators: BTreeMap<String, Operator>,
+    /// Each with its operator's name, as numbers are given last.
+    patterns: Vec<(String, Pattern)>,
+    /// The builtins that intrinsics' records name, with the ISA and the intrinsic's name.
+    declared: BTreeMap<String, (Isa, String)>,
+}
+
+impl Builder {
+    /// `requirement` gives a PTX record's requirement under a pattern's further predicates.
+    pub fn add(
+        &mut self,
+        isa: Isa,
+        target: &Target,
+        records: &mut Records,
+        mut requirement: impl FnMut(&str, &[String]) -> Option<u32>,
+    ) {
+        for found in target.operators.found.values().filter(|found| found.is_intrinsic_of(isa)) {
+            let name = self.keep(target.operators.operator(found));
+            if !found.builtin.is_empty() {
+                self.declared.insert(found.builtin.clone(), (isa, name));
+            }
+        }
+        for rule in &target.patterns.rules {
+            let file = records.files.iter().position(|file| *file == rule.file).unwrap_or_else(|| {
+                records.files.push(rule.file.clone());
+                records.files.len() - 1
+            });
+            for (found, record) in target.patterns.read(rule, &target.operators, records) {
+                let pattern = Pattern {
+                    operator: 0,
+                    isa,
+                    shape: found.shape,
+                    record,
+                    result_type: found.result_type.map(String::from),
+                    operand_type: found.operand_type.map(String::from),
+                    conditions: rule.predicates.iter().filter(|name| !is_anonymous(name)).cloned().collect(),
+                    requirement: requirement(&records.get(record).name, &rule.predicates),
+                    place: Place { file: file as u32, line: rule.line },
+                };
+                let name = self.keep(target.operators.operator(&target.operators.found[found.operator]));
+                self.patterns.push((name, pattern));
+            }
+        }
+    }
+
+    /// Gives the name that the operator is kept under.
+    fn keep(&mut self, mut operator: Operator) -> String {
+        // A node with no name of its own, or with one that the other target uses too, goes by its opcode.
+        let is_taken = self.operators.get(&operator.name).is_some_and(|other| other.symbol != operator.symbol);
+        if is_taken || is_anonymous(&operator.name) {
+            operator.name = operator.symbol.clone();
+        }
+        self.operators.entry(operator.name.clone()).or_insert(operator).name.clone()
+    }
+
+    pub fn finish(self, listed: Vec<Builtin>) -> Selection {
+        let mut selection = Selection { operators: self.operators.into_values().collect(), ..Selection::default() };
+        let number =
+            |(name, pattern): (String, _)| Some(Pattern { operator: selection.find_operator(&name)?, ..pattern });
+        let mut patterns: Vec<Pattern> = self.patterns.into_iter().filter_map(number).collect();
+        patterns.sort();
+        patterns.dedup();
+
+        let mut builtins: BTreeMap<_, _> = listed.into_iter().map(|builtin| (builtin.name.clone(), builtin)).collect();
+        for (name, (isa, intrinsic)) in self.declared {
+            // A record may name a builtin that clang does not have. Without clang's list there is no telling.
+            let has_list = builtins.values().any(|builtin| builtin.isa == isa && builtin.signature.is_some());
+            if !has_list {
+                let unlisted = Builtin::named(&name, isa);
+                builtins.insert(name.clone(), unlisted);
+            }
+            builtins.entry(name).and_modify(|builtin| builtin.intrinsic = selection.find_operator(&intrinsic));
+        }
+        let intrinsics = (0..).zip(&selection.operators).filter(|(_, it)| it.kind == OperatorKind::Intrinsic);
+        let by_record: BTreeMap<&str, u32> = intrinsics.map(|(index, it)| (it.symbol.as_str(), index)).collect();
+        for builtin in builtins.values_mut().filter(|builtin| builtin.intrinsic.is_none()) {
+            builtin.intrinsic = builtins::namesakes(&builtin.name).iter().find_map(|it| by_record.get(&**it)).copied();
+            builtin.is_matched_by_name = builtin.intrinsic.is_some();
+        }
+        selection.builtins = builtins.into_values().collect();
+        selection.patterns = patterns;
+        selection
+    }
+}

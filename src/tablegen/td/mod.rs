@@ -1,0 +1,6 @@
+//! Reads TableGen source text.
+
+pub(crate) mod chains;
+pub(crate) mod lexer;
+mod names;
+pub(crate) mod scanner;
