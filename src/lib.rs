@@ -9,9 +9,13 @@ pub mod input;
 mod limits;
 
 #[cfg(feature = "app")]
+mod amd_spec;
+#[cfg(feature = "app")]
 mod atlas;
 #[cfg(feature = "app")]
 mod cli;
+#[cfg(feature = "app")]
+mod counters;
 #[cfg(feature = "app")]
 mod explorer;
 #[cfg(feature = "app")]

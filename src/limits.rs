@@ -23,6 +23,11 @@ pub(crate) const CATALOG_SECTION_BYTES: usize = 256 << 20;
 /// Brackets and signs within each other in one expression.
 pub(crate) const EXPRESSION_DEPTH: usize = 64;
 
+/// One of AMD's XML files.
+pub(crate) const AMD_XML_BYTES: u64 = 256 << 20;
+/// The names of XML elements within each other, joined.
+pub(crate) const XML_PATH_BYTES: usize = 4096;
+
 /// Items in one page of a list.
 pub(crate) const LIST_ITEMS: u32 = 5000;
 /// Characters in the box.

@@ -12,6 +12,7 @@ mod model;
 mod origins;
 pub(crate) mod ptx;
 pub(crate) mod records;
+mod schedule;
 pub(crate) mod selection;
 pub(crate) mod sources;
 mod table;
@@ -31,6 +32,7 @@ pub(crate) use gpus::*;
 pub(crate) use isa::Isa;
 pub(crate) use model::*;
 pub(crate) use origins::*;
+pub(crate) use schedule::*;
 pub(crate) use table::*;
 
 pub(crate) const EMBEDDED: &[u8] = include_bytes!("../../data/llvm-21.1.8.catalog");

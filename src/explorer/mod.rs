@@ -1,9 +1,13 @@
 //! Each question a user can ask, answered once for pages, REST routes and commands.
 
+pub(crate) mod descriptions;
 mod documents;
 mod error;
 mod list;
+pub(crate) mod matrix;
 mod names;
+mod on_gpu;
+pub(crate) mod timing;
 pub(crate) mod urls;
 
 use std::collections::BTreeMap;
@@ -37,6 +41,7 @@ pub(crate) struct Explorer {
 #[derive(Default)]
 pub(crate) struct Caches {
     // One `OnceLock` field for each.
+    amd_specifications: std::sync::OnceLock<Result<Vec<crate::amd_spec::Specification>>>,
 }
 
 impl Explorer {

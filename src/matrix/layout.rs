@@ -36,12 +36,11 @@ pub(crate) struct Layout {
     pub(super) item: Vec<Digit>,
     /// Bits from one item to the next.
     pub(super) stride: u32,
-    /// Bits that an item fills.
     pub(super) bits: u32,
 }
 
 /// One element and one place that holds it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, utoipa::ToSchema)]
 pub(crate) struct Place {
     pub block: u32,
     pub row: u32,
@@ -78,6 +77,11 @@ impl Layout {
     /// How many registers the operand takes.
     pub(crate) fn registers(&self) -> u32 {
         (range(&self.item) * self.stride).div_ceil(32)
+    }
+
+    /// How many bits an item fills.
+    pub(crate) fn bits(&self) -> u32 {
+        self.bits
     }
 
     /// How many lanes hold each element.

@@ -67,3 +67,13 @@ fn summaries_say_more_than_the_name() {
         assert!(of(&catalog, mnemonic, None).contains(fact), "{mnemonic}");
     }
 }
+
+#[test]
+fn every_ptx_name_has_a_summary_of_its_own() {
+    let catalog = Catalog::embedded();
+    let names = &catalog.ptx().names;
+    let summary = |name: &str| ptx(name).unwrap_or_else(|| panic!("{name} lacks a summary"));
+    let distinct: BTreeSet<_> = names.iter().map(|name| summary(&name.name)).collect();
+    assert!(names.len() > 80);
+    assert_eq!(distinct.len(), names.len());
+}

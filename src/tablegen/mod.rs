@@ -3,6 +3,7 @@
 mod amdgpu;
 mod crossref;
 mod dump;
+mod schedule;
 pub(crate) mod td;
 pub(crate) mod tree;
 
@@ -47,10 +48,12 @@ pub(crate) fn distil(dumps: &Path, source: Option<&Path>) -> Result<Vec<u8>> {
     })?;
     let matcher = read_dump(dumps, AMDGPU_MATCHER, |file| amdgpu::read_matcher(&std::io::read_to_string(file)?))?;
     let mut instructions = amdgpu::Collector::default();
+    let mut schedule = schedule::Collector::default();
     read_dump(dumps, AMDGPU_RECORDS, |file| {
         dump::read_records(file, |def| {
             instructions.take(def)?;
             references.take(Isa::Amdgpu, def);
+            schedule.take(def)?;
             Ok(())
         })?;
         instructions.check_complete()
@@ -64,5 +67,6 @@ pub(crate) fn distil(dumps: &Path, source: Option<&Path>) -> Result<Vec<u8>> {
     catalog.add(&isa)?;
     catalog.add(&origins)?;
     references.finish(tree.as_ref(), &mut catalog)?;
+    catalog.add(&schedule.finish(&isa, &origins))?;
     Ok(catalog.finish()?)
 }

@@ -3,6 +3,8 @@
 mod assets;
 mod bits;
 mod errors;
+mod matrix;
+mod meaning;
 mod metrics;
 mod openapi;
 mod page;
@@ -55,6 +57,8 @@ impl FromRef<App> for Arc<Explorer> {
 fn routes() -> Router<App> {
     Router::new()
         .merge(assets::routes())
+        .merge(matrix::routes())
+        .merge(meaning::routes())
         .merge(metrics::routes())
         .merge(openapi::routes())
         .fallback(errors::unknown_address)

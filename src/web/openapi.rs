@@ -16,7 +16,13 @@ use crate::explorer::Result;
 #[openapi(
     info(title = "isadex", description = "Look up, encode and decode GPU instructions."),
     components(schemas(super::errors::Problem)),
-    paths(specification,)
+    paths(
+        super::matrix::layout,
+        super::matrix::csv,
+        super::meaning::timing,
+        super::meaning::description,
+        specification,
+    )
 )]
 struct Api;
 

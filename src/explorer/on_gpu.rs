@@ -1,0 +1,18 @@
+//! For questions that make sense only of an instruction on a GPU that has it.
+
+use super::{Error, Explorer, Link, Result, urls};
+use crate::catalog::{GpuId, MnemonicId};
+
+impl Explorer {
+    pub fn instruction_on(&self, mnemonic: &str, gpu: &str) -> Result<(MnemonicId, GpuId)> {
+        let gpu = self.atlas.find_gpu(gpu)?;
+        let mnemonic = self.atlas.find_instruction(mnemonic, Some(gpu))?;
+        if self.atlas.has(gpu, mnemonic) {
+            return Ok((mnemonic, gpu));
+        }
+        let isa = self.atlas.isa();
+        let (name, others) = (isa.name(mnemonic), isa.gpu_ranges(isa.gpus_with(mnemonic)));
+        let message = format!("{} has no {name}, which is on {others}.", self.atlas.gpu_name(gpu));
+        Err(Error::not_found(message).suggesting([Link::to(name, urls::instruction)]))
+    }
+}
