@@ -28,8 +28,25 @@ impl Catalog {
 }
 
 impl Ptx {
-    pub fn name(&self, name: &str) -> Option<&PtxName> {
-        self.names.iter().find(|candidate| candidate.name == name)
+    /// The types and modifiers that a form's opcode can have after its name, in lower case and without their dots.
+    pub fn words(&self, form: &Form) -> Vec<String> {
+        let modifiers = form.modifiers.iter().map(|&modifier| &self.modifiers[modifier as usize]);
+        let (whole, partial): (Vec<_>, Vec<_>) = modifiers.partition(|modifier| modifier.placeholder.contains('.'));
+        let fixed =
+            whole.iter().fold(form.opcode.clone(), |opcode, modifier| opcode.replace(&modifier.placeholder, ""));
+        let mut words: Vec<String> = fixed.split('.').skip(1).map(String::from).collect();
+        for Modifier { placeholder, spellings } in partial {
+            let filled = |word: &String| spellings.iter().map(|it| word.replace(placeholder, it)).collect::<Vec<_>>();
+            words = words.iter().flat_map(filled).collect();
+            // `<kind><bits>` spells more than there is: loads and stores have no float narrower than 32 bits.
+            words.retain(|word| fixed.contains(word.as_str()) || !matches!(word.as_str(), "f8" | "f16"));
+        }
+        words.extend(whole.iter().flat_map(|it| &it.spellings).flat_map(|it| it.split('.').skip(1)).map(String::from));
+        words.iter_mut().for_each(|word| word.make_ascii_lowercase());
+        words.retain(|word| !word.is_empty() && !word.contains('<'));
+        words.sort();
+        words.dedup();
+        words
     }
 
     pub fn requirement(&self, form: &Form) -> &Requirement {
@@ -89,6 +106,35 @@ pub(crate) struct Modifier {
     pub placeholder: String,
     /// Empty when they are not known.
     pub spellings: Vec<String>,
+}
+
+impl Modifier {
+    /// Whether the placeholder stands for more than it shows.
+    pub fn has_choices(&self) -> bool {
+        self.spellings != [self.placeholder.trim_matches(['{', '}'])]
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum WordKind {
+    Type,
+    PackedType,
+    Vector,
+    Modifier,
+}
+
+impl WordKind {
+    pub fn of(word: &str) -> Self {
+        let without_digits = word.replace(|c: char| c.is_ascii_digit(), "");
+        match without_digits.as_str() {
+            "pred" => Self::Type,
+            _ if without_digits == word => Self::Modifier,
+            "b" | "s" | "u" | "f" | "bf" | "tf" | "em" | "uem" => Self::Type,
+            "bx" | "sx" | "ux" | "fx" | "bfx" | "emx" | "uemx" | "bx_p" => Self::PackedType,
+            "v" => Self::Vector,
+            _ => Self::Modifier,
+        }
+    }
 }
 
 /// What a record's predicates ask of the target.

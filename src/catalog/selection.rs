@@ -35,10 +35,10 @@ impl Selection {
         &self.operators[index as usize]
     }
 
-    pub fn patterns_of(&self, operator: u32) -> &[Pattern] {
+    /// An operator's patterns, with their positions.
+    pub fn patterns_of(&self, operator: u32) -> impl Iterator<Item = (u32, &Pattern)> {
         let start = self.patterns.partition_point(|pattern| pattern.operator < operator);
-        let end = self.patterns.partition_point(|pattern| pattern.operator <= operator);
-        &self.patterns[start..end]
+        (start as u32..).zip(&self.patterns[start..]).take_while(move |(_, pattern)| pattern.operator == operator)
     }
 }
 

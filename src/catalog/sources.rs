@@ -79,6 +79,12 @@ pub(crate) struct References {
     pub identifiers: Vec<Identifier>,
 }
 
+impl References {
+    pub fn has(&self, name: &str) -> bool {
+        self.identifiers.binary_search_by(|identifier| identifier.name.as_str().cmp(name)).is_ok()
+    }
+}
+
 impl Section for References {
     const NAME: &'static str = "references";
     const VERSION: u32 = 1;

@@ -1,5 +1,6 @@
 //! Each question a user can ask, answered once for pages, REST routes and commands.
 
+pub(crate) mod crossref;
 pub(crate) mod descriptions;
 mod documents;
 mod error;
@@ -42,6 +43,7 @@ pub(crate) struct Explorer {
 pub(crate) struct Caches {
     // One `OnceLock` field for each.
     amd_specifications: std::sync::OnceLock<Result<Vec<crate::amd_spec::Specification>>>,
+    lineage: std::sync::OnceLock<crossref::Lineage>,
 }
 
 impl Explorer {

@@ -28,7 +28,7 @@ pub(crate) fn quoted(text: &str) -> String {
     format!("`{shown}`")
 }
 
-fn nearest<'a>(typed: &str, names: impl Iterator<Item = &'a str>, url: fn(&str) -> String) -> Vec<Link> {
+pub(super) fn nearest<'a>(typed: &str, names: impl Iterator<Item = &'a str>, url: fn(&str) -> String) -> Vec<Link> {
     let typed: String = typed.trim().to_lowercase().chars().take(64).collect();
     let distance = |name: &str| {
         let name = name.to_lowercase();

@@ -22,7 +22,7 @@ pub(crate) struct Attachment {
     pub fits: fn(&[u8], &Catalog) -> Result<()>,
 }
 
-const KINDS: &[&Attachment] = &[&crate::amd_spec::ATTACHMENT];
+const KINDS: &[&Attachment] = &[&super::source::SOURCE, &crate::amd_spec::ATTACHMENT];
 
 /// Writes the given attachments, and those of the previous generation that still fit. Gives their versions by name.
 pub(super) fn write(

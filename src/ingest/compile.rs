@@ -25,6 +25,7 @@ pub(super) async fn compile(catalog: &Catalog, files: &Files) -> Result<()> {
 async fn write_database(atlas: &Atlas, files: &Files) -> Result<()> {
     let mut database = store::create(&files.database()).await?;
     store::amdgpu::write(&mut database, atlas).await?;
+    store::crossref::write(&mut database, &atlas.catalog).await?;
     store::finish(database).await
 }
 
@@ -32,6 +33,7 @@ fn documents(atlas: &Atlas) -> Vec<Document> {
     let sources = [
         // One line for each family of pages.
         crate::explorer::documents(atlas),
+        crate::explorer::crossref::search::documents(atlas),
     ];
     sources.into_iter().flatten().collect()
 }

@@ -3,6 +3,7 @@
 mod attachments;
 mod compile;
 pub(crate) mod progress;
+pub(crate) mod source;
 mod state;
 mod tblgen;
 

@@ -1,7 +1,9 @@
 //! All SQL. The schema is in `migrations/`; a database is written once by ingest and then only read.
 
 pub(crate) mod amdgpu;
+pub(crate) mod crossref;
 mod instructions;
+pub(crate) mod matcher;
 
 use std::borrow::Cow;
 use std::path::Path;

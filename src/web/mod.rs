@@ -2,6 +2,7 @@
 
 mod assets;
 mod bits;
+mod crossref;
 mod errors;
 mod matrix;
 mod meaning;
@@ -59,6 +60,7 @@ fn routes() -> Router<App> {
         .merge(assets::routes())
         .merge(matrix::routes())
         .merge(meaning::routes())
+        .merge(crossref::routes())
         .merge(metrics::routes())
         .merge(openapi::routes())
         .fallback(errors::unknown_address)

@@ -22,6 +22,14 @@ use crate::explorer::Result;
         super::meaning::timing,
         super::meaning::description,
         specification,
+        super::crossref::ptx::names,
+        super::crossref::ptx::instruction,
+        super::crossref::references::lines,
+        super::crossref::records::records,
+        super::crossref::records::record,
+        super::crossref::matcher::rows,
+        super::crossref::intrinsics::constructs,
+        super::crossref::intrinsics::construct,
     )
 )]
 struct Api;

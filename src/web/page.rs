@@ -20,6 +20,8 @@ const NAVIGATION: &[(&str, &str, &str)] = &[
     ("GPUs", "/gpus", "/diff"),
     ("Formats", "/formats", "/opcodes"),
     ("Operands", "/operands", "/operands"),
+    ("PTX", "/ptx", "/ptx"),
+    ("LLVM", "/refs", "/records"),
 ];
 
 /// The footer's links.

@@ -1,0 +1,217 @@
+//! The reverse of the catalog's links between statements, records, patterns and instructions.
+
+use rustc_hash::FxHashMap;
+
+use super::urls;
+use crate::atlas::Atlas;
+use crate::catalog::ptx::{Form, PtxName};
+use crate::catalog::records::RecordKind;
+use crate::catalog::selection::Pattern;
+use crate::catalog::sources::{Declaration, DeclarationKind, Sources};
+use crate::catalog::{GpuSet, Isa, MnemonicId, RecordId};
+use crate::explorer::{Explorer, Link};
+
+#[derive(Default)]
+pub(crate) struct Lineage {
+    targets: [Target; 2],
+    /// By declaration: the records whose chain passes through it.
+    made_by: Vec<Vec<u32>>,
+    /// By AMDGPU record: its encoding, if it is a real one.
+    real: Vec<Option<RecordId>>,
+    /// By real record: its position among the AMDGPU records.
+    position: FxHashMap<RecordId, u32>,
+    /// By PTX record: its name, and its position under that.
+    forms: FxHashMap<u32, (usize, usize)>,
+    /// By pattern: the GPUs that have its instruction and meet its conditions.
+    pattern_gpus: Vec<GpuSet>,
+    /// By operator: the builtins that give it.
+    builtins: FxHashMap<u32, Vec<u32>>,
+}
+
+#[derive(Default)]
+struct Target {
+    of_class: FxHashMap<String, Vec<u32>>,
+    /// The top-level statements of each name.
+    declarations: FxHashMap<String, Vec<u32>>,
+    /// The statements that name each parent.
+    children: FxHashMap<String, Vec<u32>>,
+    pseudos: FxHashMap<u32, Vec<u32>>,
+    patterns: FxHashMap<u32, Vec<u32>>,
+}
+
+fn list<'a, K: std::hash::Hash + Eq + std::borrow::Borrow<Q>, Q: std::hash::Hash + Eq + ?Sized>(
+    lists: &'a FxHashMap<K, Vec<u32>>,
+    key: &Q,
+) -> &'a [u32] {
+    lists.get(key).map_or(&[], Vec::as_slice)
+}
+
+impl Lineage {
+    pub fn new(atlas: &Atlas) -> Self {
+        let catalog = &atlas.catalog;
+        let mut lineage = Self::default();
+        if let Some(sources) = catalog.section::<Sources>() {
+            lineage.made_by = vec![Vec::new(); sources.declarations.len()];
+            for (id, declaration) in (0..).zip(&sources.declarations) {
+                let target = &mut lineage.targets[sources.files[declaration.file as usize].isa as usize];
+                if declaration.within.is_none() && !declaration.name.is_empty() {
+                    target.declarations.entry(declaration.name.clone()).or_default().push(id);
+                }
+                declaration
+                    .parents
+                    .iter()
+                    .for_each(|parent| target.children.entry(parent.clone()).or_default().push(id));
+            }
+        }
+        for isa in Isa::ALL {
+            let (records, target) = (catalog.records(isa), &mut lineage.targets[isa as usize]);
+            let mut of_class = vec![Vec::new(); records.classes.len()];
+            for (id, record) in (0..).zip(&records.records) {
+                records.lineages[record.lineage as usize].iter().for_each(|&class| of_class[class as usize].push(id));
+                record
+                    .chain
+                    .iter()
+                    .flat_map(|chain| &chain.steps)
+                    .for_each(|&step| lineage.made_by[step as usize].push(id));
+                record.encodings.iter().for_each(|&real| target.pseudos.entry(real).or_default().push(id));
+            }
+            target.of_class = records.classes.iter().cloned().zip(of_class).collect();
+        }
+        let records = catalog.records(Isa::Amdgpu).records.iter();
+        let real =
+            records.map(|it| (it.kind == RecordKind::Instruction).then(|| catalog.origins().record_named(&it.name))?);
+        lineage.real = real.collect();
+        lineage.position = (0..).zip(&lineage.real).filter_map(|(position, &real)| Some((real?, position))).collect();
+        for (name, ptx_name) in catalog.ptx().names.iter().enumerate() {
+            lineage.forms.extend(ptx_name.forms.iter().enumerate().map(|(at, form)| (form.record, (name, at))));
+        }
+        for (id, builtin) in (0..).zip(&catalog.selection().builtins) {
+            builtin.intrinsic.into_iter().for_each(|intrinsic| lineage.builtins.entry(intrinsic).or_default().push(id));
+        }
+        lineage.add_patterns(atlas);
+        lineage
+    }
+
+    fn add_patterns(&mut self, atlas: &Atlas) {
+        let isa = atlas.isa();
+        let modes = |gpu| {
+            isa.gpus[gpu].wave_sizes.iter().map(move |&wave| {
+                let mut features = atlas.features_of(gpu).clone();
+                features.set_wave(isa, wave);
+                (gpu, features)
+            })
+        };
+        let modes: Vec<_> = isa.gpus.entries().flat_map(|(gpu, _)| modes(gpu)).collect();
+        let passing = isa.predicates.iter().map(|predicate| {
+            let gpus = modes.iter().filter(|(_, features)| predicate.condition.holds(features)).map(|mode| mode.0);
+            (predicate.name.as_str(), gpus.collect())
+        });
+        let passing: FxHashMap<&str, GpuSet> = passing.collect();
+        let everywhere = atlas.gpus_where(|_| true);
+        for (id, pattern) in (0..).zip(&atlas.catalog.selection().patterns) {
+            self.targets[pattern.isa as usize].patterns.entry(pattern.record).or_default().push(id);
+            // A condition that the assembler does not know, such as a floating-point mode, rules out no GPU.
+            let known = pattern.conditions.iter().filter_map(|name| passing.get(name.as_str()));
+            self.pattern_gpus.push(known.fold(everywhere, |gpus, &passing| gpus & passing));
+        }
+    }
+
+    pub fn of_class(&self, isa: Isa, class: &str) -> &[u32] {
+        list(&self.targets[isa as usize].of_class, class)
+    }
+
+    pub fn declarations(&self, isa: Isa, name: &str) -> &[u32] {
+        list(&self.targets[isa as usize].declarations, name)
+    }
+
+    pub fn children(&self, isa: Isa, parent: &str) -> &[u32] {
+        list(&self.targets[isa as usize].children, parent)
+    }
+
+    pub fn pseudos(&self, isa: Isa, record: u32) -> &[u32] {
+        list(&self.targets[isa as usize].pseudos, &record)
+    }
+
+    pub fn builtins(&self, operator: u32) -> &[u32] {
+        list(&self.builtins, &operator)
+    }
+
+    pub fn position(&self, real: RecordId) -> Option<u32> {
+        self.position.get(&real).copied()
+    }
+
+    pub fn real(&self, isa: Isa, record: u32) -> Option<RecordId> {
+        self.real.get(record as usize).copied().flatten().filter(|_| isa == Isa::Amdgpu)
+    }
+
+    /// The names of the classes, multiclasses and top-level `def`s and `defm`s.
+    pub fn declared_names(&self, isa: Isa) -> impl Iterator<Item = &str> {
+        let target = &self.targets[isa as usize];
+        target.declarations.keys().chain(target.of_class.keys()).map(String::as_str)
+    }
+
+    /// The AMDGPU instructions that encode a record, each with the GPUs on which it does.
+    pub fn mnemonics<'a>(&'a self, atlas: &'a Atlas, record: u32) -> impl Iterator<Item = (MnemonicId, GpuSet)> + 'a {
+        let encodings = atlas.catalog.records(Isa::Amdgpu).get(record).encodings.iter().copied();
+        let reals = encodings.chain([record]).filter_map(|record| self.real[record as usize]);
+        let reals = reals.map(|real| &atlas.isa().records[real]).filter(|real| real.assembles);
+        let halves = reals.flat_map(|real| {
+            let mnemonics = [Some(real.mnemonic), real.second.map(|second| second.0)];
+            mnemonics.into_iter().flatten().map(|mnemonic| (mnemonic, atlas.isa().gpus_of(real)))
+        });
+        halves.filter(|(_, gpus)| !gpus.is_empty())
+    }
+
+    pub fn pattern_gpus(&self, pattern: u32) -> GpuSet {
+        self.pattern_gpus[pattern as usize]
+    }
+
+    pub fn form<'a>(&self, atlas: &'a Atlas, record: u32) -> Option<(&'a PtxName, &'a Form)> {
+        let &(name, at) = self.forms.get(&record)?;
+        let name = &atlas.catalog.ptx().names[name];
+        Some((name, &name.forms[at]))
+    }
+}
+
+impl Explorer {
+    pub(crate) fn lineage(&self) -> &Lineage {
+        self.caches.lineage.get_or_init(|| Lineage::new(&self.atlas))
+    }
+
+    pub(super) fn declaration(&self, id: u32) -> (Isa, &Declaration) {
+        let sources = self.sources().expect("a declaration's number comes from the sources");
+        let declaration = &sources.declarations[id as usize];
+        (sources.files[declaration.file as usize].isa, declaration)
+    }
+
+    /// The records that a statement makes, or for a class those that derive from it.
+    pub(super) fn records_from(&self, id: u32) -> &[u32] {
+        match self.declaration(id) {
+            (isa, class) if class.kind == DeclarationKind::Class => self.lineage().of_class(isa, &class.name),
+            _ => &self.lineage().made_by[id as usize],
+        }
+    }
+
+    /// The patterns that give a record, with their positions.
+    pub(super) fn patterns_giving(&self, isa: Isa, record: u32) -> impl Iterator<Item = (u32, &Pattern)> {
+        let ids = list(&self.lineage().targets[isa as usize].patterns, &record);
+        ids.iter().map(|&id| (id, &self.catalog.selection().patterns[id as usize]))
+    }
+
+    /// The names of the instructions that some records are, or are encoded as, in order.
+    pub(super) fn instruction_names(&self, isa: Isa, records: &[u32]) -> Vec<&str> {
+        let (lineage, atlas) = (self.lineage(), &self.atlas);
+        if isa == Isa::Ptx {
+            return super::sorted(records.iter().filter_map(|&it| Some(lineage.form(atlas, it)?.0.name.as_str())));
+        }
+        let mut is_made = vec![false; atlas.isa().mnemonics.len()];
+        for (mnemonic, _) in records.iter().flat_map(|&record| lineage.mnemonics(atlas, record)) {
+            is_made[mnemonic.index()] = true;
+        }
+        atlas.isa().mnemonics.iter().zip(is_made).filter(|made| made.1).map(|made| made.0.name.as_str()).collect()
+    }
+}
+
+pub(super) fn instruction_link(isa: Isa, name: &str) -> Link {
+    Link::to(name, if isa == Isa::Ptx { urls::ptx } else { crate::explorer::urls::instruction })
+}

@@ -1,0 +1,188 @@
+//! The assembler's match tables, filtered.
+
+use serde::{Deserialize, Serialize};
+use utoipa::{IntoParams, ToSchema};
+
+use super::{sorted, urls};
+use crate::catalog::{Amdgpu, GpuId, Id, MatchTable, MatcherRow, MnemonicId, PredicateId, Suffix};
+use crate::explorer::{self, Error, Explorer, Link, List, Paging, Result, names, quoted};
+use crate::limits;
+use crate::store::matcher::RowFilter;
+
+#[derive(Default, Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub(crate) struct MatcherQuery {
+    /// A mnemonic, or else a piece of some.
+    pub mnemonic: Option<String>,
+    /// A converter, with or without the generated table's prefix, or else a piece of some.
+    #[param(example = "cvtMubufAtomic")]
+    pub converter: Option<String>,
+    /// One or more operand classes or tokens, with spaces between.
+    pub operand_class: Option<String>,
+    /// One or more predicates (`isGFX10Only`) or features (`mai-insts`), or a feature set's generated name.
+    pub feature: Option<String>,
+    /// The name of a real record.
+    pub record: Option<String>,
+    /// Only the rows that this GPU can use.
+    pub gpu: Option<String>,
+}
+
+#[derive(Serialize, ToSchema)]
+pub(crate) struct MatcherEntry {
+    pub mnemonic: String,
+    /// The instruction's page. A row that no GPU can use may have none.
+    pub url: Option<String>,
+    pub record: String,
+    /// Without the generated table's `ConvertCustom_` or `Convert__`.
+    pub converter: String,
+    /// The predicates that must all hold.
+    pub features: Vec<String>,
+    /// A token is given as its text.
+    pub operand_classes: Vec<String>,
+    /// `default`, `VOP3`, `SDWA`, `SDWA9`, `DPP` or `VOP3 DPP`.
+    pub table: &'static str,
+}
+
+/// What a filter's value means.
+pub(crate) struct Gloss {
+    pub name: String,
+    pub text: String,
+    pub links: Vec<Link>,
+}
+
+fn words(typed: Option<&str>) -> impl Iterator<Item = &str> {
+    typed.unwrap_or_default().split_whitespace().take(limits::QUERY_WORDS)
+}
+
+fn feature_words(typed: Option<&str>) -> impl Iterator<Item = &str> {
+    words(typed).flat_map(|word| word.split(',')).filter(|word| !word.is_empty()).take(limits::QUERY_WORDS)
+}
+
+fn converters(isa: &Amdgpu, typed: &str) -> Vec<Id<String>> {
+    let prefixes = ["convertcustom_", "convert__", "convert_"];
+    let typed = typed.to_lowercase();
+    let typed = prefixes.iter().find_map(|prefix| typed.strip_prefix(prefix)).unwrap_or(&typed);
+    let exact: Vec<_> =
+        isa.words.entries().filter(|(_, word)| word.eq_ignore_ascii_case(typed)).map(|it| it.0).collect();
+    let holding =
+        || isa.words.entries().filter(|(_, word)| word.to_lowercase().contains(typed)).map(|it| it.0).collect();
+    if exact.is_empty() { holding() } else { exact }
+}
+
+/// The predicates in a generated feature set's name, which joins theirs with `_`, as some of them have one too.
+fn predicates_in_set(isa: &Amdgpu, name: &str) -> Option<Vec<PredicateId>> {
+    let mut rest = name.strip_prefix("AMFBS_")?;
+    let mut found = Vec::new();
+    while !rest.is_empty() {
+        let starts =
+            |name: &str| rest.strip_prefix(name).is_some_and(|after| after.is_empty() || after.starts_with('_'));
+        let (id, predicate) =
+            isa.predicates.entries().filter(|it| starts(&it.1.name)).max_by_key(|it| it.1.name.len())?;
+        found.push(id);
+        rest = rest[predicate.name.len()..].trim_start_matches('_');
+    }
+    Some(sorted(found))
+}
+
+impl Explorer {
+    pub async fn matcher(&self, query: &MatcherQuery, paging: Paging) -> Result<List<MatcherEntry>> {
+        let (atlas, isa) = (&self.atlas, self.atlas.isa());
+        let find_record = |name: &str| {
+            atlas
+                .record_named(name)
+                .ok_or_else(|| Error::not_found(format!("There is no real record named {}.", quoted(name))))
+        };
+        let mut filter = RowFilter {
+            mnemonics: query.mnemonic.as_deref().map(|typed| self.row_mnemonics(typed)),
+            converters: query.converter.as_deref().map(|typed| converters(isa, typed)),
+            classes: words(query.operand_class.as_deref()).map(|name| atlas.find_class(name)).collect::<Result<_>>()?,
+            record: query.record.as_deref().map(find_record).transpose()?,
+            gpu: atlas.find_optional_gpu(query.gpu.as_deref())?,
+            predicates: Vec::new(),
+        };
+        for word in feature_words(query.feature.as_deref()) {
+            match predicates_in_set(isa, word) {
+                Some(all) => filter.predicates.extend(all.into_iter().map(|predicate| vec![predicate])),
+                None => filter.predicates.push(self.predicates(word)?),
+            }
+        }
+        let (total, rows) = self.store.matcher_rows(&filter, paging.limit(), paging.offset()).await?;
+        Ok(List { total, items: rows.into_iter().map(|row| self.matcher_entry(&isa.rows[row])).collect() })
+    }
+
+    fn row_mnemonics(&self, typed: &str) -> Vec<MnemonicId> {
+        let (isa, typed) = (self.atlas.isa(), typed.to_lowercase());
+        let with_rows = |name: &str| isa.mnemonic_named(name).filter(|&id| !isa.rows_of(id).is_empty());
+        let exact = with_rows(&typed)
+            .or_else(|| with_rows(Suffix::split(&typed).0))
+            .or_else(|| self.atlas.resolve(&typed, None));
+        let holding = isa.mnemonics.entries().filter(|(_, mnemonic)| mnemonic.name.contains(typed.trim_matches('*')));
+        exact.map_or_else(|| holding.map(|it| it.0).collect(), |id| vec![id])
+    }
+
+    /// The predicate of this name, or else those that ask for the feature of this name.
+    fn predicates(&self, name: &str) -> Result<Vec<PredicateId>> {
+        let isa = self.atlas.isa();
+        if let Some(id) = isa.predicates.find(|predicate| predicate.name.eq_ignore_ascii_case(name)) {
+            return Ok(vec![id]);
+        }
+        let feature = self.atlas.find_feature(name).map_err(|_| {
+            let known =
+                isa.predicates.iter().map(|it| it.name.as_str()).chain(isa.features.iter().map(|it| it.name.as_str()));
+            Error::not_found(format!("There is no predicate or feature named {}.", quoted(name)))
+                .suggesting(names::nearest(name, known, |name| urls::matcher("feature", name)))
+        })?;
+        let asking = isa.predicates.entries().filter(|(_, it)| it.condition.features().contains(&(feature, false)));
+        Ok(asking.map(|it| it.0).collect())
+    }
+
+    /// Says what the predicates among a query's filters test, and where its operand classes are described.
+    pub fn matcher_glosses(&self, query: &MatcherQuery) -> Vec<Gloss> {
+        let isa = self.atlas.isa();
+        let predicates = feature_words(query.feature.as_deref());
+        let predicates =
+            predicates.filter_map(|name| isa.predicates.iter().find(|it| it.name.eq_ignore_ascii_case(name)));
+        let predicates = predicates.map(|predicate| {
+            let features = predicate.condition.features().into_iter().map(|(feature, _)| &isa.features[feature].name);
+            let links = sorted(features).into_iter().map(|name| Link::to(name, explorer::urls::feature)).collect();
+            Gloss { name: predicate.name.clone(), text: predicate.condition.in_words(isa), links }
+        });
+        let classes = words(query.operand_class.as_deref()).flat_map(|name| self.atlas.find_class(name));
+        let classes = classes.map(|class| &isa.classes[class]).filter(|class| !class.is_token).map(|class| Gloss {
+            name: class.name.clone(),
+            text: if class.is_optional { "an optional operand" } else { "an operand" }.to_owned(),
+            links: vec![Link::new("what it takes", explorer::urls::operand(&class.name))],
+        });
+        predicates.chain(classes).collect()
+    }
+
+    /// A mnemonic's first rows, those of one GPU before the rest.
+    pub fn rows_of(&self, mnemonic: MnemonicId, gpu: GpuId, paging: Paging) -> List<MatcherEntry> {
+        let isa = self.atlas.isa();
+        let mut rows: Vec<&MatcherRow> = isa.rows_of(mnemonic).iter().collect();
+        rows.sort_by_key(|row| !isa.gpus_of(&isa.records[row.record]).contains(gpu));
+        paging.of(rows).map(|row| self.matcher_entry(row))
+    }
+
+    fn matcher_entry(&self, row: &MatcherRow) -> MatcherEntry {
+        let isa = self.atlas.isa();
+        let page =
+            [row.mnemonic, isa.records[row.record].mnemonic].into_iter().find(|&it| !isa.gpus_with(it).is_empty());
+        MatcherEntry {
+            mnemonic: isa.name(row.mnemonic).to_owned(),
+            url: page.map(|mnemonic| explorer::urls::instruction(isa.name(mnemonic))),
+            record: self.catalog.origins().of(row.record).name.clone(),
+            converter: isa.words[row.converter].clone(),
+            features: isa.requirements[row.requirement].0.iter().map(|&id| isa.predicates[id].name.clone()).collect(),
+            operand_classes: isa.signatures[row.signature].0.iter().map(|&id| isa.classes[id].name.clone()).collect(),
+            table: match row.table {
+                MatchTable::Default => "default",
+                MatchTable::Vop3 => "VOP3",
+                MatchTable::Sdwa => "SDWA",
+                MatchTable::Sdwa9 => "SDWA9",
+                MatchTable::Dpp => "DPP",
+                MatchTable::Vop3Dpp => "VOP3 DPP",
+            },
+        }
+    }
+}

@@ -1,0 +1,44 @@
+//! The questions that cross from instructions to LLVM's sources, records, matcher tables, intrinsics and PTX.
+
+mod lineage;
+pub(crate) mod matcher;
+pub(crate) mod places;
+pub(crate) mod ptx;
+mod ptx_text;
+pub(crate) mod records;
+pub(crate) mod references;
+pub(crate) mod search;
+pub(crate) mod selection;
+pub(crate) mod urls;
+
+use serde::Serialize;
+use utoipa::ToSchema;
+
+pub(crate) use self::lineage::Lineage;
+use super::{Error, Result, quoted};
+use crate::catalog::Isa;
+use crate::limits;
+
+/// A name, and its page if it has one.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, ToSchema)]
+pub(crate) struct Named {
+    pub name: String,
+    pub url: Option<String>,
+}
+
+pub(crate) fn find_isa(name: &str) -> Result<Isa> {
+    Isa::named(name).ok_or_else(|| Error::not_found(format!("The ISAs are `amdgpu` and `ptx`, not {}.", quoted(name))))
+}
+
+/// The pieces of a typed filter, each of which a name must hold.
+fn fragments(typed: Option<&str>) -> Vec<String> {
+    let pieces = typed.unwrap_or_default().split(|c: char| c.is_whitespace() || ".*,;".contains(c));
+    pieces.filter(|piece| !piece.is_empty()).take(limits::QUERY_WORDS).map(str::to_lowercase).collect()
+}
+
+fn sorted<T: Ord>(items: impl IntoIterator<Item = T>) -> Vec<T> {
+    let mut items: Vec<T> = items.into_iter().collect();
+    items.sort();
+    items.dedup();
+    items
+}

@@ -1,0 +1,273 @@
+//! PTX's names and their forms.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use utoipa::{IntoParams, ToSchema};
+
+use super::places::Location;
+use super::selection::Counterpart;
+use super::{Named, fragments, ptx_text, sorted, urls};
+use crate::catalog::Isa;
+use crate::catalog::ptx::{Form, WordKind, version_text};
+use crate::explorer::{self, Error, Explorer, Link, List, Paging, Result, names, quoted};
+use crate::store::crossref::FormFilter;
+
+#[derive(Default, Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub(crate) struct PtxQuery {
+    /// Only the forms that LLVM allows on this target.
+    #[param(example = "sm_90a")]
+    pub sm: Option<String>,
+    /// The same as `sm`.
+    pub gpu: Option<String>,
+    /// Only forms with this type, such as `f16x2`.
+    #[serde(rename = "type")]
+    #[param(rename = "type")]
+    pub value_type: Option<String>,
+    /// Only forms with this modifier, such as `v4` or `global`.
+    pub modifier: Option<String>,
+    /// Pieces of the syntax.
+    pub q: Option<String>,
+    /// Only the forms with this very opcode, placeholders included.
+    pub opcode: Option<String>,
+}
+
+#[derive(Serialize, ToSchema)]
+pub(crate) struct PtxRow {
+    pub isa: &'static str,
+    pub mnemonic: String,
+    pub summary: String,
+    pub url: String,
+    /// How many of its records pass the filters.
+    pub records: usize,
+    /// What the least demanding of them needs.
+    pub needs: String,
+}
+
+#[derive(Serialize, ToSchema)]
+pub(crate) struct PtxInstruction {
+    pub isa: &'static str,
+    pub mnemonic: String,
+    /// Model-written.
+    pub summary: String,
+    /// The targets that have some form of it.
+    pub gpus: Vec<String>,
+    /// What its least demanding form needs.
+    pub needs: String,
+    /// Always empty.
+    pub aliases: Vec<String>,
+    /// Always empty: PTX has no binary encoding.
+    pub encodings: Vec<String>,
+    pub types: Vec<String>,
+    /// Types that hold several values in one register: `f16x2`.
+    pub packed_types: Vec<String>,
+    /// `v2`, `v4`, `v8`.
+    pub vectors: Vec<String>,
+    /// The other words of its opcodes.
+    pub modifiers: Vec<String>,
+    pub register_classes: Vec<Named>,
+    /// This and what follows are of the forms that pass the filters.
+    pub intrinsics: Vec<String>,
+    pub builtins: Vec<String>,
+    pub placeholders: Vec<Placeholder>,
+    pub counterparts: Vec<Counterpart>,
+    pub forms: List<PtxForm>,
+}
+
+/// A part of an opcode that LLVM fills in.
+#[derive(Serialize, ToSchema)]
+pub(crate) struct Placeholder {
+    pub name: String,
+    /// What LLVM can print there; empty when that is not known.
+    pub spellings: Vec<String>,
+}
+
+/// The records that print the same syntax under the same requirement.
+#[derive(Serialize, ToSchema)]
+pub(crate) struct PtxForm {
+    pub opcode: String,
+    /// Long lists of registers are given by their ends.
+    pub arguments: String,
+    /// Every statement, where the records print more than one.
+    pub sequence: Option<String>,
+    pub operands: Vec<PtxOperands>,
+    pub needs: String,
+    /// True when the records state nothing, and `needs` is that of the patterns which select them.
+    pub needs_from_patterns: bool,
+    pub gpus: Vec<String>,
+    pub least_sm: Option<String>,
+    pub least_ptx: Option<String>,
+    /// The intrinsics and nodes that it is selected from.
+    pub selected_from: Vec<Link>,
+    /// The named records.
+    pub records: Vec<Link>,
+    /// Where the anonymous ones are defined.
+    pub anonymous_records: Vec<Location>,
+}
+
+/// Neighbouring operands that take the same.
+#[derive(Serialize, ToSchema)]
+pub(crate) struct PtxOperands {
+    pub names: String,
+    /// Register classes, and LLVM's types for constants and addresses.
+    pub classes: Vec<String>,
+}
+
+impl Explorer {
+    /// `sm_90a`, also as `SM90A`, `compute_90a` or `90a`.
+    pub fn find_ptx_target(&self, typed: &str) -> Result<u32> {
+        let targets = &self.catalog.ptx().targets;
+        let lower = typed.trim().to_lowercase();
+        let number = lower.trim_start_matches("compute").trim_start_matches("sm").trim_start_matches(['_', '-', ' ']);
+        let found = targets.iter().position(|target| target.name.strip_prefix("sm_") == Some(&number.replace('.', "")));
+        found.map(|position| position as u32).ok_or_else(|| {
+            let url = |name: &str| explorer::urls::with("/ptx", "sm", name);
+            Error::not_found(format!("There is no PTX target named {}.", quoted(typed))).suggesting(names::nearest(
+                typed,
+                targets.iter().map(|target| target.name.as_str()),
+                url,
+            ))
+        })
+    }
+
+    async fn matching_forms(&self, name: Option<u32>, query: &PtxQuery) -> Result<Vec<(usize, &Form)>> {
+        let word = |typed: &String| typed.trim_start_matches('.').to_lowercase();
+        let filter = FormFilter {
+            name,
+            target: query.sm.as_ref().or(query.gpu.as_ref()).map(|typed| self.find_ptx_target(typed)).transpose()?,
+            words: query.value_type.iter().chain(&query.modifier).map(word).collect(),
+            fragments: fragments(query.q.as_deref()),
+        };
+        let forms = self.store.ptx_forms(&filter).await?.into_iter();
+        let forms = forms.map(|(name, at)| (name, &self.catalog.ptx().names[name].forms[at]));
+        Ok(forms.filter(|(_, form)| query.opcode.as_ref().is_none_or(|opcode| *opcode == form.opcode)).collect())
+    }
+
+    fn least_needs<'a>(&self, forms: impl Iterator<Item = &'a Form>) -> crate::catalog::ptx::Requirement {
+        let requirements = &self.catalog.ptx().requirements;
+        ptx_text::weakest(sorted(forms.map(|form| form.requirement)).into_iter().map(|it| &requirements[it as usize]))
+    }
+
+    /// The names that have a form which passes the filters.
+    pub async fn ptx_names(&self, query: &PtxQuery) -> Result<Vec<PtxRow>> {
+        let ptx = self.catalog.ptx();
+        let forms = self.matching_forms(None, query).await?;
+        let rows = forms.chunk_by(|a, b| a.0 == b.0).map(|forms| {
+            let name = &ptx.names[forms[0].0].name;
+            PtxRow {
+                isa: Isa::Ptx.name(),
+                mnemonic: name.clone(),
+                summary: ptx_text::summary(name),
+                url: urls::ptx(name),
+                records: forms.len(),
+                needs: ptx_text::needs(ptx, &self.least_needs(forms.iter().map(|it| it.1))),
+            }
+        });
+        Ok(rows.collect())
+    }
+
+    /// The name that an opcode such as `FMA.rn.f32` is under.
+    pub fn find_ptx_name(&self, typed: &str) -> Result<(u32, &str)> {
+        let all = &self.catalog.ptx().names;
+        let word = ptx_text::first_word(typed.trim());
+        let found = (0..).zip(all).find(|(_, known)| known.name.eq_ignore_ascii_case(word));
+        found.map(|(position, known)| (position, known.name.as_str())).ok_or_else(|| {
+            Error::not_found(format!("LLVM's NVPTX records print no instruction named {}.", quoted(typed)))
+                .suggesting(names::nearest(word, all.iter().map(|known| known.name.as_str()), urls::ptx))
+        })
+    }
+
+    pub async fn ptx_instruction(&self, typed: &str, query: &PtxQuery, paging: Paging) -> Result<PtxInstruction> {
+        let ptx = self.catalog.ptx();
+        let (position, name) = self.find_ptx_name(typed)?;
+        let all = &ptx.names[position as usize].forms;
+        let forms: Vec<&Form> = self.matching_forms(Some(position), query).await?.into_iter().map(|it| it.1).collect();
+        let mut groups: BTreeMap<_, Vec<&Form>> = BTreeMap::new();
+        for &form in &forms {
+            groups.entry((&form.opcode, &form.arguments, &form.sequence, form.requirement)).or_default().push(form);
+        }
+
+        let words = sorted(all.chunk_by(|a, b| a.opcode == b.opcode).flat_map(|alike| ptx.words(&alike[0])));
+        let of_kind = |kind| words.iter().filter(|word| WordKind::of(word) == kind).cloned().collect();
+        let registers = all.iter().flat_map(|form| &form.operands).filter(|operand| operand.is_register);
+        let mut classes: Vec<&String> = Vec::new();
+        registers.for_each(|it| classes.extend((!classes.contains(&&it.class)).then_some(&it.class)));
+        classes.sort_by_key(|class| (class.len(), *class));
+        let patterns = || forms.iter().flat_map(|form| self.patterns_giving(Isa::Ptx, form.record)).map(|it| it.1);
+        let (intrinsics, builtins) = self.source_names_of(patterns());
+        let placeholders = sorted(forms.iter().flat_map(|form| &form.modifiers)).into_iter();
+        let placeholders = placeholders.map(|&it| &ptx.modifiers[it as usize]).filter(|it| it.has_choices());
+        let weakest = self.least_needs(all.iter());
+        Ok(PtxInstruction {
+            isa: Isa::Ptx.name(),
+            mnemonic: name.to_owned(),
+            summary: ptx_text::summary(name),
+            gpus: ptx_text::target_names(ptx, &weakest),
+            needs: ptx_text::needs(ptx, &weakest),
+            aliases: Vec::new(),
+            encodings: Vec::new(),
+            types: of_kind(WordKind::Type),
+            packed_types: of_kind(WordKind::PackedType),
+            vectors: of_kind(WordKind::Vector),
+            modifiers: of_kind(WordKind::Modifier),
+            register_classes: classes.into_iter().map(|class| self.named(Isa::Ptx, class)).collect(),
+            intrinsics,
+            builtins,
+            placeholders: placeholders
+                .map(|it| Placeholder { name: it.placeholder.clone(), spellings: it.spellings.clone() })
+                .collect(),
+            counterparts: self.counterparts(patterns()),
+            forms: paging.of(groups.into_values()).map(|forms| self.ptx_form(&forms)),
+        })
+    }
+
+    /// The records that print a directive, a comment or a piece of a statement.
+    pub fn ptx_fragments(&self) -> Vec<PtxForm> {
+        let mut groups: BTreeMap<_, Vec<&Form>> = BTreeMap::new();
+        self.catalog.ptx().fragments.iter().for_each(|form| groups.entry(&form.arguments).or_default().push(form));
+        groups.into_values().map(|forms| self.ptx_form(&forms)).collect()
+    }
+
+    fn ptx_form(&self, forms: &[&Form]) -> PtxForm {
+        let (ptx, first) = (self.catalog.ptx(), forms[0]);
+        let requirement = ptx.requirement(first);
+        let gpus = ptx_text::target_names(ptx, requirement);
+        let patterns = forms.iter().flat_map(|form| self.patterns_giving(Isa::Ptx, form.record));
+        let operators = sorted(patterns.map(|(_, pattern)| &self.catalog.selection().operator(pattern.operator).name));
+        let records = forms.iter().map(|form| self.catalog.records(Isa::Ptx).get(form.record));
+        let anonymous =
+            sorted(records.filter(|record| record.is_anonymous()).filter_map(|record| record.places.last()));
+        PtxForm {
+            opcode: first.opcode.clone(),
+            arguments: ptx_text::shortened(&first.arguments),
+            sequence: first.sequence.clone(),
+            operands: operands(forms),
+            needs: ptx_text::needs(ptx, requirement),
+            needs_from_patterns: first.is_requirement_from_patterns,
+            least_sm: gpus.first().filter(|_| gpus.len() < ptx.targets.len()).cloned(),
+            least_ptx: requirement.least_ptx.map(version_text),
+            gpus,
+            selected_from: operators.into_iter().map(|name| Link::to(name, urls::intrinsic)).collect(),
+            records: forms.iter().filter_map(|form| self.record_link(Isa::Ptx, form.record)).collect(),
+            anonymous_records: anonymous.into_iter().map(|&place| self.location_of(Isa::Ptx, place)).collect(),
+        }
+    }
+}
+
+/// What each operand is in any of the records.
+fn operands(forms: &[&Form]) -> Vec<PtxOperands> {
+    let each = forms[0].operands.iter().map(|operand| {
+        let alike = forms.iter().filter_map(|form| form.operands.iter().find(|other| other.name == operand.name));
+        (operand.name.as_str(), sorted(alike.map(|other| &other.class)))
+    });
+    let each: Vec<_> = each.collect();
+    let runs = each.chunk_by(|a, b| a.1 == b.1).map(|run| PtxOperands {
+        names: match run {
+            [first, _, _, _, .., last] => format!("{} … {}", first.0, last.0),
+            _ => run.iter().map(|operand| operand.0).collect::<Vec<_>>().join(", "),
+        },
+        classes: run[0].1.iter().map(|&class| class.clone()).collect(),
+    });
+    runs.collect()
+}

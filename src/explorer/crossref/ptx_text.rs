@@ -1,0 +1,84 @@
+//! PTX's requirements and operand lists in words.
+
+use super::{sorted, urls};
+use crate::catalog::ptx::{Ptx, Requirement, version_text};
+use crate::explorer::{self, Link};
+
+pub(super) fn first_word(opcode: &str) -> &str {
+    opcode.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').next().unwrap_or_default()
+}
+
+pub(super) fn summary(name: &str) -> String {
+    crate::summary::ptx(name).unwrap_or_else(|| "No summary has been written for this instruction.".to_owned())
+}
+
+/// A link to an opcode's rows on its name's page.
+pub(super) fn opcode_link(opcode: &str) -> Link {
+    let (name, page) = (first_word(opcode), urls::ptx(first_word(opcode)));
+    Link::new(opcode, if name == opcode { page } else { explorer::urls::with(&page, "opcode", opcode) })
+}
+
+/// What at least one of some requirements admits.
+pub(super) fn weakest<'a>(requirements: impl Iterator<Item = &'a Requirement>) -> Requirement {
+    let all: Vec<&Requirement> = requirements.collect();
+    let all_have = |has: fn(&Requirement) -> bool| all.first().filter(|_| all.iter().all(|it| has(it)));
+    Requirement {
+        targets: sorted(all.iter().flat_map(|it| &it.targets).copied()),
+        least_ptx: all.iter().map(|it| it.least_ptx).min().flatten(),
+        withdrawn: all_have(|it| it.withdrawn.is_some()).and_then(|it| it.withdrawn),
+        unknown: all_have(|it| !it.unknown.is_empty()).map(|it| it.unknown.clone()).unwrap_or_default(),
+    }
+}
+
+pub(super) fn target_names(ptx: &Ptx, requirement: &Requirement) -> Vec<String> {
+    requirement.targets.iter().map(|&target| ptx.targets[target as usize].name.clone()).collect()
+}
+
+/// `sm_80 or later, PTX 7.0`.
+pub(super) fn needs(ptx: &Ptx, requirement: &Requirement) -> String {
+    let name = |target: u32| ptx.targets[target as usize].name.as_str();
+    let mut parts = Vec::new();
+    match requirement.targets[..] {
+        [] => parts.push("no target".to_owned()),
+        _ if requirement.targets.len() == ptx.targets.len() => {}
+        [first, .., last] if (last - first) as usize + 1 == requirement.targets.len() => {
+            let is_open = last as usize + 1 == ptx.targets.len();
+            parts.push(format!(
+                "{} {}",
+                name(first),
+                if is_open { "or later".into() } else { format!("to {}", name(last)) }
+            ));
+        }
+        _ => parts.push(target_names(ptx, requirement).join(", ")),
+    }
+    parts.extend(requirement.least_ptx.map(|version| format!("PTX {}", version_text(version))));
+    let withdrawn = |(target, version)| format!("from {} only up to PTX {}", name(target), version_text(version));
+    parts.extend(requirement.withdrawn.map(withdrawn));
+    if !requirement.unknown.is_empty() {
+        parts.push(format!("requirement not known ({})", requirement.unknown.join(", ")));
+    }
+    if parts.is_empty() { "none stated".to_owned() } else { parts.join("; ") }
+}
+
+/// Shortens each long list in braces to its ends: `{r0, …, r7}`.
+pub(super) fn shortened(arguments: &str) -> String {
+    let pieces = arguments.split_inclusive(['{', '}']).map(|piece| {
+        let items: Vec<&str> = piece.split(',').collect();
+        match items[..] {
+            [first, _, _, _, .., last] if last.ends_with('}') && first.ends_with('0') => format!("{first}, …,{last}"),
+            _ => piece.to_owned(),
+        }
+    });
+    pieces.collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_long_numbered_lists_are_shortened() {
+        let arguments = "{r0, r1, r2, r3, r4}, [t, {l, x, y, z, z}], {a0, a1}";
+        assert_eq!(shortened(arguments), "{r0, …, r4}, [t, {l, x, y, z, z}], {a0, a1}");
+    }
+}

@@ -1,0 +1,83 @@
+//! The text of LLVM's `.td` files, as an attachment.
+
+use std::path::Path;
+
+use anyhow::{Context, Result, bail};
+
+use super::Attachment;
+use crate::catalog::Catalog;
+use crate::catalog::sources::Sources;
+use crate::tablegen::tree::{SourceTree, digest};
+
+pub(crate) const SOURCE: Attachment = Attachment { name: "source", version: 1, pack, fits };
+
+/// Each file's path and text. The text is kept as bytes so that finding one file does not validate the others.
+type Stored<'a> = Vec<(&'a str, &'a [u8])>;
+
+/// The text of one file in what was stored.
+pub(crate) fn text_of<'a>(stored: &'a [u8], path: &str) -> Option<&'a str> {
+    let files: Stored = postcard::from_bytes(stored).ok()?;
+    str::from_utf8(files.into_iter().find(|file| file.0 == path)?.1).ok()
+}
+
+fn pack(path: &Path, catalog: &Catalog) -> Result<Vec<u8>> {
+    let tree = SourceTree::open(path)?;
+    if let Some(release) = catalog.release().filter(|&release| release != tree.release) {
+        bail!(
+            "it holds LLVM {}, and the catalog is from LLVM {release}; \
+             give that release's sources, or make a catalog from these with --llvm",
+            tree.release
+        );
+    }
+    let files: Stored = tree.target_files().map(|(_, path, text)| (path, text.as_bytes())).collect();
+    let stored = postcard::to_stdvec(&files)?;
+    fits(&stored, catalog)?;
+    Ok(stored)
+}
+
+fn fits(stored: &[u8], catalog: &Catalog) -> Result<()> {
+    let sources: &Sources = catalog.section().context(
+        "the catalog was made from dumps alone and has no lines to tie text to; give --dumps and --source together",
+    )?;
+    let faults: Vec<String> = (sources.files.iter())
+        .filter_map(|file| match text_of(stored, &file.path) {
+            None => Some(format!("{} is missing", file.name())),
+            Some(text) => (digest(text) != file.digest).then(|| format!("{} differs", file.name())),
+        })
+        .collect();
+    let more = if faults.len() > 3 { format!(", and {} more files", faults.len() - 3) } else { String::new() };
+    if !faults.is_empty() {
+        let release = catalog.release().unwrap_or("of an unknown release");
+        bail!(
+            "it is not the text that the catalog of LLVM {release} was made from: {}{more}",
+            faults[..faults.len().min(3)].join(", ")
+        );
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn refusal(major: u32) -> String {
+        let tree = tempfile::tempdir().unwrap();
+        let version = format!("set(LLVM_VERSION_MAJOR {major}) set(LLVM_VERSION_MINOR 1) set(LLVM_VERSION_PATCH 8)");
+        for (path, text) in [
+            ("cmake/Modules/LLVMVersion.cmake", version.as_str()),
+            ("llvm/lib/Target/AMDGPU/AMDGPU.td", "def Other;"),
+            ("llvm/lib/Target/NVPTX/NVPTX.td", "def Other;"),
+        ] {
+            let path = tree.path().join(path);
+            std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+            std::fs::write(path, text).unwrap();
+        }
+        pack(tree.path(), &Catalog::embedded()).unwrap_err().to_string()
+    }
+
+    #[test]
+    fn text_of_another_release_or_with_changes_is_refused() {
+        assert!(refusal(20).starts_with("it holds LLVM 20.1.8, and the catalog is from LLVM 21.1.8"));
+        assert!(refusal(21).contains("AMDGPU.td differs, AMDGPUCallingConv.td is missing"));
+    }
+}
