@@ -156,7 +156,7 @@ fn next_variable(text: &'static str) -> Option<(&'static str, &'static str, &'st
 fn tidy(text: &str) -> String {
     let mut tidied = String::with_capacity(text.len());
     for word in text.split_whitespace() {
-        if !tidied.is_empty() && !word.starts_with([',', '.', ';']) {
+        if !tidied.is_empty() && word != "." && !word.starts_with([',', ';']) {
             tidied.push(' ');
         }
         tidied.push_str(word);
@@ -175,7 +175,7 @@ table type: name | bits
 table note
   - before gfx10 = It is {type.bits} bits wide.
   - =
-v_old before gfx9 = Old.
+v_old before gfx9 = Old , with .cc .
 v_cvt_{type}_{type2} = From {type2} to {type} ({type.key}) . {note}
 ";
 
@@ -191,7 +191,7 @@ v_cvt_{type}_{type2} = From {type2} to {type} ({type.key}) . {note}
     #[test]
     fn picks_rules_and_phrases_by_gpu() {
         assert_eq!(describe("v_cvt_u3_i32", "gfx90a").unwrap(), "From word to tiny (u3). It is 3 bits wide.");
-        assert_eq!(describe("v_old", "gfx803").unwrap(), "Old.");
+        assert_eq!(describe("v_old", "gfx803").unwrap(), "Old, with .cc.");
         assert_eq!(describe("v_old", "gfx900"), None);
     }
 
