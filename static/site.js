@@ -120,7 +120,8 @@ function switchGpu(select) {
 function filterLive(form) {
   const id = form.dataset.live ?? "";
   let request = new AbortController();
-  form.addEventListener("input", async () => {
+  form.addEventListener("input", async (event) => {
+    if (!(/** @type {HTMLInputElement} */ (event.target).name)) return;
     request.abort();
     request = new AbortController();
     const url = `${form.getAttribute("action")}?${queryOf(form)}`;
@@ -130,6 +131,7 @@ function filterLive(form) {
       if (!fresh) return;
       document.getElementById(id)?.replaceChildren(...fresh.childNodes);
       history.replaceState(null, "", url);
+      form.querySelector("[data-narrow]")?.dispatchEvent(new Event("input"));
     } catch {
       // A newer keystroke took over.
     }

@@ -46,6 +46,20 @@ impl Atlas {
         })
     }
 
+    /// The GPU of a set to show for a reader who chose `wanted`: that one, else the last before it, else the first after.
+    pub fn nearest_gpu(&self, gpus: GpuSet, wanted: Option<GpuId>) -> Option<GpuId> {
+        let Some(wanted) = wanted else { return self.typical(gpus) };
+        let older = || self.typical(gpus.iter().filter(|&gpu| gpu < wanted).collect());
+        Some(wanted).filter(|&gpu| gpus.contains(gpu)).or_else(older).or_else(|| gpus.iter().next())
+    }
+
+    /// The architecture that this one grew out of. CDNA is a branch of its own, which RDNA does not follow from.
+    pub fn predecessor(&self, architecture: &Architecture) -> Option<&Architecture> {
+        let is_cdna = |architecture: &Architecture| architecture.name.starts_with("CDNA");
+        let older = self.architectures.iter().take_while(|other| other.name != architecture.name);
+        older.filter(|other| is_cdna(architecture) || !is_cdna(other)).last()
+    }
+
     pub fn gpu_name(&self, gpu: GpuId) -> &str {
         &self.isa().gpus[gpu].name
     }

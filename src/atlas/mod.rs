@@ -11,7 +11,7 @@ use std::collections::BTreeMap;
 pub(crate) use self::gpus::Architecture;
 pub(crate) use self::uses::Role;
 use crate::catalog::{
-    Alias, AliasKind, Amdgpu, Catalog, FeatureSet, GpuId, GpuSet, MnemonicId, Record, RecordId, Suffix,
+    Alias, AliasKind, Amdgpu, Catalog, FeatureSet, FormatLayout, GpuId, GpuSet, MnemonicId, Record, RecordId, Suffix,
 };
 
 pub(crate) struct Atlas {
@@ -21,6 +21,7 @@ pub(crate) struct Atlas {
     records: Vec<Vec<RecordId>>,
     /// By mnemonic.
     places: Vec<Vec<(Place, GpuSet)>>,
+    formats: Vec<(&'static str, GpuSet)>,
     operations: operations::Operations,
     /// By GPU, in its default mode.
     features: Vec<FeatureSet>,
@@ -50,7 +51,7 @@ impl Place {
             Some((_, opcode)) if record.mnemonic != mnemonic => Some(opcode),
             _ => record.opcode,
         };
-        let known = crate::catalog::FormatLayout::all().iter().find(|layout| layout.name == isa.format_of(record));
+        let known = FormatLayout::all().iter().find(|layout| layout.name == isa.format_of(record));
         Self { format: known.map_or("unknown", |layout| layout.name), opcode }
     }
 }
@@ -71,9 +72,11 @@ impl Atlas {
             let records = records[mnemonic.index()].iter().map(|&id| &isa.records[id]);
             merge(records.map(|record| (Place::of(isa, record, mnemonic), isa.gpus_of(record))))
         });
+        let places: Vec<_> = places.collect();
         Self {
             architectures: Architecture::all(isa),
-            places: places.collect(),
+            formats: merge(places.iter().flatten().map(|&(place, gpus)| (place.format, gpus))),
+            places,
             operations: operations::Operations::new(&catalog, &records),
             features: isa.gpus.iter().map(|gpu| gpu.feature_set(isa)).collect(),
             records,
@@ -108,6 +111,10 @@ impl Atlas {
 
     pub fn places_on(&self, mnemonic: MnemonicId, gpu: GpuId) -> impl Iterator<Item = Place> + Clone {
         self.places(mnemonic).filter(move |(_, gpus)| gpus.contains(gpu)).map(|(place, _)| place)
+    }
+
+    pub fn gpus_with_format(&self, format: &str) -> GpuSet {
+        self.formats.iter().find(|(name, _)| *name == format).map(|&(_, gpus)| gpus).unwrap_or_default()
     }
 
     /// What the instruction does on `gpu`, or on the newest GPU that has it.

@@ -36,6 +36,18 @@ impl Atlas {
         &self.features[gpu.index()]
     }
 
+    /// Whether a GPU that lacks an instruction in its default mode has it when registers are written in halves.
+    pub fn has_with_true16(&self, gpu: GpuId, mnemonic: MnemonicId) -> bool {
+        let (isa, mut features) = (self.isa(), self.features_of(gpu).clone());
+        let Some(true16) = isa.feature_named("real-true16").filter(|_| features.has_named(isa, "true16")) else {
+            return false;
+        };
+        features.enable(isa, true16);
+        let met =
+            |id: RequirementId| isa.requirements[id].0.iter().all(|&id| isa.predicates[id].condition.holds(&features));
+        isa.rows_of(mnemonic).iter().any(|row| met(row.requirement) && isa.records[row.record].mnemonic == mnemonic)
+    }
+
     /// The features that an instruction needs, each with the GPUs on which every encoding of it does.
     pub fn needed_features(&self, mnemonic: MnemonicId) -> Vec<(FeatureId, GpuSet)> {
         let isa = self.isa();

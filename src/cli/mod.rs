@@ -1,6 +1,8 @@
 //! The command line: one file for each command.
 
+mod diff;
 mod ingest;
+mod lookup;
 mod serve;
 
 use std::io::ErrorKind;
@@ -21,6 +23,8 @@ enum Command {
     Serve(serve::Args),
     /// Compile a catalog into the state folder
     Ingest(ingest::Args),
+    /// List what one GPU adds, removes, renames and re-encodes, compared with another
+    Diff(diff::Args),
 }
 
 /// Marks an error as a wrong call (exit status 2), where other errors mean wrong input (1).
@@ -32,6 +36,7 @@ pub fn main() -> ExitCode {
     let outcome: anyhow::Result<ExitCode> = match CommandLine::parse().command {
         Command::Serve(args) => serve::run(args),
         Command::Ingest(args) => ingest::run(args),
+        Command::Diff(args) => diff::run(args),
     };
     outcome.unwrap_or_else(|error| {
         // `isadex decode | head` closes the pipe early, which is no failure.

@@ -1,11 +1,62 @@
 //! What search knows of the AMDGPU reference pages.
 
-use super::urls;
+use super::formats::describe_format;
+use super::{format_names, urls};
 use crate::atlas::Atlas;
+use crate::catalog::Gpu;
 use crate::search::Document;
 
 pub(crate) fn documents(atlas: &Atlas) -> Vec<Document> {
-    instructions(atlas).collect()
+    instructions(atlas).chain(gpus(atlas)).chain(formats(atlas)).chain(features(atlas)).collect()
+}
+
+/// `CDNA3: Instinct MI300A, Instinct MI300X`
+pub(super) fn gpu_summary(gpu: &Gpu) -> String {
+    match gpu.products().join(", ") {
+        _ if gpu.is_generic() => format!("A target for several {} GPUs", gpu.architecture()),
+        products if products.is_empty() => gpu.architecture(),
+        products => format!("{}: {products}", gpu.architecture()),
+    }
+}
+
+fn gpus(atlas: &Atlas) -> impl Iterator<Item = Document> {
+    atlas.isa().gpus.iter().map(|gpu| Document {
+        kind: "gpu",
+        name: gpu.name.clone(),
+        url: urls::gpu(&gpu.name),
+        summary: gpu_summary(gpu),
+        other_names: gpu.other_names.iter().cloned().chain(gpu.products().into_iter().map(str::to_owned)).collect(),
+        keywords: "GPU".to_owned(),
+        weight: if gpu.represents_architecture() { 1.0 } else { 0.9 },
+        ..Document::default()
+    })
+}
+
+fn formats(atlas: &Atlas) -> impl Iterator<Item = Document> {
+    format_names().into_iter().filter(|name| !atlas.gpus_with_format(name).is_empty()).map(|name| Document {
+        kind: "format",
+        name: name.to_owned(),
+        url: urls::format(name),
+        summary: describe_format(name).1.to_owned(),
+        keywords: "encoding format layout opcodes opcode map".to_owned(),
+        weight: 0.9,
+        ..Document::default()
+    })
+}
+
+fn features(atlas: &Atlas) -> impl Iterator<Item = Document> {
+    atlas.isa().features.entries().map(|(id, feature)| Document {
+        kind: "feature",
+        name: feature.name.clone(),
+        url: urls::feature(&feature.name),
+        summary: match atlas.isa().gpu_ranges(atlas.gpus_with_feature(id)) {
+            gpus if gpus.is_empty() => "A feature that is off by default".to_owned(),
+            gpus => format!("A feature of {gpus}"),
+        },
+        other_names: vec![feature.record.clone()],
+        weight: 0.6,
+        ..Document::default()
+    })
 }
 
 fn instructions(atlas: &Atlas) -> impl Iterator<Item = Document> {

@@ -56,6 +56,16 @@ impl Error {
         Self { suggestions: suggestions.into_iter().collect(), ..self }
     }
 
+    /// The message and the suggestions as text, for where there are no links.
+    pub fn with_hint(&self) -> String {
+        let near: Vec<_> = self.suggestions.iter().take(3).map(|link| format!("`{}`", link.name)).collect();
+        if near.is_empty() {
+            self.message.clone()
+        } else {
+            format!("{} Did you mean {}?", self.message, near.join(" or "))
+        }
+    }
+
     pub fn with_errors(self, errors: impl IntoIterator<Item = impl Serialize>) -> Self {
         match errors.into_iter().map(serde_json::to_value).collect() {
             Ok(errors) => Self { errors, ..self },

@@ -2,12 +2,19 @@
 
 pub(crate) mod crossref;
 pub(crate) mod descriptions;
+pub(crate) mod diff;
 mod documents;
 mod error;
+pub(crate) mod features;
+pub(crate) mod finding;
+pub(crate) mod formats;
+pub(crate) mod gpus;
+pub(crate) mod instructions;
 mod list;
 pub(crate) mod matrix;
 mod names;
 mod on_gpu;
+pub(crate) mod relatives;
 pub(crate) mod timing;
 pub(crate) mod urls;
 
@@ -20,9 +27,9 @@ use memmap2::Mmap;
 pub(crate) use self::documents::documents;
 pub(crate) use self::error::{Error, ErrorKind, Result};
 pub(crate) use self::list::{Link, List, Paging};
-pub(crate) use self::names::quoted;
+pub(crate) use self::names::{find_format, format_names, quoted};
 use crate::atlas::Atlas;
-use crate::catalog::Catalog;
+use crate::catalog::{Catalog, GpuId, MnemonicId};
 use crate::ingest::Generation;
 use crate::search::{self, Index};
 use crate::store::Store;
@@ -86,5 +93,13 @@ impl Explorer {
         let found = self.index.search(&search::Request { text: name, ..Default::default() }, 0, 60);
         let hits = found.into_iter().flat_map(|(_, hits)| hits).filter(|hit| hit.url.starts_with(family));
         hits.take(9).map(|hit| Link::new(hit.name, hit.url)).collect()
+    }
+
+    /// As `Atlas::find_instruction`, with the index's suggestions where no name is a few letters away.
+    pub fn find_instruction(&self, name: &str, gpu: Option<GpuId>) -> Result<MnemonicId> {
+        self.atlas.find_instruction(name, gpu).map_err(|error| match error.suggestions.is_empty() {
+            true => error.suggesting(self.near(name, "/amdgpu/")),
+            false => error,
+        })
     }
 }

@@ -147,7 +147,8 @@ impl Index {
         let stemmer = self.searcher.index().tokenizer_for_field(self.fields.text)?;
         for looseness in query::Looseness::IN_ORDER {
             let found = self.run(&*query::build(&self.fields, stemmer.clone(), request, looseness), offset, limit)?;
-            if found.0 > 0 {
+            // A page that is left out was found by its name, so the text has no typo.
+            if found.0 > 0 || !request.except.is_empty() {
                 return Ok(found);
             }
         }

@@ -18,6 +18,8 @@ pub(crate) struct Request<'a> {
     pub gpu: Option<&'a str>,
     /// Leaves out every page whose address is not here.
     pub among: Option<&'a [String]>,
+    /// Leaves out the pages at these addresses.
+    pub except: &'a [&'a str],
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -105,6 +107,7 @@ pub(super) fn build(
 
     let mut clauses: Vec<(Occur, Box<dyn Query>)> = vec![(Occur::Must, Box::new(BooleanQuery::union(ways)))];
     clauses.extend(request.gpu.map(|gpu| (Occur::Should, is(fields.gpu, gpu, 1.5))));
+    clauses.extend(request.except.iter().map(|url| (Occur::MustNot, is(fields.url, url, 0.0))));
     if let Some(urls) = request.among {
         let urls = urls.iter().map(|url| Term::from_field_text(fields.url, url));
         clauses.push((Occur::Must, scored(TermSetQuery::new(urls), 0.0)));

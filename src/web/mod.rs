@@ -4,11 +4,17 @@ mod assets;
 mod bits;
 mod crossref;
 mod errors;
+mod features;
+mod formats;
+mod gpus;
+mod instruction;
+mod instructions;
 mod matrix;
 mod meaning;
 mod metrics;
 mod openapi;
 mod page;
+mod search;
 #[cfg(test)]
 pub(crate) mod testing;
 mod text;
@@ -61,6 +67,12 @@ fn routes() -> Router<App> {
         .merge(matrix::routes())
         .merge(meaning::routes())
         .merge(crossref::routes())
+        .merge(features::routes())
+        .merge(formats::routes())
+        .merge(gpus::routes())
+        .merge(instruction::routes())
+        .merge(instructions::routes())
+        .merge(search::routes())
         .merge(metrics::routes())
         .merge(openapi::routes())
         .fallback(errors::unknown_address)

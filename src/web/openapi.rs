@@ -21,7 +21,6 @@ use crate::explorer::Result;
         super::matrix::csv,
         super::meaning::timing,
         super::meaning::description,
-        specification,
         super::crossref::ptx::names,
         super::crossref::ptx::instruction,
         super::crossref::references::lines,
@@ -30,6 +29,17 @@ use crate::explorer::Result;
         super::crossref::matcher::rows,
         super::crossref::intrinsics::constructs,
         super::crossref::intrinsics::construct,
+        super::features::feature,
+        super::features::list,
+        super::formats::format,
+        super::formats::list,
+        super::formats::map,
+        super::gpus::diff,
+        super::gpus::gpu,
+        super::gpus::list,
+        super::instructions::list,
+        super::search::search,
+        specification,
     )
 )]
 struct Api;

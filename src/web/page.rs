@@ -24,8 +24,17 @@ const NAVIGATION: &[(&str, &str, &str)] = &[
     ("LLVM", "/refs", "/records"),
 ];
 
-/// The footer's links.
-const MORE: &[(&str, &str)] = &[("Features", "/features"), ("Compare GPUs", "/diff"), ("API", "/api")];
+/// The links of the footer and the home page: address, title, and what is there.
+pub(super) const PLACES: &[(&str, &str, &str)] = &[
+    ("/instructions", "Instructions", "All of them, filtered by format, opcode, operand or feature"),
+    ("/features", "Features", "What each of LLVM's features unlocks"),
+    ("/diff", "Compare GPUs", "What is added, removed, renamed and re-encoded"),
+    ("/ptx", "PTX", "NVIDIA's virtual instruction set, as LLVM knows it"),
+    ("/intrinsics", "Intrinsics", "From a builtin or an intrinsic to its instructions"),
+    ("/matcher", "Matcher", "Every form of a line that LLVM's assembler takes"),
+    ("/refs", "References", "Where a name occurs in LLVM's .td files"),
+    ("/api", "API", "Everything here as JSON"),
+];
 
 /// A request for a page. Every template has one as its field `page`.
 pub(super) struct Page {
@@ -102,6 +111,10 @@ impl Page {
         self.gpu.as_deref() == Some(gpu.as_ref())
     }
 
+    pub fn is_among(&self, gpus: &[String]) -> bool {
+        gpus.iter().any(|gpu| self.is_on(gpu))
+    }
+
     /// The content of a `<select>` of GPUs.
     pub fn gpu_options<'a>(&'a self, chosen: Option<&'a str>) -> GpuOptions<'a> {
         GpuOptions { atlas: &self.explorer.atlas, chosen }
@@ -115,7 +128,7 @@ impl Page {
     }
 
     pub fn more(&self) -> impl Iterator<Item = Link> {
-        MORE.iter().map(|&(title, url)| Link::new(title, self.link(url)))
+        PLACES.iter().map(|&(url, title, _)| Link::new(title, self.link(url)))
     }
 
     /// Write `{{ pager|safe }}` under a list.
@@ -156,6 +169,20 @@ pub(super) fn render(template: &impl Template) -> Result<Response> {
 fn parameters(uri: &Uri) -> Vec<(String, String)> {
     let all: Vec<(String, String)> = serde_urlencoded::from_str(uri.query().unwrap_or_default()).unwrap_or_default();
     all.into_iter().map(|(key, value)| (key, value.trim().to_owned())).filter(|(_, value)| !value.is_empty()).collect()
+}
+
+/// The `gpu` parameter of a REST route.
+#[derive(serde::Deserialize, utoipa::IntoParams)]
+#[into_params(parameter_in = Query)]
+pub(super) struct OnGpu {
+    /// Answer for this GPU alone.
+    gpu: Option<String>,
+}
+
+impl OnGpu {
+    pub fn resolve(&self, explorer: &Explorer) -> Result<Option<GpuId>> {
+        explorer.atlas.find_optional_gpu(self.gpu.as_deref())
+    }
 }
 
 /// Like axum's, but a blank value, which is what a form sends for an unused filter, counts as absent.

@@ -24,6 +24,13 @@ impl<T: AsRef<str>> Display for Prose<T> {
 
 impl<T: AsRef<str>> HtmlSafe for Prose<T> {}
 
+/// GPU ranges that break between two, never inside one.
+pub(super) fn ranges(text: &str) -> askama::filters::Safe<String> {
+    let spans: Vec<_> =
+        text.split_inclusive(',').map(|range| format!("<span>{}</span>", Escaped(range.trim()))).collect();
+    askama::filters::Safe(spans.join(" "))
+}
+
 /// `36139` as `36,139`.
 pub(super) fn grouped(number: impl ToString) -> String {
     let mut digits = number.to_string();

@@ -1,0 +1,68 @@
+//! `isadex diff`
+
+use std::io::{BufWriter, Write, stdout};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::Result;
+
+use super::lookup::{Output, gpu_argument};
+use crate::atlas::Atlas;
+use crate::explorer::diff::{Change, Diff};
+use crate::ingest;
+
+#[derive(clap::Args)]
+pub(super) struct Args {
+    /// The GPU that you have code for: gfx942, MI300X, cdna3
+    from: String,
+    /// The GPU to compare it with
+    to: String,
+    #[arg(long, value_enum, default_value_t, ignore_case = true)]
+    format: Output,
+    /// Use the catalog in this state folder, not the embedded one
+    #[arg(long, value_name = "DIR")]
+    state: Option<PathBuf>,
+}
+
+pub(super) fn run(args: Args) -> Result<ExitCode> {
+    let atlas = Atlas::new(ingest::catalog_in(args.state.as_deref())?);
+    let diff = atlas.diff(gpu_argument(&atlas, &args.from)?, gpu_argument(&atlas, &args.to)?);
+    let mut out = BufWriter::new(stdout().lock());
+    match args.format {
+        Output::Text => write_text(&mut out, &diff)?,
+        Output::Json => writeln!(out, "{}", serde_json::to_string_pretty(&diff)?)?,
+    }
+    out.flush()?;
+    Ok(ExitCode::SUCCESS)
+}
+
+fn write_text(out: &mut impl Write, diff: &Diff) -> std::io::Result<()> {
+    let kinds = [
+        ("removed", &diff.removed),
+        ("renamed", &diff.renamed),
+        ("added", &diff.added),
+        ("re-encoded", &diff.reencoded),
+    ];
+    let counts = kinds.map(|(kind, changes)| format!("{} {kind}", changes.len()));
+    writeln!(out, "{} -> {}: {}, {} unchanged", diff.from, diff.to, counts.join(", "), diff.unchanged)?;
+    for (kind, changes) in kinds.into_iter().filter(|(_, changes)| !changes.is_empty()) {
+        writeln!(out)?;
+        let width = changes.iter().map(|change| change.mnemonic.len()).max().unwrap_or(0);
+        for change in changes {
+            let note = change.note.as_ref().map(|note| format!("  ({})", note.replace('`', ""))).unwrap_or_default();
+            // The kind is on every line, for grep.
+            writeln!(out, "{kind}  {:width$}  {}{note}", change.mnemonic, detail(change))?;
+        }
+    }
+    Ok(())
+}
+
+fn detail(change: &Change) -> String {
+    match (&change.to, change.opcodes()) {
+        (Some(name), _) => format!("-> {name}"),
+        (None, (before, _)) if change.after.is_empty() || change.before == change.after => before,
+        (None, (_, after)) if change.before.is_empty() => after,
+        (None, (before, after)) if after.is_empty() => format!("{before} is gone"),
+        (None, (before, after)) => format!("{before} -> {after}"),
+    }
+}

@@ -1,0 +1,19 @@
+//! What the commands that look things up share.
+
+use anyhow::Result;
+
+use super::WrongCall;
+use crate::atlas::Atlas;
+use crate::catalog::GpuId;
+
+#[derive(Clone, Copy, Default, clap::ValueEnum)]
+pub(super) enum Output {
+    #[default]
+    Text,
+    /// As the REST API gives it
+    Json,
+}
+
+pub(super) fn gpu_argument(atlas: &Atlas, name: &str) -> Result<GpuId> {
+    Ok(atlas.find_gpu(name).map_err(|error| WrongCall(error.with_hint()))?)
+}

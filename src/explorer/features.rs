@@ -1,0 +1,73 @@
+//! Which features are there, who has each, and what does it unlock?
+
+use serde::Serialize;
+use utoipa::ToSchema;
+
+use super::gpus::FeatureItem;
+use super::{Explorer, Link, Result, urls};
+use crate::atlas::Atlas;
+use crate::catalog::{FeatureId, GpuId, GpuSet};
+
+#[derive(Debug, Serialize, ToSchema)]
+pub(crate) struct FeatureDetail {
+    pub name: String,
+    /// LLVM's record.
+    pub record: String,
+    /// Those that have it in their default mode.
+    pub gpus: Vec<String>,
+    pub implies: Vec<Link>,
+    pub implied_by: Vec<Link>,
+    /// The assembler's conditions that test it.
+    pub predicates: Vec<PredicateItem>,
+}
+
+#[derive(Debug, Serialize, ToSchema)]
+pub(crate) struct PredicateItem {
+    pub name: String,
+    pub condition: String,
+}
+
+impl Atlas {
+    pub fn gpus_with_feature(&self, feature: FeatureId) -> GpuSet {
+        self.gpus_where(|gpu| self.features_of(gpu).has(feature))
+    }
+
+    pub fn feature_link(&self, feature: FeatureId) -> Link {
+        Link::to(&self.isa().features[feature].name, urls::feature)
+    }
+
+    pub fn feature(&self, id: FeatureId) -> FeatureDetail {
+        let isa = self.isa();
+        let feature = &isa.features[id];
+        let implying = isa.features.entries().filter(|(_, other)| other.implies.contains(&id));
+        let testing =
+            isa.predicates.iter().filter(|predicate| predicate.condition.features().iter().any(|it| it.0 == id));
+        FeatureDetail {
+            name: feature.name.clone(),
+            record: feature.record.clone(),
+            gpus: self.gpu_names(self.gpus_with_feature(id)),
+            implies: feature.implies.iter().map(|&implied| self.feature_link(implied)).collect(),
+            implied_by: implying.map(|(other, _)| self.feature_link(other)).collect(),
+            predicates: testing
+                .map(|it| PredicateItem { name: it.name.clone(), condition: it.condition.in_words(isa) })
+                .collect(),
+        }
+    }
+}
+
+impl Explorer {
+    /// In order of name.
+    pub async fn features(&self, gpu: Option<GpuId>) -> Result<Vec<FeatureItem>> {
+        let (atlas, isa) = (&self.atlas, self.atlas.isa());
+        let counts = self.store.instructions_by_feature(gpu).await?;
+        let held = isa.features.entries().filter(|(id, _)| gpu.is_none_or(|gpu| atlas.features_of(gpu).has(*id)));
+        let item = |(id, _)| {
+            let Link { name, url } = atlas.feature_link(id);
+            let instructions = counts.iter().find(|(feature, _)| *feature == id).map_or(0, |&(_, count)| count);
+            FeatureItem { name, url, availability: isa.gpu_ranges(atlas.gpus_with_feature(id)), instructions }
+        };
+        let mut features: Vec<_> = held.map(item).collect();
+        features.sort_by(|a, b| a.name.cmp(&b.name));
+        Ok(features)
+    }
+}

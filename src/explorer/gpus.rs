@@ -1,0 +1,103 @@
+//! Which GPUs are there, and what does each have?
+
+use serde::Serialize;
+use utoipa::ToSchema;
+
+use super::formats::FormatItem;
+use super::{Explorer, Link, Result, urls};
+use crate::atlas::{Architecture, Atlas};
+use crate::catalog::GpuId;
+
+#[derive(Debug, Serialize, ToSchema)]
+pub(crate) struct GpuItem {
+    pub name: String,
+    pub url: String,
+    pub architecture: String,
+    /// Some of the products that have it.
+    pub products: Vec<&'static str>,
+    /// LLVM's other names for it.
+    pub other_names: Vec<String>,
+    /// The default first.
+    pub wave_sizes: Vec<u8>,
+    /// Whether it is a target for code that runs on several GPUs.
+    pub generic: bool,
+    /// How many mnemonics it has.
+    pub instructions: usize,
+}
+
+#[derive(Debug, Serialize, ToSchema)]
+pub(crate) struct GpuDetail {
+    #[serde(flatten)]
+    pub gpu: GpuItem,
+    pub formats: Vec<FormatItem>,
+    /// In its default mode.
+    pub features: Vec<FeatureItem>,
+    /// Other GPUs that have the very same mnemonics.
+    pub same_instructions: Vec<Link>,
+    /// GPUs that it is often compared with, each linked to the difference.
+    pub neighbours: Vec<Link>,
+}
+
+#[derive(Debug, Serialize, ToSchema)]
+pub(crate) struct FeatureItem {
+    /// As `llvm-mc -mattr` spells it.
+    pub name: String,
+    pub url: String,
+    /// The GPUs that have it in their default mode, in few words.
+    pub availability: String,
+    /// How many instructions need it.
+    pub instructions: usize,
+}
+
+impl GpuItem {
+    pub fn same_architecture(&self, other: &Self) -> bool {
+        self.architecture == other.architecture
+    }
+}
+
+impl Atlas {
+    pub fn gpu_item(&self, id: GpuId) -> GpuItem {
+        let gpu = &self.isa().gpus[id];
+        GpuItem {
+            name: gpu.name.clone(),
+            url: urls::gpu(&gpu.name),
+            architecture: gpu.architecture(),
+            products: gpu.products(),
+            other_names: gpu.other_names.clone(),
+            wave_sizes: gpu.wave_sizes.clone(),
+            generic: gpu.is_generic(),
+            instructions: self.instructions().filter(|&mnemonic| self.has(id, mnemonic)).count(),
+        }
+    }
+
+    /// By architecture, oldest first.
+    pub fn gpu_items(&self) -> Vec<GpuItem> {
+        self.architectures.iter().flat_map(|architecture| &architecture.gpus).map(|&gpu| self.gpu_item(gpu)).collect()
+    }
+
+    /// The diffs with the architectures before and after this GPU's.
+    fn neighbours(&self, gpu: GpuId) -> Vec<Link> {
+        let has_it = |architecture: &Architecture| architecture.gpus.contains(&gpu);
+        let pairs = self.architectures.iter().filter_map(|newer| match self.predecessor(newer)? {
+            older if has_it(newer) => Some((older.representative, gpu)),
+            older => has_it(older).then_some((gpu, newer.representative)),
+        });
+        let names = pairs.map(|(from, to)| (self.gpu_name(from), self.gpu_name(to)));
+        names.map(|(from, to)| Link::new(format!("{from} → {to}"), urls::diff(from, to))).collect()
+    }
+}
+
+impl Explorer {
+    pub async fn gpu(&self, gpu: GpuId) -> Result<GpuDetail> {
+        let atlas = &self.atlas;
+        let agrees = |other| atlas.isa().mnemonics.entries().all(|(id, _)| atlas.has(gpu, id) == atlas.has(other, id));
+        let same = atlas.gpus_where(|other| other != gpu && agrees(other));
+        Ok(GpuDetail {
+            gpu: atlas.gpu_item(gpu),
+            formats: self.formats(Some(gpu)).await?,
+            features: self.features(Some(gpu)).await?,
+            same_instructions: same.iter().map(|other| Link::to(atlas.gpu_name(other), urls::gpu)).collect(),
+            neighbours: atlas.neighbours(gpu),
+        })
+    }
+}

@@ -1,0 +1,94 @@
+//! The list of instructions, with its filters.
+
+use std::sync::Arc;
+
+use askama::Template;
+use axum::extract::State;
+use axum::response::{IntoResponse, Redirect, Response};
+use axum::routing::get;
+use axum::{Json, Router};
+use serde::Deserialize;
+use utoipa::IntoParams;
+
+use super::{App, Page, Pager, Query, render};
+use crate::explorer::crossref::ptx::PtxQuery;
+use crate::explorer::instructions::{InstructionFilters, InstructionItem};
+use crate::explorer::{Error, Explorer, List, Paging, Result, format_names, quoted};
+
+pub(super) fn routes() -> Router<App> {
+    Router::new()
+        .route("/instructions", get(list_page))
+        .route("/amdgpu", get(async |page: Page| Redirect::temporary(&page.link("/instructions"))))
+        .route("/api/v1/instructions", get(list))
+}
+
+/// A paged table of instructions, for any page that lists some. Write `{{ table|safe }}`.
+#[derive(Template)]
+#[template(path = "instruction_table.html")]
+pub(super) struct InstructionTable {
+    pub list: List<InstructionItem>,
+    gpu: Option<String>,
+    pager: Pager,
+}
+
+impl InstructionTable {
+    pub async fn new(page: &Page, filters: &InstructionFilters, paging: Paging) -> Result<Self> {
+        let list = page.explorer.instructions(filters, paging).await?;
+        Ok(Self { gpu: page.gpu.clone(), pager: page.pager(paging, list.total), list })
+    }
+}
+
+#[derive(Template)]
+#[template(path = "instructions.html")]
+struct ListPage {
+    page: Page,
+    table: InstructionTable,
+    formats: Vec<&'static str>,
+    /// Those that some instruction needs.
+    features: Vec<String>,
+}
+
+async fn list_page(
+    page: Page,
+    Query(filters): Query<InstructionFilters>,
+    Query(paging): Query<Paging>,
+) -> Result<Response> {
+    if page.value("isa").eq_ignore_ascii_case("ptx") {
+        return Ok(Redirect::temporary("/ptx").into_response());
+    }
+    let table = InstructionTable::new(&page, &filters, paging).await?;
+    // A filter that is set stays in its menu, even where this GPU has nothing for it.
+    let is_set = |key, name: &str| page.value(key).eq_ignore_ascii_case(name);
+    let mut formats = format_names();
+    let gpus = |format| page.explorer.atlas.gpus_with_format(format);
+    formats.retain(|name| is_set("format", name) || page.gpu_id.is_none_or(|gpu| gpus(name).contains(gpu)));
+    let features = page.explorer.features(None).await?.into_iter();
+    let features = features.filter(|it| it.instructions > 0 || is_set("feature", &it.name)).map(|it| it.name).collect();
+    render(&ListPage { page, table, formats, features })
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub(super) struct Isa {
+    /// `amdgpu` unless told, or `ptx`, which takes the filters of `/ptx`.
+    isa: Option<String>,
+}
+
+/// Instructions in order of name, filtered.
+#[utoipa::path(get, path = "/api/v1/instructions", params(Isa, InstructionFilters, Paging),
+    responses((status = 200, description = "The instructions", body = List<InstructionItem>)))]
+pub(super) async fn list(
+    State(explorer): State<Arc<Explorer>>,
+    Query(Isa { isa }): Query<Isa>,
+    Query(filters): Query<InstructionFilters>,
+    Query(paging): Query<Paging>,
+    Query(ptx): Query<PtxQuery>,
+) -> Result<Response> {
+    match isa.map(|isa| isa.to_lowercase()).as_deref() {
+        None | Some("amdgpu") => Ok(Json(explorer.instructions(&filters, paging).await?).into_response()),
+        Some("ptx") => Ok(Json(paging.of(explorer.ptx_names(&ptx).await?)).into_response()),
+        Some(other) => {
+            Err(Error::not_found(format!("There is no ISA named {}: use `amdgpu` or `ptx`.", quoted(other))))
+        }
+    }
+}
