@@ -89,7 +89,7 @@ CREATE TABLE ptx_form (
 
 -- The types and modifiers that a form can print, without their dots.
 CREATE TABLE ptx_form_word (
-    word     TEXT NOT NULL,
+    word     TEXT NOT NULL COLLATE NOCASE,
     name     INTEGER NOT NULL,
     position INTEGER NOT NULL,
     PRIMARY KEY (word, name, position),

@@ -28,7 +28,7 @@ impl Catalog {
 }
 
 impl Ptx {
-    /// The types and modifiers that a form's opcode can have after its name, in lower case and without their dots.
+    /// The types and modifiers that a form's opcode can have after its name, without their dots.
     pub fn words(&self, form: &Form) -> Vec<String> {
         let modifiers = form.modifiers.iter().map(|&modifier| &self.modifiers[modifier as usize]);
         let (whole, partial): (Vec<_>, Vec<_>) = modifiers.partition(|modifier| modifier.placeholder.contains('.'));
@@ -42,7 +42,6 @@ impl Ptx {
             words.retain(|word| fixed.contains(word.as_str()) || !matches!(word.as_str(), "f8" | "f16"));
         }
         words.extend(whole.iter().flat_map(|it| &it.spellings).flat_map(|it| it.split('.').skip(1)).map(String::from));
-        words.iter_mut().for_each(|word| word.make_ascii_lowercase());
         words.retain(|word| !word.is_empty() && !word.contains('<'));
         words.sort();
         words.dedup();
@@ -142,7 +141,7 @@ impl WordKind {
 pub(crate) struct Requirement {
     /// The targets that pass, as indices into [`Ptx::targets`].
     pub targets: Vec<u32>,
-    /// The first PTX version that passes on some target, times ten, where the predicates bound it.
+    /// The first PTX version that knows a target and passes on it, times ten; none if that is any version.
     pub least_ptx: Option<u32>,
     /// The first target that passes only up to some PTX version, and that version.
     pub withdrawn: Option<(u32, u32)>,

@@ -1,5 +1,7 @@
 //! The way from source code to instructions: clang builtins, LLVM intrinsics and nodes, and selection patterns.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
 use super::records::Place;
@@ -13,6 +15,8 @@ pub(crate) struct Selection {
     pub builtins: Vec<Builtin>,
     /// Sorted by operator.
     pub patterns: Vec<Pattern>,
+    /// For each of the sources' declarations that makes patterns, the records that they select.
+    pub selected_by: BTreeMap<u32, Vec<u32>>,
 }
 
 impl Section for Selection {

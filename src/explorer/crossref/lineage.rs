@@ -192,6 +192,11 @@ impl Explorer {
         }
     }
 
+    /// The records that the patterns which a statement makes select.
+    pub(super) fn records_selected_by(&self, id: u32) -> &[u32] {
+        self.catalog.selection().selected_by.get(&id).map_or(&[], Vec::as_slice)
+    }
+
     /// The patterns that give a record, with their positions.
     pub(super) fn patterns_giving(&self, isa: Isa, record: u32) -> impl Iterator<Item = (u32, &Pattern)> {
         let ids = list(&self.lineage().targets[isa as usize].patterns, &record);

@@ -12,6 +12,7 @@ use crate::catalog::Isa;
 use crate::catalog::ptx::{Form, WordKind, version_text};
 use crate::explorer::{self, Error, Explorer, Link, List, Paging, Result, names, quoted};
 use crate::store::crossref::FormFilter;
+use crate::tablegen::td::lexer;
 
 #[derive(Default, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
@@ -185,7 +186,7 @@ impl Explorer {
         let forms: Vec<&Form> = self.matching_forms(Some(position), query).await?.into_iter().map(|it| it.1).collect();
         let mut groups: BTreeMap<_, Vec<&Form>> = BTreeMap::new();
         for &form in &forms {
-            groups.entry((&form.opcode, &form.arguments, &form.sequence, form.requirement)).or_default().push(form);
+            groups.entry((&form.opcode, outline(form), &form.sequence, form.requirement)).or_default().push(form);
         }
 
         let words = sorted(all.chunk_by(|a, b| a.opcode == b.opcode).flat_map(|alike| ptx.words(&alike[0])));
@@ -255,10 +256,18 @@ impl Explorer {
     }
 }
 
+/// A form's arguments with each operand as its position, since records name the same operands differently.
+fn outline(form: &Form) -> String {
+    let position = |run| form.operands.iter().position(|operand| operand.name == run);
+    lexer::runs(&form.arguments)
+        .map(|run| position(run).map_or_else(|| run.to_owned(), |at| format!("${at}")))
+        .collect()
+}
+
 /// What each operand is in any of the records.
 fn operands(forms: &[&Form]) -> Vec<PtxOperands> {
-    let each = forms[0].operands.iter().map(|operand| {
-        let alike = forms.iter().filter_map(|form| form.operands.iter().find(|other| other.name == operand.name));
+    let each = forms[0].operands.iter().enumerate().map(|(position, operand)| {
+        let alike = forms.iter().filter_map(|form| form.operands.get(position));
         (operand.name.as_str(), sorted(alike.map(|other| &other.class)))
     });
     let each: Vec<_> = each.collect();

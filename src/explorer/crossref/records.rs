@@ -27,6 +27,8 @@ pub(crate) struct RecordPage {
     pub derived: Vec<Link>,
     /// Every instruction that it is, makes, or is a superclass of.
     pub instructions: Vec<Link>,
+    /// Any other instructions that are selected by the patterns which it makes.
+    pub selects: Vec<Link>,
     /// The records that it makes or is a superclass of.
     pub records: List<RecordRow>,
     /// Other pages about the same thing.
@@ -151,7 +153,11 @@ impl Explorer {
         let derived =
             derived.filter(|it| it.kind.is_template()).map(|it| Link::new(&it.name, urls::record(isa, &it.name)));
         let instructions = self.instruction_names(isa, &[&made[..], record.as_slice()].concat());
+        let selected = sorted(own.iter().flat_map(|&id| self.records_selected_by(id)).copied());
+        let mut selects = self.instruction_names(isa, &selected);
+        selects.retain(|name| instructions.binary_search(name).is_err());
         Ok(RecordPage {
+            selects: selects.into_iter().map(|name| instruction_link(isa, name)).collect(),
             isa: isa.name(),
             name: name.to_owned(),
             kinds,

@@ -15,7 +15,7 @@ use crate::store::crossref::ReferenceFilter;
 pub(crate) const DEFINITIONS: &str = "defs";
 pub(crate) const ROLES: [Role; 5] =
     [Role::Definition, Role::TemplateParameter, Role::ParentClass, Role::FieldDeclaration, Role::Use];
-const SAMPLE_INSTRUCTIONS: usize = 3;
+const SAMPLE_INSTRUCTIONS: usize = 2;
 
 #[derive(Default, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
@@ -71,6 +71,8 @@ pub(crate) struct Scope {
     pub line: u32,
     /// The page that lists all that it produces.
     pub url: Option<String>,
+    /// True when it makes selection patterns for its instructions, and not their records.
+    pub only_selects: bool,
     pub instruction_count: usize,
     /// The first few of the instructions that it produces.
     pub instructions: Vec<Link>,
@@ -171,12 +173,15 @@ impl Explorer {
 
     fn scope(&self, id: u32) -> Scope {
         let (isa, declaration) = self.declaration(id);
-        let instructions = self.instruction_names(isa, self.records_from(id));
+        let made = self.instruction_names(isa, self.records_from(id));
+        let only_selects = made.is_empty() && !self.records_selected_by(id).is_empty();
+        let instructions = if only_selects { self.instruction_names(isa, self.records_selected_by(id)) } else { made };
         Scope {
             kind: declaration.kind.keyword(),
             name: declaration.name.clone(),
             line: declaration.line,
             url: self.named(isa, &declaration.name).url,
+            only_selects,
             instruction_count: instructions.len(),
             instructions: instructions
                 .iter()

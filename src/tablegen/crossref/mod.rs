@@ -15,7 +15,7 @@ use super::dump::Def;
 use super::td::chains::Chains;
 use super::td::scanner::Scan;
 use super::tree::{SourceTree, digest};
-use crate::catalog::records::{AmdgpuRecords, PtxRecords, Records};
+use crate::catalog::records::{AmdgpuRecords, PtxRecords};
 use crate::catalog::sources::{SourceFile, Sources};
 use crate::catalog::{CatalogWriter, Isa};
 
@@ -58,18 +58,17 @@ impl Collector {
             scan.add_file(index, text);
             files.push(SourceFile { isa, path: path.into(), lines: text.lines().count() as u32, digest: digest(text) });
         }
-        let finish_records = |isa, target: &Target| -> Result<Records> {
-            let chains = Chains::new(&scan.statements, |file| files[file as usize].isa == isa);
-            ensure!(!chains.is_exhausted(), "the multiclasses in the sources expand past any real target's size");
-            target.records.finish(&files, &chains)
-        };
-        let mut amdgpu = finish_records(Isa::Amdgpu, &self.amdgpu)?;
-        let mut nvptx = finish_records(Isa::Ptx, &self.nvptx)?;
+        let [amdgpu_chains, nvptx_chains] = Isa::ALL.map(|isa| Chains::new(&scan.statements, &files, isa));
+        let is_exhausted = amdgpu_chains.is_exhausted() || nvptx_chains.is_exhausted();
+        ensure!(!is_exhausted, "the multiclasses in the sources expand past any real target's size");
+        let mut amdgpu = self.amdgpu.records.finish(&amdgpu_chains)?;
+        let mut nvptx = self.nvptx.records.finish(&nvptx_chains)?;
         let mut ptx = self.ptx.start(&nvptx);
 
         let mut selection = selection::Builder::default();
-        selection.add(Isa::Amdgpu, &self.amdgpu, &mut amdgpu, |_, _| None);
-        selection.add(Isa::Ptx, &self.nvptx, &mut nvptx, |record, extra| ptx.requirement_of(record, extra));
+        selection.add(Isa::Amdgpu, &self.amdgpu, &mut amdgpu, &amdgpu_chains, |_, _| None);
+        selection
+            .add(Isa::Ptx, &self.nvptx, &mut nvptx, &nvptx_chains, |record, more| ptx.requirement_of(record, more));
         let lists = tree.into_iter().flat_map(SourceTree::builtin_lists);
         let selection = selection.finish(lists.flat_map(|(isa, text)| builtins::read(isa, text)).collect());
 

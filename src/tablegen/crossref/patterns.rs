@@ -23,8 +23,10 @@ pub(super) struct Rule {
     results: Vec<Dag>,
     is_table_row: bool,
     pub predicates: Vec<String>,
-    pub file: String,
-    pub line: u32,
+    /// File and line of its `def`, then of the `defm`s that the dump names.
+    pub locations: Vec<(String, u32)>,
+    /// Empty for the pattern inside an instruction, whose own record has its classes.
+    pub classes: Vec<String>,
 }
 
 /// An operator that a rule matches.
@@ -43,9 +45,10 @@ fn bare(operator: &str) -> Dag {
 impl Collector {
     pub fn take(&mut self, def: &Def) {
         let mut add = |source, results, is_table_row| {
-            let (file, line) = def.locations().last().copied().unwrap_or_default();
+            let locations = def.locations().into_iter().map(|(file, line)| (file.to_owned(), line)).collect();
             let predicates = owned(def.defs("Predicates"));
-            self.rules.push(Rule { source, results, is_table_row, predicates, file: file.into(), line });
+            let classes = if def.is_a("Pattern") { owned(def.superclasses.clone()) } else { Vec::new() };
+            self.rules.push(Rule { source, results, is_table_row, predicates, locations, classes });
         };
         if def.is_a("Instruction") {
             def.dags("Pattern").into_iter().for_each(|source| add(source, vec![bare(def.name)], false));

@@ -119,11 +119,10 @@ pub(super) fn requirement(predicates: &[(&str, &str)], processors: &[Processor],
         let Some(&last) = own.last().filter(|&&last| last >= processor.least_ptx) else { continue };
         targets.push(index);
         withdrawn = withdrawn.or((Some(&last) != versions.last()).then_some((index, last)));
-        // Where the predicates bound the version, it also has to be one that knows the target.
-        let is_bounded = own.first() != versions.first();
-        passing.extend(own.into_iter().filter(|&ptx| !is_bounded || ptx >= processor.least_ptx));
+        passing.extend(own.into_iter().map(|ptx| ptx.max(processor.least_ptx)));
     }
-    let least_ptx = passing.iter().min().filter(|&least| Some(least) != versions.first()).copied();
+    let is_unbounded = processors.first().is_some_and(|oldest| test.passes(oldest, oldest.least_ptx));
+    let least_ptx = passing.into_iter().min().filter(|least| !is_unbounded && Some(least) != versions.first());
     Requirement { targets, least_ptx, withdrawn, unknown }
 }
 

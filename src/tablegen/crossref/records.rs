@@ -4,7 +4,6 @@ use anyhow::{Context, Result};
 use rustc_hash::FxHashMap;
 
 use crate::catalog::records::{Place, Record, RecordKind, Records, is_anonymous};
-use crate::catalog::sources::SourceFile;
 use crate::catalog::{Id, Interner};
 use crate::tablegen::dump::Def;
 use crate::tablegen::td::chains::Chains;
@@ -66,7 +65,7 @@ impl Collector {
         });
     }
 
-    pub fn finish(&self, sources: &[SourceFile], chains: &Chains) -> Result<Records> {
+    pub fn finish(&self, chains: &Chains) -> Result<Records> {
         let mut found: Vec<&Found> = self.found.iter().collect();
         found.sort_by_key(|record| &record.name);
         let mut encodings: FxHashMap<&str, Vec<u32>> = FxHashMap::default();
@@ -76,8 +75,8 @@ impl Collector {
             }
         }
         let files = self.files.table.to_vec();
-        let in_sources: Vec<_> = files.iter().map(|name| sources.iter().position(|file| file.name() == name)).collect();
-        let locate = |place: &Place| Some((in_sources[place.file as usize]? as u32, place.line));
+        let in_sources: Vec<_> = files.iter().map(|name| chains.file(name)).collect();
+        let locate = |place: &Place| Some((in_sources[place.file as usize]?, place.line));
 
         let records = found.iter().map(|&Found { name, kind, lineage, places, key }| {
             let defms: Vec<_> = places[1..].iter().filter_map(locate).collect();

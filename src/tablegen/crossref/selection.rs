@@ -1,11 +1,13 @@
 //! Joins both targets' operators, patterns and builtins into one section.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
+use super::patterns::Rule;
 use super::{Target, builtins};
 use crate::catalog::Isa;
 use crate::catalog::records::{Place, Records, is_anonymous};
 use crate::catalog::selection::{Builtin, Operator, OperatorKind, Pattern, Selection};
+use crate::tablegen::td::chains::Chains;
 
 #[derive(Default)]
 pub(super) struct Builder {
@@ -14,6 +16,16 @@ pub(super) struct Builder {
     patterns: Vec<(String, Pattern)>,
     /// The builtins that intrinsics' records name, with the ISA and the intrinsic's name.
     declared: BTreeMap<String, (Isa, String)>,
+    selected_by: BTreeMap<u32, BTreeSet<u32>>,
+}
+
+/// The classes, multiclasses, `defm`s and `def` that made a free-standing pattern, as far as they are certain.
+fn statements_of(rule: &Rule, chains: &Chains) -> Vec<u32> {
+    let lines: Vec<_> = rule.locations.iter().filter_map(|(file, line)| Some((chains.file(file)?, *line))).collect();
+    let chain =
+        lines.split_first().filter(|_| !rule.classes.is_empty()).and_then(|(&def, defms)| chains.of("", def, defms));
+    let classes = rule.classes.iter().filter_map(|class| chains.class(class));
+    chain.into_iter().flat_map(|chain| chain.steps).chain(classes).collect()
 }
 
 impl Builder {
@@ -23,6 +35,7 @@ impl Builder {
         isa: Isa,
         target: &Target,
         records: &mut Records,
+        chains: &Chains,
         mut requirement: impl FnMut(&str, &[String]) -> Option<u32>,
     ) {
         for found in target.operators.found.values().filter(|found| found.is_intrinsic_of(isa)) {
@@ -32,11 +45,16 @@ impl Builder {
             }
         }
         for rule in &target.patterns.rules {
-            let file = records.files.iter().position(|file| *file == rule.file).unwrap_or_else(|| {
-                records.files.push(rule.file.clone());
+            let Some((file, line)) = rule.locations.last() else { continue };
+            let statements = statements_of(rule, chains);
+            let file = records.files.iter().position(|known| known == file).unwrap_or_else(|| {
+                records.files.push(file.clone());
                 records.files.len() - 1
             });
             for (found, record) in target.patterns.read(rule, &target.operators, records) {
+                for &statement in &statements {
+                    self.selected_by.entry(statement).or_default().insert(record);
+                }
                 let pattern = Pattern {
                     operator: 0,
                     isa,
@@ -46,7 +64,7 @@ impl Builder {
                     operand_type: found.operand_type.map(String::from),
                     conditions: rule.predicates.iter().filter(|name| !is_anonymous(name)).cloned().collect(),
                     requirement: requirement(&records.get(record).name, &rule.predicates),
-                    place: Place { file: file as u32, line: rule.line },
+                    place: Place { file: file as u32, line: *line },
                 };
                 let name = self.keep(target.operators.operator(&target.operators.found[found.operator]));
                 self.patterns.push((name, pattern));
@@ -90,6 +108,7 @@ impl Builder {
         }
         selection.builtins = builtins.into_values().collect();
         selection.patterns = patterns;
+        selection.selected_by = self.selected_by.into_iter().map(|(id, all)| (id, Vec::from_iter(all))).collect();
         selection
     }
 }

@@ -7,8 +7,9 @@ use rustc_hash::FxHashMap;
 
 use super::names::NamePattern;
 use super::scanner::Statement;
+use crate::catalog::Isa;
 use crate::catalog::records::Chain;
-use crate::catalog::sources::DeclarationKind;
+use crate::catalog::sources::{DeclarationKind, SourceFile};
 use crate::limits::{MULTICLASS_DEPTH, MULTICLASS_EXPANSIONS};
 
 /// One way to a `def`: the statements passed, outermost first, and the name that they paste together.
@@ -19,6 +20,8 @@ struct Way {
 
 pub(crate) struct Chains<'a> {
     statements: &'a [Statement],
+    files: FxHashMap<&'a str, u32>,
+    classes: FxHashMap<&'a str, u32>,
     multiclasses: FxHashMap<&'a str, u32>,
     bodies: FxHashMap<u32, Vec<u32>>,
     /// The `def`s whose header covers a file and line.
@@ -28,10 +31,13 @@ pub(crate) struct Chains<'a> {
 }
 
 impl<'a> Chains<'a> {
-    /// Expands the statements of the files that `in_target` accepts.
-    pub fn new(statements: &'a [Statement], in_target: impl Fn(u32) -> bool) -> Self {
+    /// Expands the statements of the files of one target.
+    pub fn new(statements: &'a [Statement], files: &'a [SourceFile], isa: Isa) -> Self {
+        let in_target = |file: u32| files[file as usize].isa == isa;
         let mut chains = Self {
             statements,
+            files: (0..).zip(files).filter(|(id, _)| in_target(*id)).map(|(id, file)| (file.name(), id)).collect(),
+            classes: FxHashMap::default(),
             multiclasses: FxHashMap::default(),
             bodies: FxHashMap::default(),
             defs: FxHashMap::default(),
@@ -42,7 +48,7 @@ impl<'a> Chains<'a> {
         for (id, statement) in (0..).zip(statements).filter(|(_, statement)| in_target(statement.declaration.file)) {
             let declaration = &statement.declaration;
             match (declaration.kind, declaration.within) {
-                (DeclarationKind::Class, _) => {}
+                (DeclarationKind::Class, _) => _ = chains.classes.insert(&declaration.name, id),
                 (DeclarationKind::Multiclass, _) => _ = chains.multiclasses.insert(&declaration.name, id),
                 (_, Some(multiclass)) => chains.bodies.entry(multiclass).or_default().push(id),
                 (_, None) => top_level.push(id),
@@ -79,6 +85,16 @@ impl<'a> Chains<'a> {
             }
         }
         steps.pop();
+    }
+
+    /// The number of the target's file that has this name.
+    pub fn file(&self, name: &str) -> Option<u32> {
+        self.files.get(name).copied()
+    }
+
+    /// The statement that defines a class of the target.
+    pub fn class(&self, name: &str) -> Option<u32> {
+        self.classes.get(name).copied()
     }
 
     /// Whether the multiclasses expand past the limit, so that the list of ways is not whole.
@@ -130,7 +146,8 @@ defm OR : Either<1>;
     fn chain(name: &str, def: u32, defms: &[(u32, u32)]) -> Option<(Vec<String>, bool)> {
         let mut scan = Scan::default();
         scan.add_file(0, TEXT);
-        let chain = Chains::new(&scan.statements, |_| true).of(name, (0, def), defms)?;
+        let files = [SourceFile { isa: Isa::Amdgpu, path: "A.td".into(), lines: 11, digest: [0; 32] }];
+        let chain = Chains::new(&scan.statements, &files, Isa::Amdgpu).of(name, (0, def), defms)?;
         let names = chain.steps.iter().map(|&step| scan.statements[step as usize].declaration.name.clone());
         Some((names.collect(), chain.is_complete))
     }

@@ -242,7 +242,7 @@ impl<'a> Parser<'a, '_> {
             written.push(if is_plain { piece.iter().map(|token| token.text).collect() } else { "…".to_string() });
             index += piece.len() + 1;
         }
-        if multiclass.is_some() && !tokens.iter().any(|token| token.text == "NAME") {
+        if multiclass.is_some() && !tokens.is_empty() && !tokens.iter().any(|token| token.text == "NAME") {
             pattern.prepend_outer_name();
         }
         (pattern, written.join("#"))

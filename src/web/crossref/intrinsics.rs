@@ -45,6 +45,10 @@ impl Show {
         self.found.instructions.chunk_by(|a, b| a.isa == b.isa)
     }
 
+    fn is_on_chosen_gpu(&self, selected: &Selected) -> bool {
+        selected.gpus.iter().any(|gpu| self.page.is_on(gpu))
+    }
+
     /// A search for the words of a name that the records link to nothing.
     fn search(&self) -> String {
         let name = self.found.operator.as_ref().map_or(&self.found.name, |operator| &operator.name);

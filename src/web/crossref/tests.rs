@@ -37,6 +37,9 @@ fn references_have_role_scope_and_the_instructions_produced() {
     );
     assert!(line.get("text").is_none());
 
+    let pattern = &api("/records/amdgpu/FlatLoadPat")["selects"];
+    assert!(column(pattern, "name").contains(&"flat_load_dword"));
+
     let definitions = api("/refs/defs:vaddr?file=FLATInstructions.td");
     assert_eq!(BTreeSet::from_iter(column(&definitions["items"], "role")), BTreeSet::from(["field"]));
     assert!(api("/refs/$vaddr?file=FLATInstructions.td")["total"].as_u64() > definitions["total"].as_u64());
