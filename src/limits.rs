@@ -22,6 +22,9 @@ pub(crate) const PATTERN_STEPS: usize = 2_000;
 pub(crate) const CATALOG_SECTION_BYTES: usize = 256 << 20;
 /// Brackets and signs within each other in one expression.
 pub(crate) const EXPRESSION_DEPTH: usize = 64;
+/// One line of assembly, and the operands and modifiers on it.
+pub(crate) const LINE_BYTES: usize = 64 << 10;
+pub(crate) const LINE_OPERANDS: usize = 48;
 
 /// One of AMD's XML files.
 pub(crate) const AMD_XML_BYTES: u64 = 256 << 20;

@@ -1,8 +1,44 @@
-//! The encoder core.
+//! The encoder core: an assembler and disassembler for every AMDGPU in a [`Catalog`](crate::catalog::Catalog).
+//!
+//! A [`Target`] is one GPU in one [`Mode`]. [`Target::encode`] gives [`Encoded`] bytes or a [`Diagnostic`];
+//! [`Target::decode`] gives a [`Decoded`] instruction, which prints as `llvm-mc` prints it.
+//!
+//! Instructions are data and operand kinds are code: layouts come from the catalog's records and
+//! accepted spellings from its matcher rows, while each kind of operand and each legality rule is written here.
 
+mod chip;
+mod constant;
 pub(crate) mod cursor;
+mod decode;
+mod describe;
 mod diagnostic;
+mod dispatch;
+mod draft;
+mod encode;
+mod example;
+mod explain;
 pub(crate) mod expr;
+mod form;
+mod instruction;
+mod line;
+mod notes;
+mod operand;
+mod pattern;
+mod refusal;
+mod register;
+mod register_syntax;
+mod rules;
+mod suggestion;
+mod target;
+pub(crate) mod text;
+mod widths;
 
+pub use decode::Decoded;
+pub(crate) use describe::{OperandDescription, RecordDescription};
 pub(crate) use diagnostic::Code;
 pub use diagnostic::Diagnostic;
+pub use encode::Encoded;
+pub(crate) use example::Example;
+pub(crate) use explain::{BitField, Token, TokenKind};
+pub(crate) use operand::{Category, Description, EncodedValue};
+pub use target::{Mode, Target, TargetError};

@@ -1,0 +1,69 @@
+//! The few facts about a GPU and its mode that operand kinds and rules ask for.
+
+use crate::catalog::{Amdgpu, FeatureSet, Gpu};
+
+#[derive(Debug, Clone)]
+pub(crate) struct Chip {
+    pub name: String,
+    pub generation: u8,
+    pub wave: u8,
+    pub gfx90a: bool,
+    pub gfx940: bool,
+    pub gfx1030: bool,
+    pub gfx1250: bool,
+    pub a16: bool,
+    pub a16_in_r128: bool,
+    pub r128: bool,
+    pub g16: bool,
+    pub packed_d16: bool,
+    pub partial_nsa: bool,
+    pub flat_offsets: bool,
+    pub gds: bool,
+    pub xnack: bool,
+    pub integer_clamp: bool,
+    pub inverse_two_pi: bool,
+    pub literals_64: bool,
+    pub vop3_literal: bool,
+    pub dpp_scalar_src1: bool,
+    pub mfma_inline_constant_bug: bool,
+}
+
+impl Chip {
+    pub fn new(isa: &Amdgpu, gpu: &Gpu, features: &FeatureSet) -> Self {
+        let has = |name| features.has_named(isa, name);
+        Self {
+            name: gpu.name.clone(),
+            generation: gpu.generation,
+            wave: if has("wavefrontsize64") { 64 } else { 32 },
+            gfx90a: has("gfx90a-insts"),
+            gfx940: has("gfx940-insts"),
+            gfx1030: has("gfx10_b-encoding"),
+            gfx1250: has("gfx1250-insts"),
+            a16: has("a16"),
+            a16_in_r128: has("r128-a16"),
+            r128: has("mimg-r128"),
+            g16: has("g16"),
+            packed_d16: gpu.generation >= 8 && !has("unpacked-d16-vmem"),
+            partial_nsa: has("partial-nsa-encoding"),
+            flat_offsets: has("flat-inst-offsets"),
+            gds: has("gds"),
+            xnack: has("xnack-support"),
+            integer_clamp: has("int-clamp-insts"),
+            inverse_two_pi: has("inv-2pi-inline-imm"),
+            literals_64: has("64-bit-literals"),
+            vop3_literal: has("vop3-literal"),
+            dpp_scalar_src1: has("dpp-src1-sgpr"),
+            mfma_inline_constant_bug: has("mfma-inline-literal-bug"),
+        }
+    }
+
+    /// The register that holds one bit for each lane of this wave size.
+    pub fn vcc(&self) -> &'static str {
+        if self.wave == 64 { "vcc" } else { "vcc_lo" }
+    }
+
+    /// Whether tuples of vector registers must start at an even number.
+    pub fn aligns_vector_tuples(&self) -> bool {
+        self.gfx90a || self.gfx1250
+    }
+}

@@ -1,0 +1,226 @@
+//! Numbers as source operands: the inline constants, and literals in the dwords after an instruction.
+
+use half::{bf16, f16};
+
+use super::chip::Chip;
+use super::text::PushNumber;
+use crate::catalog::ValueType::{self, *};
+
+pub(super) const LITERAL_CODE: u32 = 255;
+/// On GPUs with 64-bit literals; on the others this code is `src_lds_direct`.
+pub(super) const WIDE_LITERAL_CODE: u32 = 254;
+const ZERO_CODE: u32 = 128;
+const MINUS_ONE_CODE: u32 = 193;
+pub(super) const FIRST_FLOAT_CODE: u32 = 240;
+
+/// The inline floats, in the order of their codes. The last is 1/(2π).
+#[rustfmt::skip]
+const FLOATS: [(&str, u16, u16, u32, u64); 9] = [
+    // text        f16     bf16    f32          f64
+    ("0.5",        0x3800, 0x3f00, 0x3f00_0000, 0x3fe0 << 48),
+    ("-0.5",       0xb800, 0xbf00, 0xbf00_0000, 0xbfe0 << 48),
+    ("1.0",        0x3c00, 0x3f80, 0x3f80_0000, 0x3ff0 << 48),
+    ("-1.0",       0xbc00, 0xbf80, 0xbf80_0000, 0xbff0 << 48),
+    ("2.0",        0x4000, 0x4000, 0x4000_0000, 0x4000 << 48),
+    ("-2.0",       0xc000, 0xc000, 0xc000_0000, 0xc000 << 48),
+    ("4.0",        0x4400, 0x4080, 0x4080_0000, 0x4010 << 48),
+    ("-4.0",       0xc400, 0xc080, 0xc080_0000, 0xc010 << 48),
+    ("0.15915494", 0x3118, 0x3e22, 0x3e22_f983, 0x3fc4_5f30_6dc9_c882),
+];
+const INVERSE_TWO_PI: usize = 8;
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(super) enum Number {
+    Integer(i64),
+    Float(f64),
+}
+
+/// How a number goes into an instruction.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(super) enum Encoding {
+    Inline(u32),
+    Literal(u32),
+    WideLiteral(u64),
+}
+
+pub(super) fn width(value_type: ValueType) -> u32 {
+    match value_type {
+        I16 | F16 | Bf16 => 16,
+        I64 | F64 => 64,
+        _ => 32,
+    }
+}
+
+pub(super) fn type_name(value_type: ValueType) -> &'static str {
+    match value_type {
+        I16 => "a 16-bit integer",
+        F16 => "a 16-bit float",
+        Bf16 => "a bfloat16",
+        I32 => "a 32-bit integer",
+        F32 => "a 32-bit float",
+        I64 => "a 64-bit integer",
+        F64 => "a 64-bit float",
+        V2I16 => "two 16-bit integers",
+        V2F16 => "two 16-bit floats",
+        V2Bf16 => "two bfloat16s",
+        V2I32 => "two 32-bit integers",
+        V2F32 => "two 32-bit floats",
+    }
+}
+
+/// The bits that an inline float has in an operand of this type. 16-bit integers get those of an f32.
+fn float_bits(position: usize, value_type: ValueType) -> u64 {
+    let (_, half, brain, single, double) = FLOATS[position];
+    match value_type {
+        F16 | V2F16 => half.into(),
+        Bf16 | V2Bf16 => brain.into(),
+        I64 | F64 => double,
+        _ => single.into(),
+    }
+}
+
+pub(super) fn inline_float_count(chip: &Chip) -> usize {
+    INVERSE_TWO_PI + usize::from(chip.inverse_two_pi)
+}
+
+pub(super) fn is_inline(code: u32, chip: &Chip) -> bool {
+    // LLVM reads 248 as 1/(2π) on every GPU that it can decode; gfx6 and gfx7 have no such code.
+    matches!(code, 128..=208) || (FIRST_FLOAT_CODE..FIRST_FLOAT_CODE + inline_float_count(chip) as u32).contains(&code)
+}
+
+/// The inline constant that has these bits in an operand of this type.
+fn inline_code(bits: u64, value_type: ValueType, chip: &Chip) -> Option<u32> {
+    let (signed, bits) = match value_type {
+        F16 | Bf16 => (i64::from(bits as i16), bits & 0xffff),
+        I64 | F64 => (bits as i64, bits),
+        _ => (i64::from(bits as i32), bits & 0xffff_ffff),
+    };
+    match signed {
+        0..=64 => Some(ZERO_CODE + signed as u32),
+        -16..=-1 => Some(MINUS_ONE_CODE + (-1 - signed) as u32),
+        _ => (0..inline_float_count(chip))
+            .find(|&position| float_bits(position, value_type) == bits)
+            .map(|position| FIRST_FLOAT_CODE + position as u32),
+    }
+}
+
+/// Whether a number is a signed or an unsigned integer of this width.
+pub(super) fn fits(number: i64, width: u32) -> bool {
+    width == 64 || (-(1 << (width - 1))..1 << width).contains(&number)
+}
+
+/// A float rounded to the operand's type; `None` where it would overflow or underflow.
+pub(super) fn narrow(value: f64, value_type: ValueType) -> Option<u64> {
+    let (bits, rounded, is_normal) = match value_type {
+        I64 | F64 => return Some(value.to_bits()),
+        F16 | V2F16 => {
+            let half = f16::from_f64_const(value);
+            (half.to_bits().into(), half.to_f64(), half.is_normal())
+        }
+        // The hardware's constant is 1/(2π) cut off, where rounding would give the next value up.
+        Bf16 | V2Bf16 if value == 0.159_154_94 => return Some(float_bits(INVERSE_TWO_PI, value_type)),
+        Bf16 | V2Bf16 => {
+            let brain = bf16::from_f64(value);
+            (brain.to_bits().into(), brain.to_f64(), brain.is_normal())
+        }
+        _ => ((value as f32).to_bits().into(), f64::from(value as f32), (value as f32).is_normal()),
+    };
+    (is_normal || rounded == value).then_some(bits)
+}
+
+/// Encodes a number for an operand, or gives `None` where the type cannot hold it.
+/// `whole_64` says that an integer is all 64 bits of a double, not its high half.
+pub(super) fn encode(number: Number, value_type: ValueType, chip: &Chip, whole_64: bool) -> Option<Encoding> {
+    let bits = match number {
+        Number::Integer(integer) if fits(integer, width(value_type)) => integer as u64,
+        Number::Integer(_) => return None,
+        Number::Float(float) => narrow(float, value_type)?,
+    };
+    if let Some(code) = inline_code(bits, value_type, chip) {
+        return Some(Encoding::Inline(code));
+    }
+    Some(match (value_type, number) {
+        (I64, Number::Float(_)) => return None,
+        (I64, _) if chip.literals_64 && bits >> 31 != 0 => Encoding::WideLiteral(bits),
+        (I64 | F64, Number::Integer(integer)) if fits(integer, 32) && !(whole_64 && value_type == F64) => {
+            Encoding::Literal(bits as u32)
+        }
+        (I64 | F64, Number::Integer(_)) if !chip.literals_64 => return None,
+        (F64, _) if bits as u32 == 0 => Encoding::Literal((bits >> 32) as u32),
+        (F64, _) => Encoding::WideLiteral(bits),
+        (I16 | F16 | Bf16, Number::Integer(_)) => Encoding::Literal(bits as u32 & 0xffff),
+        _ => Encoding::Literal(bits as u32),
+    })
+}
+
+/// The operand's bits for a constant's code, given the instruction's literal.
+fn operand_bits(code: u32, literal: u64, value_type: ValueType) -> u64 {
+    match code {
+        LITERAL_CODE if value_type == F64 => literal << 32,
+        LITERAL_CODE | WIDE_LITERAL_CODE => literal,
+        // LLVM shows an inline float in a 16-bit integer operand as the bits of an f16.
+        FIRST_FLOAT_CODE.. => {
+            float_bits((code - FIRST_FLOAT_CODE) as usize, if value_type == I16 { F16 } else { value_type })
+        }
+        MINUS_ONE_CODE.. => !u64::from(code - MINUS_ONE_CODE),
+        _ => u64::from(code - ZERO_CODE),
+    }
+}
+
+fn print_inline(code: u32, value_type: ValueType, out: &mut String) {
+    match code.checked_sub(FIRST_FLOAT_CODE).map(|position| position as usize) {
+        Some(INVERSE_TWO_PI) if width(value_type) == 64 => out.push_str("0.15915494309189532"),
+        Some(position) => out.push_str(FLOATS[position].0),
+        None => out.push_decimal(operand_bits(code, 0, value_type) as i64),
+    }
+}
+
+/// Prints a constant by its value, so a literal that has an inline form prints as that form.
+pub(super) fn print(code: u32, literal: u64, value_type: ValueType, chip: &Chip, out: &mut String) {
+    let bits = operand_bits(code, literal, value_type);
+    if let Some(inline) = inline_code(bits, value_type, chip) {
+        return print_inline(inline, value_type, out);
+    }
+    let is_wide =
+        if value_type == F64 { bits as u32 != 0 } else { value_type == I64 && chip.literals_64 && bits >> 31 != 0 };
+    if is_wide {
+        out.push_str("lit64(");
+        out.push_hex(bits);
+        out.push(')');
+    } else if value_type == F64 {
+        out.push_hex(bits >> 32);
+    } else {
+        out.push_hex(bits & u64::MAX >> (64 - width(value_type)));
+    }
+}
+
+pub(super) fn inline_meaning(code: u32, value_type: ValueType) -> String {
+    let mut text = "the inline constant ".to_owned();
+    print_inline(code, value_type, &mut text);
+    if code == FIRST_FLOAT_CODE + INVERSE_TWO_PI as u32 {
+        text += ", which is 1/(2π)";
+    }
+    text
+}
+
+/// What a literal is worth in an operand of this type.
+pub(super) fn literal_meaning(code: u32, literal: u64, value_type: ValueType) -> String {
+    let bits = operand_bits(code, literal, value_type);
+    let (low, high) = (bits as u16, (bits >> 16) as u16);
+    let value = match value_type {
+        F16 => format!("{:?}", f16::from_bits(low)),
+        Bf16 => format!("{:?}", bf16::from_bits(low)),
+        F32 | V2F32 => format!("{:?}", f32::from_bits(bits as u32)),
+        F64 => format!("{:?}", f64::from_bits(bits)),
+        V2F16 => format!("{:?} (low) and {:?} (high)", f16::from_bits(low), f16::from_bits(high)),
+        V2Bf16 => format!("{:?} (low) and {:?} (high)", bf16::from_bits(low), bf16::from_bits(high)),
+        V2I16 => format!("{low} (low) and {high} (high)"),
+        I16 => low.to_string(),
+        I32 | V2I32 | I64 if code == LITERAL_CODE && (bits as i32) < 0 => {
+            format!("{bits} (or {} if signed)", bits as i32)
+        }
+        I32 | V2I32 | I64 => bits.to_string(),
+    };
+    let is_float = matches!(value_type, F16 | Bf16 | F32 | V2F32 | F64 | V2F16 | V2Bf16);
+    format!("the literal {literal:#x}, which is {value}{}", if is_float { " as floating point" } else { "" })
+}

@@ -1,0 +1,197 @@
+//! Bytes to one instruction, or to the reason why they are none.
+
+use std::fmt;
+
+use super::Target;
+use super::form::{Field, Form};
+use super::instruction::{Instruction, MOST_DWORDS, Words};
+use super::operand::Kind;
+use crate::catalog::RecordId;
+
+/// What some bytes begin with: an instruction, or a dword that is none. It prints as assembly.
+#[derive(Clone, Copy)]
+pub struct Decoded<'t> {
+    pub(super) target: &'t Target,
+    bytes: [u8; MOST_DWORDS * 4],
+    length: u8,
+    pub(super) reading: Reading<'t>,
+}
+
+// Boxing the instruction would allocate for each one that is decoded.
+#[allow(clippy::large_enum_variant)]
+#[derive(Clone, Copy)]
+pub(super) enum Reading<'t> {
+    Valid(Instruction<'t>),
+    /// No record has these fixed bits.
+    Unknown,
+    /// The input ends before an instruction of this form and this many dwords does.
+    Truncated(&'t Form, usize),
+    /// This operand's bits mean nothing, or nothing that it may hold.
+    BadOperand(&'t Form, &'t Field, u32),
+    BrowseOnly(&'t Form),
+}
+
+impl Target {
+    /// Reads the instruction that `code` starts with. Whatever the bytes, the result takes up at least
+    /// one of them unless there are none, so a caller can always go on after [`Decoded::bytes`].
+    #[inline]
+    pub fn decode(&self, code: &[u8]) -> Decoded<'_> {
+        let mut bytes = [0; MOST_DWORDS * 4];
+        match code.first_chunk() {
+            Some(enough) => bytes = *enough,
+            None => bytes[..code.len()].copy_from_slice(code),
+        }
+        let mut decoded = Decoded { target: self, bytes, length: code.len().min(4) as u8, reading: Reading::Unknown };
+        if code.len() >= 4 {
+            decoded.read(code.len() / 4);
+        }
+        decoded
+    }
+
+    /// Reads all of `code`, one instruction after another.
+    pub fn decode_all<'t>(&'t self, mut code: &[u8]) -> impl Iterator<Item = Decoded<'t>> {
+        std::iter::from_fn(move || {
+            let decoded = (!code.is_empty()).then(|| self.decode(code))?;
+            code = &code[decoded.bytes().len()..];
+            Some(decoded)
+        })
+    }
+}
+
+impl<'t> Decoded<'t> {
+    #[inline]
+    pub(super) fn words(&self) -> Words {
+        let (dwords, _) = self.bytes.as_chunks();
+        std::array::from_fn(|index| u32::from_le_bytes(dwords[index]))
+    }
+
+    /// Takes the first candidate whose operands are sound; failing that, keeps the first one's fault.
+    fn read(&mut self, available_dwords: usize) {
+        let (target, words) = (self.target, self.words());
+        let bits = self.bytes.first_chunk().map_or(0, |first| u128::from_le_bytes(*first));
+        let present = u128::MAX >> (128 - 32 * available_dwords.min(4));
+        let mut fault = None;
+        for candidate in target.dispatch().candidates(words[0]) {
+            if (bits ^ candidate.bits) & candidate.fixed & present != 0 {
+                continue;
+            }
+            let form = target.form(candidate.record);
+            let mut instruction = Instruction::new(form, &target.chip);
+            let unpacked = instruction.unpack(&words);
+            let own_fault = match unpacked {
+                _ if usize::from(form.dwords) > available_dwords => Reading::Truncated(form, form.dwords.into()),
+                _ if form.unknown_class.is_some() => Reading::BrowseOnly(form),
+                Err(field) => Reading::BadOperand(form, field, instruction.value(field)),
+                Ok(()) if instruction.dwords() > available_dwords.min(MOST_DWORDS) => {
+                    Reading::Truncated(form, instruction.dwords())
+                }
+                Ok(()) => {
+                    self.length = instruction.dwords() as u8 * 4;
+                    let resized =
+                        form.traits.picks_widths.then(|| target.with_right_widths(&instruction, &words)).flatten();
+                    self.reading = Reading::Valid(resized.unwrap_or(instruction));
+                    return;
+                }
+            };
+            fault.get_or_insert(own_fault);
+            // Another record would be another instruction, unless these bits were only cut off.
+            if matches!(own_fault, Reading::BadOperand(..) | Reading::BrowseOnly(_)) {
+                break;
+            }
+        }
+        self.reading = fault.unwrap_or(Reading::Unknown);
+    }
+
+    /// The bytes that were read: a whole instruction, one dword that is none, or the last one to three.
+    #[inline]
+    pub fn bytes(&self) -> &[u8] {
+        &self.bytes[..usize::from(self.length)]
+    }
+
+    /// Whether the bytes are an instruction of this GPU.
+    #[inline]
+    pub fn is_valid(&self) -> bool {
+        self.instruction().is_some()
+    }
+
+    #[inline]
+    pub(super) fn instruction(&self) -> Option<&Instruction<'t>> {
+        if let Reading::Valid(instruction) = &self.reading { Some(instruction) } else { None }
+    }
+
+    /// The mnemonic without a suffix such as `_e32`; for a VOPD pair, that of its first half.
+    pub fn mnemonic(&self) -> Option<&'t str> {
+        self.instruction().map(|instruction| instruction.form.mnemonic.as_str())
+    }
+
+    /// For a branch, the distance in bytes from the start of this instruction to its target.
+    #[inline]
+    pub fn branch_offset(&self) -> Option<i64> {
+        let instruction = self.instruction().filter(|instruction| instruction.form.traits.is_branch)?;
+        let field = instruction
+            .form
+            .fields
+            .iter()
+            .find(|field| matches!(field.kind, Kind::Other(kind) if kind.is_branch_target()))?;
+        Some(4 + 4 * i64::from(instruction.value(field) as i16))
+    }
+
+    pub(crate) fn record(&self) -> Option<RecordId> {
+        self.instruction().map(|instruction| instruction.form.record)
+    }
+
+    /// Appends the text that `llvm-mc` prints; for bytes that are no instruction, `.long` or `.byte`.
+    #[inline]
+    pub fn write_text(&self, out: &mut String) {
+        match self.instruction() {
+            Some(instruction) => instruction.print(out, |_, _| {}),
+            None => self.write_data(out),
+        }
+    }
+
+    /// Appends text that encodes back to these very bytes. Where the instruction's own text would not,
+    /// that is a `.long` with the instruction in a comment.
+    pub fn write_exact_text(&self, out: &mut String) {
+        let start = out.len();
+        self.write_text(out);
+        if self.is_valid() && !self.is_encoding_of(&out[start..]) {
+            let text = out.split_off(start);
+            self.write_data(out);
+            out.extend([" ; ", &text]);
+        }
+    }
+
+    fn write_data(&self, out: &mut String) {
+        let (directive, items): (_, Vec<_>) = match self.length {
+            ..4 => (".byte ", self.bytes().iter().map(|byte| format!("{byte:#04x}")).collect()),
+            length => (
+                ".long ",
+                self.words().iter().take(usize::from(length / 4)).map(|word| format!("{word:#010x}")).collect(),
+            ),
+        };
+        out.extend([directive, &items.join(", ")]);
+    }
+
+    fn is_encoding_of(&self, text: &str) -> bool {
+        self.target.try_encode(text).is_some_and(|encoded| encoded.bytes() == self.bytes())
+    }
+
+    /// Whether the text encodes back to these bytes. Where it does not, [`Decoded::notes`] says why.
+    pub fn is_canonical(&self) -> bool {
+        self.instruction().is_none_or(|instruction| self.is_encoding_of(&instruction.text()))
+    }
+}
+
+impl fmt::Display for Decoded<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut text = String::new();
+        self.write_text(&mut text);
+        f.write_str(&text)
+    }
+}
+
+impl fmt::Debug for Decoded<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Decoded").field("bytes", &self.bytes()).field("text", &self.to_string()).finish()
+    }
+}

@@ -1,0 +1,97 @@
+//! Finds the records whose fixed bits match some bytes, without a scan: first by the top bits of the
+//! first dword, then by the bits that all the records under those fix.
+
+use std::cmp::Reverse;
+use std::sync::OnceLock;
+
+use rustc_hash::FxHashMap;
+
+use super::Target;
+use super::operand::FetchInactive;
+use crate::catalog::{Amdgpu, GpuSet, RecordId, Variant};
+
+const TOP_SHIFT: u32 = 23;
+const TOP_VALUES: usize = 1 << (32 - TOP_SHIFT);
+
+#[derive(Clone, Copy)]
+pub(super) struct Candidate {
+    pub fixed: u128,
+    pub bits: u128,
+    pub record: RecordId,
+}
+
+pub(super) struct Dispatch {
+    /// In order of preference.
+    candidates: Vec<Candidate>,
+    groups: Vec<OnceLock<Group>>,
+}
+
+struct Group {
+    fixed: u64,
+    by_bits: FxHashMap<u64, Vec<Candidate>>,
+}
+
+/// For each decoder namespace, by its word's index, how many GPUs it serves.
+fn namespace_reach(isa: &Amdgpu) -> Vec<usize> {
+    let mut gpus = vec![GpuSet::default(); isa.words.len()];
+    for record in isa.records.iter() {
+        if let Some(namespace) = record.namespace {
+            gpus[namespace.index()] = gpus[namespace.index()] | isa.gpus_of(record);
+        }
+    }
+    gpus.into_iter().map(GpuSet::len).collect()
+}
+
+impl Dispatch {
+    pub fn new(target: &Target) -> Self {
+        let (isa, reach) = (target.isa(), namespace_reach(target.isa()));
+        let mut ranked = Vec::new();
+        for (id, record) in isa.records.entries().filter(|(_, record)| target.has_record(record)) {
+            let Some(namespace) = record.namespace else { continue };
+            let shape = &isa.shapes[record.shape];
+            // A true16 GPU has each 16-bit instruction twice; longer encodings extend shorter ones.
+            let is_fallback = isa.words[namespace].ends_with("_FAKE16");
+            let rank = (Reverse(shape.size), is_fallback, reach[namespace.index()], Reverse(shape.fixed.count_ones()));
+            let candidate = Candidate { fixed: shape.fixed, bits: record.bits, record: id };
+            // What marks DPP8 is not fixed in the record: it is either code of the `fi` operand.
+            let is_marker =
+                |run: &&crate::catalog::BitRun| isa.operands[shape.operands[usize::from(run.operand)]].name == "fi";
+            match shape.layout.iter().filter(|_| record.variant == Variant::Dpp8).find(is_marker) {
+                Some(run) => ranked.extend(FetchInactive::DPP8.codes.map(|code| {
+                    let (fixed, bits) = (
+                        candidate.fixed | ((1 << run.width) - 1) << run.at,
+                        candidate.bits | u128::from(code) << run.at,
+                    );
+                    (rank, Candidate { fixed, bits, record: id })
+                })),
+                None => ranked.push((rank, candidate)),
+            }
+        }
+        ranked.sort_by_key(|&(rank, _)| rank);
+        Self {
+            candidates: ranked.into_iter().map(|(_, candidate)| candidate).collect(),
+            groups: (0..TOP_VALUES).map(|_| OnceLock::new()).collect(),
+        }
+    }
+
+    fn group(&self, top: u32) -> Group {
+        let has_top = |candidate: &&Candidate| {
+            (candidate.bits as u32 ^ top << TOP_SHIFT) & candidate.fixed as u32 >> TOP_SHIFT << TOP_SHIFT == 0
+        };
+        let members = self.candidates.iter().filter(has_top);
+        let fixed = members.clone().fold(u64::from(u32::MAX), |fixed, candidate| fixed & candidate.fixed as u64);
+        let mut by_bits = FxHashMap::<u64, Vec<Candidate>>::default();
+        for &candidate in members {
+            by_bits.entry(candidate.bits as u64 & fixed).or_default().push(candidate);
+        }
+        Group { fixed, by_bits }
+    }
+
+    /// The records that the first dword may begin, in order of preference.
+    #[inline]
+    pub fn candidates(&self, first: u32) -> &[Candidate] {
+        let top = first >> TOP_SHIFT;
+        let group = self.groups[top as usize].get_or_init(|| self.group(top));
+        group.by_bits.get(&(u64::from(first) & group.fixed)).map_or(&[], Vec::as_slice)
+    }
+}

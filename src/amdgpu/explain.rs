@@ -1,0 +1,429 @@
+//! Every bit of a decoded instruction with its field and meaning, and its text as tokens tied to those bits.
+
+use std::ops::Range;
+
+use super::constant;
+use super::decode::Decoded;
+use super::form::{Field, Form};
+use super::instruction::Instruction;
+use super::operand::{
+    Category, DESTINATION_HIGH, InputModifiers, Kind, OP_SEL, Select, cache_bit_name, cache_policy_returns,
+};
+use super::register::ACCUMULATOR;
+use super::text::listed;
+use crate::catalog::{ClassId, FormatField, FormatLayout, Variant};
+
+/// Some bits of an instruction that mean one thing.
+#[derive(Debug, Clone)]
+pub(crate) struct BitField {
+    pub name: String,
+    /// `(high, low)` ranges, the most significant part of the value first.
+    pub bits: Vec<(u8, u8)>,
+    pub value: u64,
+    pub meaning: String,
+    /// Its value is the same in every instruction of this form: the encoding, the opcode, an addressing mode.
+    pub is_fixed: bool,
+    /// The instruction does not use it.
+    pub is_ignored: bool,
+}
+
+/// A mnemonic or an operand in the text. What lies between tokens is punctuation.
+#[derive(Debug, Clone)]
+pub(crate) struct Token {
+    /// Bytes of the text.
+    pub span: Range<usize>,
+    pub kind: TokenKind,
+    /// The operand's class, for a link to its page.
+    pub class: Option<ClassId>,
+    /// The names of the [`BitField`]s that hold it, its own first.
+    pub fields: Vec<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum TokenKind {
+    Mnemonic,
+    Register,
+    Constant,
+    Modifier,
+}
+
+impl BitField {
+    pub fn each_bit(&self) -> impl Iterator<Item = u8> + '_ {
+        self.bits.iter().flat_map(|&(high, low)| (low..=high).rev())
+    }
+}
+
+/// Joins bits that fall one by one into `(high, low)` ranges.
+pub(super) fn bit_ranges(bits: impl IntoIterator<Item = u8>) -> Vec<(u8, u8)> {
+    let mut ranges: Vec<(u8, u8)> = Vec::new();
+    for bit in bits {
+        match ranges.last_mut() {
+            Some((_, low)) if *low == bit + 1 => *low = bit,
+            _ => ranges.push((bit, bit)),
+        }
+    }
+    ranges
+}
+
+/// What one bit of an instruction is.
+#[derive(Clone)]
+struct Owner<'t> {
+    name: String,
+    /// Its rank within the field; a higher one is more significant.
+    rank: u8,
+    /// The operand that it belongs to, and which bit of that operand's value it is.
+    operand: Option<(&'t Field, u32)>,
+    is_fixed: bool,
+}
+
+struct Explainer<'a, 't> {
+    decoded: &'a Decoded<'t>,
+    instruction: &'a Instruction<'t>,
+    form: &'t Form,
+    format: Option<&'static FormatLayout>,
+    /// Where the format's own bits start; a scaled MFMA has a prefix before them.
+    format_start: u8,
+}
+
+impl<'a, 't> Explainer<'a, 't> {
+    fn new(decoded: &'a Decoded<'t>) -> Option<Self> {
+        let (isa, instruction) = (decoded.target.isa(), decoded.instruction()?);
+        let form = instruction.form;
+        let format = FormatLayout::find(isa.format_of(&isa.records[form.record]), instruction.chip.generation);
+        Some(Self {
+            decoded,
+            instruction,
+            form,
+            format,
+            format_start: if form.has("IsMAI") && form.dwords == 4 { 64 } else { 0 },
+        })
+    }
+
+    /// The format's field at a bit, and the bit's rank in it.
+    fn format_field(&self, bit: u8) -> Option<(&'static FormatField, u8)> {
+        let bit = bit.checked_sub(self.format_start).unwrap_or(bit);
+        self.format?.fields.iter().find_map(|field| {
+            let rank = field.bits.iter().rev().flat_map(|&(high, low)| low..=high).position(|own| own == bit)?;
+            Some((field, rank as u8))
+        })
+    }
+
+    /// The source that a `_modifiers` operand belongs to.
+    fn modified_by(&self, modifiers: &Field) -> Option<&'t Field> {
+        self.form.field(modifiers.name.strip_suffix("_modifiers")?)
+    }
+
+    fn operand_bit(&self, bit: u8, field: &'t Field, index: u32) -> Owner<'t> {
+        let named =
+            |name: &str, rank| Owner { name: name.to_owned(), rank, operand: Some((field, index)), is_fixed: false };
+        if let Some(source) = self.modified_by(field) {
+            let is_integer = source.source().is_some_and(|source| source.wrapped_in == InputModifiers::Integer);
+            return match self.format_field(bit) {
+                Some((own, rank)) if ["abs", "neg", "op_sel"].iter().any(|start| own.name.starts_with(start)) => {
+                    named(own.name, rank)
+                }
+                _ => named(
+                    &format!(
+                        "{}_{}",
+                        source.name,
+                        if is_integer {
+                            "sext"
+                        } else if index == 1 {
+                            "abs"
+                        } else {
+                            "neg"
+                        }
+                    ),
+                    0,
+                ),
+            };
+        }
+        match field.name.as_str() {
+            "cpol" => cache_bit_name(self.form, self.instruction.chip, index)
+                .map_or_else(|| self.open_bit(bit), |(name, _)| named(name, index as u8)),
+            "r128" if self.instruction.chip.a16_in_r128 => named("a16", 0),
+            _ if 1 << index == ACCUMULATOR && field.source().is_some() && !self.form.has("IsMAI") => {
+                if self.instruction.chip.gfx90a { named("acc", 0) } else { self.open_bit(bit) }
+            }
+            name => named(name, index as u8),
+        }
+    }
+
+    /// A bit that no operand has: fixed by the record, or left open.
+    fn open_bit(&self, bit: u8) -> Owner<'t> {
+        let (isa, chip) = (self.decoded.target.isa(), self.instruction.chip);
+        let is_fixed = isa.shapes[isa.records[self.form.record].shape]
+            .fixed
+            .checked_shr(bit.into())
+            .is_some_and(|fixed| fixed & 1 != 0);
+        let (name, rank) = match self.format_field(bit).map(|(field, rank)| (field.name, rank)) {
+            Some(("encoding" | "op", _)) if bit < self.format_start => ("prefix", bit),
+            Some(_) if bit < self.format_start => ("unused", bit),
+            Some(("src0", rank)) if self.form.variant == Variant::Dpp => ("dpp", rank),
+            Some(("src0", rank)) if self.form.variant == Variant::Sdwa => ("sdwa", rank),
+            Some(("glc", _)) if chip.gfx940 && !self.form.traits.is_scalar_memory => ("sc0", 0),
+            Some(("tfe" | "nv", _)) if chip.gfx90a && !self.form.traits.is_scalar_memory => ("acc", 0),
+            // An operand of that name lies elsewhere, or takes only part of the field.
+            Some((name, _)) if self.form.field(name).is_some_and(|field| field.placed != 0) => ("unused", bit),
+            Some(found) => found,
+            None => ("unused", bit),
+        };
+        Owner { name: name.to_owned(), rank, operand: None, is_fixed }
+    }
+
+    fn owners(&self) -> Vec<Owner<'t>> {
+        let (form, length) = (self.form, self.decoded.bytes().len() as u8 * 8);
+        let literal = length - 32 * self.instruction.literal_dwords;
+        let owner = |bit: u8| match form.runs.iter().find(|run| (run.at..run.at + run.width).contains(&bit)) {
+            _ if bit >= literal => Owner { name: "literal".to_owned(), rank: bit, operand: None, is_fixed: false },
+            Some(run) => {
+                self.operand_bit(bit, &form.fields[usize::from(run.operand)], (run.from + bit - run.at).into())
+            }
+            None => self.open_bit(bit),
+        };
+        (0..length).map(owner).collect()
+    }
+
+    fn literal_meaning(&self) -> String {
+        let instruction = self.instruction;
+        let meaning = |field: &Field| match &field.kind {
+            Kind::Source(source) if instruction.is_literal(instruction.value(field)) => Some(
+                constant::literal_meaning(instruction.value(field), instruction.literal, source.constants?.value_type),
+            ),
+            Kind::Other(kind) if field.placed == 0 && field.name.starts_with("imm") => {
+                Some(kind.meaning(instruction, field))
+            }
+            _ => None,
+        };
+        self.form.fields.iter().find_map(meaning).unwrap_or_default()
+    }
+
+    /// For `abs`, `neg` and the like: the operands whose bit is set, and what that does.
+    fn modifier_meaning(&self, name: &str, owners: &[&Owner]) -> String {
+        let is_set = |&(field, index): &(&Field, u32)| self.instruction.value(field) >> index & 1 != 0;
+        let operand_name = |(field, index): (&Field, u32)| match name {
+            "op_sel" if 1 << index == DESTINATION_HIGH => "the destination".to_owned(),
+            _ => field.name.trim_end_matches("_modifiers").to_owned(),
+        };
+        let set = listed(owners.iter().rev().filter_map(|owner| owner.operand).filter(is_set).map(operand_name), "and");
+        let selects = self.form.fields.iter().filter_map(|field| {
+            if let Kind::Other(kind) = field.kind { kind.as_select().zip(Some(field)) } else { None }
+        });
+        let about = selects
+            .into_iter()
+            .find(|(select, _)| select.name() == name)
+            .map(|(select, field)| super::operand::OperandKind::meaning(&select, self.instruction, field));
+        match (about, name.rsplit('_').next()) {
+            (Some(about), _) => format!("set for {}; {about}", if set.is_empty() { "none" } else { &set }),
+            _ if set.is_empty() => "off".to_owned(),
+            (_, Some("abs" | "hi")) => format!("takes the absolute value of {set}"),
+            (_, Some("sext")) => format!("sign-extends {set}"),
+            (_, Some("sel")) => format!("picks the high half of {set}"),
+            _ => format!("negates {set}"),
+        }
+    }
+
+    fn operand_meaning(&self, name: &str, field: &Field, value: u64, owners: &[&Owner]) -> String {
+        let instruction = self.instruction;
+        match (&field.kind, name) {
+            _ if self.modified_by(field).is_some() => self.modifier_meaning(name, owners),
+            (_, "acc") => format!("the data is in {}", if value != 0 { "AGPRs" } else { "VGPRs" }),
+            (Kind::Other(kind), "th" | "scope") => kind
+                .meaning(instruction, field)
+                .split(';')
+                .nth(usize::from(name == "scope"))
+                .unwrap_or_default()
+                .to_owned(),
+            _ if field.name == "cpol" => {
+                let about = owners
+                    .iter()
+                    .find_map(|owner| cache_bit_name(self.form, instruction.chip, owner.operand?.1))
+                    .map_or("", |(_, about)| about);
+                if value != 0 { about.to_owned() } else { format!("off; when set: {about}") }
+            }
+            (Kind::Source(source), _) => source.meaning(instruction, field),
+            (Kind::Other(kind), _) => kind.meaning(instruction, field),
+            (Kind::Hidden, "en") => "a bit for each source that is exported".to_owned(),
+            (Kind::Hidden, _) => NOT_USED.to_owned(),
+        }
+    }
+
+    fn fixed_meaning(&self, name: &str, value: u64) -> String {
+        let isa = self.decoded.target.isa();
+        let record = &isa.records[self.form.record];
+        let switch = |on: &str, off: &str| if value != 0 { on } else { off }.to_owned();
+        match name {
+            "encoding" | "seg" => format!("marks the {} format", isa.format_of(record)),
+            "op" => format!("the opcode of {}", self.form.mnemonic),
+            "opy" => format!("the opcode of {}", record.second.map_or("", |(second, _)| isa.name(second))),
+            "prefix" => "marks the two dwords that load the scales".to_owned(),
+            "literal" => self.literal_meaning(),
+            "dpp" => "a DPP dword follows, which holds src0".to_owned(),
+            "sdwa" => "an SDWA dword follows, which holds src0".to_owned(),
+            "offen" => switch("vaddr holds an offset", "vaddr holds no offset"),
+            "idxen" => switch("vaddr holds an index", "vaddr holds no index"),
+            "addr64" => switch("vaddr holds a 64-bit address", "vaddr holds no 64-bit address"),
+            "lds" => switch("the data goes between memory and LDS", "the data is in registers"),
+            "tfe" => switch("one more dword says whether the fetch failed", "no status dword is returned"),
+            "gds" => switch("uses the global data share", "uses LDS"),
+            "imm" => switch("the offset is a number", "the offset field names a register or a literal"),
+            "soe" => switch("soffset is added too", "soffset is not used"),
+            "sve" => switch("vaddr is used", "vaddr is not used"),
+            "nsa" => switch(
+                "more dwords follow, with one address register in each byte",
+                "the address registers are consecutive",
+            ),
+            "done" => switch("the last export of its kind", "not the last export"),
+            "row_en" => switch("M0 gives the row", "no row is given"),
+            "glc" | "sc0" if self.form.traits.is_atomic => {
+                switch("the atomic returns the old value", "the atomic returns nothing")
+            }
+            "saddr" | "soffset" if value != 0 => "no scalar register is added".to_owned(),
+            "vdst" if value != 0 && self.form.behaviour.writes.iter().any(|name| name == "exec") => {
+                "the result goes to EXEC".to_owned()
+            }
+            _ => NOT_USED.to_owned(),
+        }
+    }
+
+    fn fields(&self) -> Vec<BitField> {
+        let (owners, bytes) = (self.owners(), self.decoded.bytes());
+        let mut groups: Vec<(&str, Vec<(u8, &Owner)>)> = Vec::new();
+        for (bit, owner) in (0..).zip(&owners) {
+            match groups.iter_mut().find(|(name, _)| *name == owner.name) {
+                Some((_, members)) => members.push((bit, owner)),
+                None => groups.push((&owner.name, vec![(bit, owner)])),
+            }
+        }
+        let field = |(name, mut members): (&str, Vec<(u8, &Owner)>)| {
+            members.sort_by_key(|&(bit, owner)| std::cmp::Reverse((owner.rank, bit)));
+            let value = members
+                .iter()
+                .fold(0, |value, &(bit, _)| value << 1 | u64::from(bytes[usize::from(bit / 8)] >> (bit % 8) & 1));
+            let owners: Vec<_> = members.iter().map(|&(_, owner)| owner).collect();
+            let operand = owners.iter().find_map(|owner| owner.operand);
+            let meaning = operand.map_or_else(
+                || self.fixed_meaning(name, value),
+                |(field, _)| self.operand_meaning(name, field, value, &owners),
+            );
+            let (is_fixed, is_ignored) = (owners.iter().all(|owner| owner.is_fixed), meaning == NOT_USED);
+            let meaning = if is_ignored && is_fixed {
+                format!("not used by this instruction; must be {value:#x}")
+            } else {
+                meaning
+            };
+            BitField {
+                name: name.to_owned(),
+                bits: bit_ranges(members.iter().map(|&(bit, _)| bit)),
+                value,
+                meaning,
+                is_fixed,
+                is_ignored,
+            }
+        };
+        groups.into_iter().map(field).collect()
+    }
+
+    fn operand_token(&self, field: &'t Field, span: Range<usize>, owners: &[Owner]) -> Token {
+        let instruction = self.instruction;
+        let (kind, select) = match &field.kind {
+            Kind::Source(source) if source.is_constant(instruction, field) => (TokenKind::Constant, None),
+            Kind::Other(kind) => match kind.describe(self.form, field, instruction.chip).category {
+                Category::Modifier => (TokenKind::Modifier, kind.as_select()),
+                Category::Register => (TokenKind::Register, None),
+                _ => (TokenKind::Constant, None),
+            },
+            _ => (TokenKind::Register, None),
+        };
+        let wrapper = field
+            .source()
+            .filter(|source| source.wrapped_in != InputModifiers::None)
+            .and_then(|source| source.modifiers);
+        let holds = |&(other, index): &(&Field, u32)| match select {
+            Some(select) => select.elements(self.form).contains(&Some((other.position(), 1 << index))),
+            None if other.position() == field.position() => {
+                field.name != "cpol" || instruction.value(field) >> index & 1 != 0
+            }
+            None => {
+                wrapper == Some(other.position() as u8)
+                    && instruction.value(other) & !(OP_SEL | Select::OpSelHi.bit()) & 1 << index != 0
+            }
+        };
+        let mut names: Vec<_> = owners
+            .iter()
+            .filter_map(|owner| {
+                Some((owner.operand.filter(holds)?.0.position() != field.position(), owner.name.clone()))
+            })
+            .collect();
+        let is_literal = if field.source().is_some() {
+            instruction.is_literal(instruction.value(field))
+        } else {
+            field.name.starts_with("imm") && field.placed == 0
+        };
+        names.extend(is_literal.then(|| (true, "literal".to_owned())));
+        if field.name == "cpol" && self.form.traits.returns_atomic && cache_policy_returns(!instruction.value(field)) {
+            names.extend(cache_bit_name(self.form, instruction.chip, 0).map(|(name, _)| (false, name.to_owned())));
+        }
+        names.sort();
+        names.dedup();
+        Token { span, kind, class: Some(field.class), fields: names.into_iter().map(|(_, name)| name).collect() }
+    }
+
+    /// Words that are fixed in the record's syntax: the mnemonics, `offen`, `off`, `vcc`.
+    fn word_token(&self, word: &str, span: Range<usize>, owners: &[Owner]) -> Token {
+        let (kind, name) = match word {
+            _ if span.start == 0 => (TokenKind::Mnemonic, "op"),
+            _ if word.starts_with("v_dual_") => (TokenKind::Mnemonic, "opy"),
+            "vcc" | "vcc_lo" | "off" | "m0" => (TokenKind::Register, ""),
+            _ => (TokenKind::Modifier, word),
+        };
+        Token {
+            span,
+            kind,
+            class: None,
+            fields: owners.iter().any(|owner| owner.name == name).then(|| name.to_owned()).into_iter().collect(),
+        }
+    }
+
+    fn tokens(&self) -> Vec<Token> {
+        let (owners, mut text, mut tokens) = (self.owners(), String::new(), Vec::new());
+        self.instruction.print(&mut text, |field, span| tokens.push(self.operand_token(field, span, &owners)));
+        let mut start = 0;
+        for word in text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_') {
+            if !word.is_empty() && !tokens.iter().any(|token| token.span.contains(&start)) {
+                tokens.push(self.word_token(word, start..start + word.len(), &owners));
+            }
+            start += word.len() + 1;
+        }
+        tokens.sort_by_key(|token| token.span.start);
+        tokens
+    }
+}
+
+const NOT_USED: &str = "not used by this instruction";
+
+impl Decoded<'_> {
+    /// Fields that cover each bit exactly once, lowest first.
+    pub(crate) fn fields(&self) -> Vec<BitField> {
+        if let Some(explainer) = Explainer::new(self) {
+            return explainer.fields();
+        }
+        let whole = |high| {
+            let (value, meaning) = (self.words()[0].into(), "no instruction".to_owned());
+            BitField {
+                name: "data".to_owned(),
+                bits: vec![(high, 0)],
+                value,
+                meaning,
+                is_fixed: false,
+                is_ignored: false,
+            }
+        };
+        (self.bytes().len() as u8 * 8).checked_sub(1).map(whole).into_iter().collect()
+    }
+
+    /// The tokens of the text, in order; none for bytes that are no instruction.
+    pub(crate) fn tokens(&self) -> Vec<Token> {
+        Explainer::new(self).map_or_else(Vec::new, |explainer| explainer.tokens())
+    }
+}

@@ -1,0 +1,161 @@
+//! Operand kinds. Each keeps its parsing, printing, bits and plain-words meaning together.
+
+mod buffer_format;
+mod cache;
+mod counters;
+mod dpp;
+mod export;
+mod hardware_register;
+mod immediate;
+mod interpolation;
+mod message;
+mod modifier;
+mod offset;
+mod select;
+mod source;
+mod source_words;
+mod swizzle;
+
+pub(super) use cache::{bit_name as cache_bit_name, returns as cache_policy_returns};
+pub(super) use dpp::FetchInactive;
+pub(super) use export::enable_sources;
+pub(super) use immediate::version_symbol;
+pub(super) use modifier::DIMENSIONS;
+pub(super) use select::{DESTINATION_HIGH, OP_SEL, Select, SelectLayout, is_select, spread_selects};
+pub(super) use source::{Accepts, InputModifiers, Source};
+
+use super::chip::Chip;
+use super::draft::{Draft, Parsed};
+use super::form::{Field, Form};
+use super::instruction::Instruction;
+use crate::catalog::{Amdgpu, Operand};
+
+pub(super) enum Kind {
+    /// Registers and constants. They are most of all operands, so they are called directly.
+    Source(Source),
+    Other(&'static dyn OperandKind),
+    /// Not written in the text: tied to another operand, or derived from others.
+    Hidden,
+}
+
+pub(super) trait OperandKind: Sync {
+    /// Reads the operand from the draft's next arguments. `false` means that they are something else.
+    fn parse<'a>(&self, draft: &mut Draft<'a>, field: &'a Field) -> Parsed;
+
+    /// Prints nothing where the text leaves the operand out.
+    fn print(&self, instruction: &Instruction, field: &Field, out: &mut String);
+
+    /// What its value does, in plain words.
+    fn meaning(&self, instruction: &Instruction, field: &Field) -> String;
+
+    fn describe(&self, form: &Form, field: &Field, chip: &Chip) -> Description;
+
+    /// Its value when the text leaves it out.
+    fn default(&self) -> u32 {
+        0
+    }
+
+    /// Whether decoded bits mean anything.
+    fn is_valid(&self, _instruction: &Instruction, _field: &Field) -> bool {
+        true
+    }
+
+    fn as_select(&self) -> Option<Select> {
+        None
+    }
+
+    fn is_branch_target(&self) -> bool {
+        false
+    }
+
+    /// A value that suits an example.
+    fn sample(&self, _form: &Form, _chip: &Chip) -> u32 {
+        self.default()
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Category {
+    /// Registers only.
+    Register,
+    /// Registers or constants.
+    Source,
+    /// A number, perhaps with a symbolic spelling, in an operand's place.
+    Immediate,
+    /// Follows the operands, by name.
+    Modifier,
+}
+
+/// What may stand in one place of a line, on one GPU.
+#[derive(Debug, Clone)]
+pub(crate) struct Description {
+    pub category: Category,
+    /// How it is written: `offset:N`.
+    pub syntax: String,
+    /// What it takes, its range included, in a sentence or two.
+    pub about: String,
+    pub values: Vec<EncodedValue>,
+}
+
+/// A row of an operand's table of values.
+#[derive(Debug, Clone)]
+pub(crate) struct EncodedValue {
+    /// The field's value or range of values: `106`, `256–511`.
+    pub code: String,
+    pub text: String,
+    pub meaning: String,
+}
+
+impl Description {
+    fn new(category: Category, syntax: impl Into<String>, about: impl Into<String>) -> Self {
+        Self { category, syntax: syntax.into(), about: about.into(), values: Vec::new() }
+    }
+
+    fn with_values<C: ToString, T: ToString, M: ToString>(mut self, rows: impl IntoIterator<Item = (C, T, M)>) -> Self {
+        let row = |(code, text, meaning): (C, T, M)| EncodedValue {
+            code: code.to_string(),
+            text: text.to_string(),
+            meaning: meaning.to_string(),
+        };
+        self.values.extend(rows.into_iter().map(row));
+        self
+    }
+}
+
+/// The kind of a written operand; `None` for a class that this program does not know.
+pub(super) fn kind_of(isa: &Amdgpu, operand: &Operand, field: &Field, form: &Form, chip: &Chip) -> Option<Kind> {
+    let class = isa.classes[operand.class].name.as_str();
+    Some(Kind::Other(match class {
+        "VReg32OrOff" => &export::ExportSource,
+        "ExpTgt" => &export::ExportTarget,
+        _ if operand.registers.is_some() || class == "SplitBarrier" => {
+            return Some(Kind::Source(Source::new(isa, operand, field, form, chip)));
+        }
+        "CPol" => &cache::CachePolicy { returning: None },
+        "CPol_GLC" => &cache::CachePolicy { returning: Some(true) },
+        "CPol_NonGLC" => &cache::CachePolicy { returning: Some(false) },
+        "Offset" | "FlatOffset" => &offset::VectorOffset,
+        "SMEMOffset" | "SMRDOffset8" | "SMRDLiteralOffset" => &offset::ScalarOffset,
+        "SMEMOffsetMod" | "OptSMEMOffsetMod" => &offset::NamedScalarOffset,
+        "FORMAT" => &buffer_format::BufferFormat,
+        "Swizzle" => &swizzle::Swizzle,
+        "DPPCtrl" => &dpp::DppControl,
+        "DPP8" => &dpp::Dpp8,
+        "DppBoundCtrl" => &dpp::BoundControl,
+        "DppFI" if field.width() > 1 => &dpp::FetchInactive::DPP8,
+        "DppFI" => &dpp::FetchInactive::DPP16,
+        "OpSel" => &Select::OpSel,
+        "OpSelHi" => &Select::OpSelHi,
+        "NegLo" => &Select::NegLo,
+        "NegHi" => &Select::NegHi,
+        "SWaitCnt" | "WaitCnt" => &counters::WaitCounts,
+        "DepCtr" => &counters::DependencyCounts,
+        "SDelayALU" => &counters::AluDelay,
+        "Hwreg" => &hardware_register::HardwareRegister,
+        "SendMsg" => &message::Message,
+        "InterpAttr" => &interpolation::Attribute,
+        "InterpAttrChan" => &interpolation::Channel,
+        "InterpSlot" => &interpolation::Parameter,
+        _ => immediate::kind_of(class, &operand.type_name).or_else(|| modifier::kind_of(class, form, chip))?,
+    }))
+}

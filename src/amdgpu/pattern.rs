@@ -1,0 +1,187 @@
+//! A mnemonic's matcher rows on one target, each as the steps that read a line.
+
+use super::Target;
+use super::draft::{Draft, Parsed};
+use super::form::Form;
+use super::line::ArgKind;
+use super::operand::{Accepts, InputModifiers, Kind};
+use super::register::Register;
+use crate::catalog::{AliasKind, MatchTable, MatcherRow, MnemonicId, RecordId, Suffix};
+
+pub(super) struct Patterns {
+    /// The mnemonic after any aliases.
+    pub mnemonic: MnemonicId,
+    /// In order of preference.
+    pub list: Vec<Pattern>,
+    /// See `Line`.
+    pub float_modifiers: u64,
+    pub integer_modifiers: u64,
+    /// Its second operand may be a list of scattered registers.
+    pub has_address_list: bool,
+    pub is_pair: bool,
+}
+
+pub(super) struct Pattern {
+    pub record: RecordId,
+    pub table: MatchTable,
+    /// The second half of a VOPD pair.
+    pub second: Option<MnemonicId>,
+    pub steps: Vec<Step>,
+    /// A bit for each `Suffix` that may be written.
+    suffixes: u8,
+}
+
+pub(super) enum Step {
+    Token(String),
+    /// A register that the form uses without a field, such as `vcc`.
+    Register(Register),
+    Source {
+        position: u8,
+        accepts: Accepts,
+    },
+    Other {
+        position: u8,
+        is_optional: bool,
+    },
+}
+
+/// Follows renames, of which the assembler applies at most two.
+fn resolve(target: &Target, mut mnemonic: MnemonicId) -> MnemonicId {
+    let isa = target.isa();
+    let has_rows = |mnemonic| isa.rows_of(mnemonic).iter().any(|row| target.met[row.requirement.index()]);
+    for is_last in [false, true] {
+        let renames = isa.aliases[isa.aliases.partition_point(|alias| alias.from < mnemonic)..]
+            .iter()
+            .take_while(|alias| alias.from == mnemonic);
+        let mut renames =
+            renames.filter(|alias| alias.kind != AliasKind::Rows && target.met[alias.requirement.index()]);
+        mnemonic = renames
+            .find(|alias| has_rows(alias.to) || !is_last && !has_rows(mnemonic))
+            .map_or(mnemonic, |alias| alias.to);
+    }
+    mnemonic
+}
+
+impl Patterns {
+    pub fn new(target: &Target, written: MnemonicId) -> Self {
+        let (isa, mnemonic) = (target.isa(), resolve(target, written));
+        let rows = isa.rows_of(mnemonic).iter().filter(|row| target.met[row.requirement.index()]);
+        let mut list: Vec<_> = rows.map(|row| Pattern::new(target, row)).collect();
+        let is_pair = list.iter().any(|pattern| pattern.second.is_some());
+        if is_pair {
+            // The longer encoding of a pair is only for what the shorter cannot hold.
+            list.sort_by_key(|pattern| target.form(pattern.record).dwords);
+        }
+        let positions = |wanted: InputModifiers| {
+            let steps = list.iter().flat_map(|pattern| pattern.steps.iter().take(64).enumerate());
+            let wrapped =
+                steps.filter(|(_, step)| matches!(step, Step::Source { accepts, .. } if accepts.modifiers == wanted));
+            wrapped.fold(0, |positions, (position, _)| positions | 1 << position)
+        };
+        Self {
+            mnemonic,
+            float_modifiers: positions(InputModifiers::Float),
+            integer_modifiers: positions(InputModifiers::Integer),
+            has_address_list: target.chip.generation >= 10
+                && list.iter().any(|pattern| isa.records[pattern.record].image.is_some()),
+            is_pair,
+            list,
+        }
+    }
+}
+
+fn suffixes(table: MatchTable, form: &Form) -> u8 {
+    let forced = match table {
+        MatchTable::Default if form.has("VOP3") => Suffix::None,
+        MatchTable::Default => Suffix::E32,
+        MatchTable::Vop3 => Suffix::E64,
+        MatchTable::Sdwa | MatchTable::Sdwa9 => Suffix::Sdwa,
+        MatchTable::Dpp => Suffix::Dpp,
+        MatchTable::Vop3Dpp => Suffix::E64Dpp,
+    };
+    1 << Suffix::None as u8 | 1 << forced as u8
+}
+
+impl Pattern {
+    /// A row's classes, tokens aside, stand for the record's operands in the order that its syntax has them.
+    fn new(target: &Target, row: &MatcherRow) -> Self {
+        let (isa, chip, form) = (target.isa(), &target.chip, target.form(row.record));
+        let position_of = |name| form.field(name).map(|field| field.position() as u8);
+        let mut positions = form.written.clone();
+        // The row has a buffer's format where it may be written, which is before where it is printed.
+        let format = positions.iter().position(|&position| Some(position) == position_of("format"));
+        if let Some(index) = format.filter(|&index| index > 0) {
+            positions.swap(index - 1, index);
+        }
+        let (mut positions, mut steps) = (positions.into_iter(), Vec::new());
+        for class in isa.signatures[row.signature].0.iter().map(|&class| &isa.classes[class]) {
+            if class.is_token {
+                steps.push(
+                    Register::by_name(&class.name, chip)
+                        .map_or_else(|| Step::Token(class.name.clone()), Step::Register),
+                );
+            } else if let Some(position) = positions.next() {
+                steps.push(match form.fields[usize::from(position)].source() {
+                    Some(source) => Step::Source { position, accepts: Accepts::new(isa, class, source, chip) },
+                    None => Step::Other { position, is_optional: class.is_optional },
+                });
+                if let Some(format) = position_of("format").filter(|_| Some(position) == position_of("soffset")) {
+                    steps.push(Step::Other { position: format, is_optional: true });
+                }
+            }
+        }
+        let second = isa.records[row.record].second.map(|(second, _)| second);
+        Self { record: row.record, table: row.table, second, steps, suffixes: suffixes(row.table, form) }
+    }
+
+    #[inline]
+    pub fn allows(&self, suffix: Suffix) -> bool {
+        self.suffixes >> suffix as u8 & 1 != 0
+    }
+
+    /// Reads the line into the draft. On a mismatch, `draft.next` is the argument and the result is
+    /// the step at fault, or the number of steps when arguments are left over.
+    #[inline]
+    pub fn read<'a>(&self, draft: &mut Draft<'a>) -> Parsed<Option<usize>> {
+        let fields = &draft.instruction.form.fields;
+        for (index, step) in self.steps.iter().enumerate() {
+            let first = draft.next;
+            let (position, was_read) = match *step {
+                Step::Token(ref text) => (None, draft.take_word(text)),
+                Step::Register(wanted) => {
+                    let is_it = draft.peek().is_some_and(
+                        |arg| matches!(arg.kind, ArgKind::Register(found) if found == wanted && arg.modifiers == 0),
+                    );
+                    draft.next += usize::from(is_it);
+                    (None, is_it)
+                }
+                Step::Source { position, ref accepts } => {
+                    let field = &fields[usize::from(position)];
+                    (
+                        Some(field.position()),
+                        field.source().map_or(Ok(false), |source| source.parse(accepts, draft, field))?,
+                    )
+                }
+                Step::Other { position, is_optional } => {
+                    let field = &fields[usize::from(position)];
+                    let Kind::Other(kind) = field.kind else { return Ok(Some(index)) };
+                    let was_read = (draft.peek().is_some() || !is_optional) && kind.parse(draft, field)?;
+                    if !was_read && is_optional {
+                        if !draft.was_written(field) {
+                            draft.instruction.set(field, kind.default());
+                        }
+                        continue;
+                    }
+                    (Some(field.position()), was_read)
+                }
+            };
+            if !was_read {
+                return Ok(Some(index));
+            }
+            if let Some(position) = position {
+                draft.arg_of[position] = first as u8 + 1;
+            }
+        }
+        Ok(draft.peek().map(|_| self.steps.len()))
+    }
+}

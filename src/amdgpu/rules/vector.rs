@@ -1,0 +1,130 @@
+//! Rules of the vector ALU.
+
+use crate::amdgpu::Code;
+use crate::amdgpu::draft::{Draft, Parsed};
+use crate::amdgpu::operand::Select;
+use crate::amdgpu::register::{File, LDS_DIRECT_CODE, VECTOR};
+use crate::amdgpu::register_syntax::misaligned;
+
+pub(super) fn lds_direct(draft: &Draft) -> Parsed<()> {
+    let (instruction, form, chip) = (&draft.instruction, draft.instruction.form, draft.instruction.chip);
+    let Some(field) = form
+        .source_fields()
+        .find(|field| instruction.value(field) == LDS_DIRECT_CODE && instruction.register(field).is_some())
+    else {
+        // On a GPU with 64-bit literals the code means one of those, so the name has to be caught by its text.
+        let named = form.source_fields().find(|field| {
+            chip.literals_64 && instruction.value(field) == LDS_DIRECT_CODE && draft.first_literal.is_none()
+        });
+        return named.map_or(Ok(()), |field| {
+            Err(draft.refuse(Code::RegisterNotOnGpu, field, format!("{} has no lds_direct", chip.name)))
+        });
+    };
+    let is_reversed = form.mnemonic.contains("rev_") && !form.mnemonic.starts_with("v_bfrev");
+    let (code, message) = match () {
+        () if chip.gfx90a || chip.generation >= 11 => {
+            (Code::RegisterNotOnGpu, format!("{} has no lds_direct", chip.name))
+        }
+        () if is_reversed || form.has("SDWA") => (
+            Code::InvalidOperand,
+            "lds_direct cannot be read by SDWA or by an instruction that reverses its operands".to_owned(),
+        ),
+        () if field.name != "src0" => (Code::InvalidOperand, "lds_direct can only be src0".to_owned()),
+        () => return Ok(()),
+    };
+    Err(draft.refuse(code, field, message))
+}
+
+pub(super) fn no_integer_clamp(draft: &Draft) -> Parsed<()> {
+    if draft.instruction.get("clamp") == 0 {
+        return Ok(());
+    }
+    Err(draft.refuse_at(
+        Code::ModifierNotOnGpu,
+        "clamp",
+        format!("{} cannot clamp an integer result", draft.instruction.chip.name),
+    ))
+}
+
+/// Elements of `op_sel` and its like that this instruction has no use for must be 0.
+pub(super) fn selects(draft: &Draft) -> Parsed<()> {
+    let (form, chip) = (draft.instruction.form, draft.instruction.chip);
+    if draft.selects == [None; 4] {
+        return Ok(());
+    }
+    let written = |select: Select| draft.selects[select as usize].unwrap_or(0);
+    let refuse = |select: Select, why: &str| {
+        Err(draft.refuse_at(Code::OperandSelect, select.name(), format!("{} {why}", select.name())))
+    };
+    let is_dot = form.has("IsDOT");
+    if form.mnemonic.starts_with("v_permlane") && written(Select::OpSel) > 3 {
+        return refuse(Select::OpSel, "has two elements in this instruction");
+    }
+    if is_dot && chip.gfx940 {
+        let used = [
+            (Select::OpSel, written(Select::OpSel) != 0),
+            (Select::OpSelHi, draft.selects[Select::OpSelHi as usize].is_some()),
+        ];
+        return used.into_iter().find(|&(_, is_used)| is_used).map_or(Ok(()), |(select, _)| {
+            refuse(select, &format!("cannot be used in a dot product on {}", chip.name))
+        });
+    }
+    if is_dot && chip.generation >= 11 && !form.has("VOP3P") && written(Select::OpSel) & 3 != 0 {
+        return refuse(Select::OpSel, "must be 0 for the two packed sources of a dot product");
+    }
+    for select in [Select::NegLo, Select::NegHi].into_iter().filter(|_| is_dot || form.traits.is_wmma) {
+        let without_bit = select
+            .elements(form)
+            .iter()
+            .enumerate()
+            .position(|(index, element)| element.is_none() && written(select) >> index & 1 != 0);
+        if let Some(index) = without_bit {
+            return refuse(select, &format!("cannot apply to src{index} of this instruction"));
+        }
+    }
+    Ok(())
+}
+
+pub(super) fn dpp_second_source(draft: &Draft) -> Parsed<()> {
+    let (instruction, chip) = (&draft.instruction, draft.instruction.chip);
+    let Some(field) = instruction.form.field("src1").filter(|field| instruction.value(field) & VECTOR == 0) else {
+        return Ok(());
+    };
+    if chip.dpp_scalar_src1 {
+        return Ok(());
+    }
+    Err(draft
+        .refuse(Code::InvalidOperand, field, format!("with DPP, src1 must be a VGPR on {}", chip.name))
+        .with_help("copy the value to a VGPR first"))
+}
+
+pub(super) fn indexed_source_is_vgpr(draft: &Draft) -> Parsed<()> {
+    if draft.instruction.get("src0") & VECTOR != 0 {
+        return Ok(());
+    }
+    Err(draft.refuse_at(Code::InvalidOperand, "src0", "the source is indexed by M0, so it must be a VGPR"))
+}
+
+pub(super) fn accumulator_is_whole(draft: &Draft) -> Parsed<()> {
+    const DWORD: u32 = 6;
+    if draft.instruction.get("dst_sel") == DWORD {
+        return Ok(());
+    }
+    Err(draft.refuse_at(
+        Code::InvalidValue,
+        "dst_sel",
+        "this instruction adds to its destination, so dst_sel must be DWORD",
+    ))
+}
+
+pub(super) fn aligned_tuples(draft: &Draft) -> Parsed<()> {
+    let instruction = &draft.instruction;
+    let is_odd = |field: &&crate::amdgpu::form::Field| {
+        instruction.value(field) & (VECTOR | 1) == VECTOR | 1
+            && field.source().is_some_and(|source| source.registers.dwords > 1)
+    };
+    match instruction.form.checked_fields().find(is_odd).and_then(|field| Some((field, instruction.register(field)?))) {
+        Some((field, register)) => Err(misaligned(register, 2, File::Vgpr.size(instruction.chip), draft.span(field))),
+        None => Ok(()),
+    }
+}

@@ -1,0 +1,243 @@
+//! One GPU in one mode, and the tables that are built for it as they are first needed.
+
+use std::hash::BuildHasher;
+use std::sync::OnceLock;
+
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+use super::chip::Chip;
+use super::dispatch::Dispatch;
+use super::form::Form;
+use super::pattern::Patterns;
+use super::text::listed;
+use crate::catalog::{Amdgpu, Catalog, FeatureSet, GpuId, MnemonicId, Record, RecordId};
+
+/// How a GPU is set up. The default is `llvm-mc`'s: wave32 from gfx10 on, and the GPU's own features.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct Mode {
+    /// 32 or 64.
+    pub wave: Option<u8>,
+    /// As `llvm-mc -mattr` takes them: `+real-true16,-xnack`.
+    pub features: String,
+}
+
+impl Mode {
+    /// Sets the wave size.
+    pub fn with_wave(self, wave: u8) -> Self {
+        Self { wave: Some(wave), ..self }
+    }
+
+    /// Sets the features.
+    pub fn with_features(self, features: impl Into<String>) -> Self {
+        Self { features: features.into(), ..self }
+    }
+}
+
+/// Why a GPU or a mode was refused.
+#[derive(Debug, Clone, thiserror::Error)]
+#[non_exhaustive]
+pub enum TargetError {
+    /// The catalog has no GPU of that name.
+    #[error("{0}")]
+    UnknownGpu(String),
+    /// The GPU has no such wave size, or there is no such feature.
+    #[error("{0}")]
+    UnknownMode(String),
+}
+
+/// An assembler and disassembler for one GPU. Making one is cheap, it gets faster with use,
+/// and threads may share it.
+pub struct Target {
+    catalog: Catalog,
+    gpu: GpuId,
+    features: FeatureSet,
+    pub(super) chip: Chip,
+    /// By requirement index.
+    pub(super) met: Vec<bool>,
+    forms: Slots<Form>,
+    patterns: Slots<Patterns>,
+    /// Keyed by the name's hash, because the names themselves are the catalog's.
+    mnemonics: OnceLock<FxHashMap<u64, MnemonicId>>,
+    dispatch: OnceLock<Dispatch>,
+    other_modes: OnceLock<Vec<(String, Target)>>,
+}
+
+/// A long list of values that are each made on first use. Most never are, so it allocates in pages.
+struct Slots<T>(Vec<OnceLock<Box<Page<T>>>>);
+
+type Page<T> = [OnceLock<Box<T>>; PAGE_SLOTS];
+const PAGE_SLOTS: usize = 32;
+
+impl<T> Slots<T> {
+    fn new(length: usize) -> Self {
+        Self((0..length.div_ceil(PAGE_SLOTS)).map(|_| OnceLock::new()).collect())
+    }
+
+    #[inline]
+    fn get_or_make(&self, index: usize, make: impl FnOnce() -> T) -> &T {
+        let page = self.0[index / PAGE_SLOTS].get_or_init(Box::default);
+        page[index % PAGE_SLOTS].get_or_init(|| Box::new(make()))
+    }
+}
+
+fn unknown_gpu(isa: &Amdgpu, name: &str) -> TargetError {
+    let (shown, lower): (String, _) = (name.trim().chars().take(60).collect(), name.trim().to_lowercase());
+    TargetError::UnknownGpu(match &isa.gpus_near(name)[..] {
+        _ if lower.starts_with("sm_") || lower.contains("ptx") => {
+            "PTX has no binary encoding, so it cannot be encoded or decoded".to_owned()
+        }
+        [] => format!("`{shown}` is not a known GPU; give a name such as gfx942, MI300X or rdna3"),
+        near => format!("`{shown}` is not a known GPU; the nearest names are {}", listed(near, "and")),
+    })
+}
+
+impl Target {
+    /// Takes a GPU's name (`gfx942`), a target id (`gfx90a:xnack-`), an LLVM name (`tonga`),
+    /// a product (`MI300X`) or an architecture (`rdna4`).
+    pub fn new(catalog: &Catalog, gpu: &str, mode: &Mode) -> Result<Self, TargetError> {
+        let isa = catalog.amdgpu();
+        Self::for_gpu(catalog, isa.resolve_gpu(gpu).ok_or_else(|| unknown_gpu(isa, gpu))?, mode)
+    }
+
+    pub(crate) fn for_gpu(catalog: &Catalog, id: GpuId, mode: &Mode) -> Result<Self, TargetError> {
+        let (isa, gpu) = (catalog.amdgpu(), &catalog.amdgpu().gpus[id]);
+        let refuse = |message| Err(TargetError::UnknownMode(message));
+        let (mut features, mut wave) = (gpu.feature_set(isa), mode.wave);
+        for item in mode.features.split([',', ' ']).filter(|item| !item.is_empty()) {
+            let (name, is_on) = (item.trim_start_matches(['+', '-']).to_lowercase(), !item.starts_with('-'));
+            match (name.as_str(), isa.feature_named(&name)) {
+                ("wavefrontsize32" | "wavefrontsize64", _) => {
+                    let size = if name.ends_with("64") == is_on { 64 } else { 32 };
+                    if wave.replace(size).is_some_and(|other| other != size) {
+                        return refuse("the mode asks for both wave sizes".to_owned());
+                    }
+                }
+                (_, Some(feature)) if is_on => features.enable(isa, feature),
+                (_, Some(feature)) => features.disable(isa, feature),
+                (_, None) => {
+                    let name: String = name.chars().take(60).collect();
+                    let nearest = isa.features.iter().min_by_key(|feature| strsim::levenshtein(&feature.name, &name));
+                    return refuse(format!(
+                        "`{name}` is not a feature; the nearest is {}",
+                        nearest.map_or("none", |feature| &feature.name)
+                    ));
+                }
+            }
+        }
+        let wave = wave.unwrap_or(gpu.wave_sizes[0]);
+        if !gpu.wave_sizes.contains(&wave) {
+            let sizes = listed(gpu.wave_sizes.iter().map(u8::to_string), "or");
+            return refuse(format!("{} runs waves of {sizes} lanes, not {wave}", gpu.name));
+        }
+        features.set_wave(isa, wave);
+        Ok(Self::with_features(catalog, id, features))
+    }
+
+    fn with_features(catalog: &Catalog, gpu: GpuId, features: FeatureSet) -> Self {
+        let isa = catalog.amdgpu();
+        Self {
+            catalog: catalog.clone(),
+            gpu,
+            chip: Chip::new(isa, &isa.gpus[gpu], &features),
+            met: features.requirements_met(isa),
+            features,
+            forms: Slots::new(isa.records.len()),
+            patterns: Slots::new(isa.mnemonics.len()),
+            mnemonics: OnceLock::new(),
+            dispatch: OnceLock::new(),
+            other_modes: OnceLock::new(),
+        }
+    }
+
+    /// The GPU's own name, such as `gfx942`, whatever it was called in [`Target::new`].
+    pub fn gpu(&self) -> &str {
+        &self.chip.name
+    }
+
+    /// The number of lanes in a wave: 32 or 64.
+    pub fn wave(&self) -> u8 {
+        self.chip.wave
+    }
+
+    pub(crate) fn gpu_id(&self) -> GpuId {
+        self.gpu
+    }
+
+    pub(crate) fn catalog(&self) -> &Catalog {
+        &self.catalog
+    }
+
+    pub(super) fn isa(&self) -> &Amdgpu {
+        self.catalog.amdgpu()
+    }
+
+    /// Whether a record applies in this mode.
+    pub(crate) fn has_record(&self, record: &Record) -> bool {
+        self.met[record.requirement.index()] && (record.assembles || self.isa().gpus_of(record).contains(self.gpu))
+    }
+
+    #[inline]
+    pub(super) fn form(&self, record: RecordId) -> &Form {
+        self.forms.get_or_make(record.index(), || Form::new(self.isa(), record, &self.chip))
+    }
+
+    #[inline]
+    pub(super) fn patterns(&self, mnemonic: MnemonicId) -> &Patterns {
+        self.patterns.get_or_make(mnemonic.index(), || Patterns::new(self, mnemonic))
+    }
+
+    #[inline]
+    pub(super) fn dispatch(&self) -> &Dispatch {
+        self.dispatch.get_or_init(|| Dispatch::new(self))
+    }
+
+    /// Takes a lower-case name without a suffix.
+    #[inline]
+    pub(super) fn mnemonic_named(&self, name: &str) -> Option<MnemonicId> {
+        let (isa, hash) = (self.isa(), |name: &str| FxBuildHasher.hash_one(name));
+        let by_hash = self
+            .mnemonics
+            .get_or_init(|| isa.mnemonics.entries().map(|(id, mnemonic)| (hash(&mnemonic.name), id)).collect());
+        let found = *by_hash.get(&hash(name))?;
+        if isa.name(found) == name { Some(found) } else { isa.mnemonic_named(name) }
+    }
+
+    /// The same GPU with its other wave size, and with true16 switched over; each with words for the change.
+    pub(super) fn other_modes(&self) -> &[(String, Target)] {
+        self.other_modes.get_or_init(|| {
+            let isa = self.isa();
+            let mut modes = Vec::new();
+            for &wave in isa.gpus[self.gpu].wave_sizes.iter().filter(|&&wave| wave != self.chip.wave) {
+                let mut features = self.features.clone();
+                features.set_wave(isa, wave);
+                modes.push((format!("wave {wave}"), features));
+            }
+            if let Some(true16) = isa.feature_named("real-true16").filter(|_| self.features.has_named(isa, "true16")) {
+                let (mut features, is_on) = (self.features.clone(), self.features.has(true16));
+                if is_on {
+                    features.disable(isa, true16)
+                } else {
+                    features.enable(isa, true16)
+                }
+                modes.push((format!("the feature {}real-true16", if is_on { '-' } else { '+' }), features));
+            }
+            modes
+                .into_iter()
+                .map(|(change, features)| (change, Self::with_features(&self.catalog, self.gpu, features)))
+                .collect()
+        })
+    }
+
+    /// This target if it has the record, or else the same GPU in a mode that has it.
+    pub(crate) fn in_mode_for(&self, record: RecordId) -> Option<&Target> {
+        let has_it = |target: &&Target| target.has_record(&self.isa().records[record]);
+        Some(self).filter(has_it).or_else(|| self.other_modes().iter().map(|(_, target)| target).find(has_it))
+    }
+}
+
+impl std::fmt::Debug for Target {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Target").field("gpu", &self.gpu()).field("wave", &self.wave()).finish_non_exhaustive()
+    }
+}
