@@ -160,6 +160,18 @@ impl Requirement {
     }
 }
 
+/// What to tell someone who gives a PTX target where code is encoded or decoded.
+pub(crate) const NO_ENCODING: &str =
+    "PTX has no binary encoding, so there is nothing to encode or decode: NVIDIA's tools compile its text.";
+
+/// Whether a GPU's name is one of NVIDIA's: `sm_90a`, `compute_80`, or `ptx` itself.
+pub(crate) fn is_ptx_target(name: &str) -> bool {
+    let name = name.trim().to_lowercase();
+    let number = name.strip_prefix("sm").or(name.strip_prefix("compute")).unwrap_or_default();
+    number.trim_start_matches(['_', '-']).starts_with(|c: char| c.is_ascii_digit())
+        || ["ptx", "nvptx"].iter().any(|start| name.starts_with(start))
+}
+
 /// `7.8` for 78.
 pub(crate) fn version_text(version: u32) -> String {
     format!("{}.{}", version / 10, version % 10)

@@ -3,7 +3,6 @@
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::crossref::references;
 use super::instructions::{InstructionFilters, parse_opcode};
 use super::{Error, Explorer, List, Paging, Result, urls};
 use crate::catalog::{GpuId, MnemonicId};
@@ -69,7 +68,7 @@ impl Explorer {
             )));
         }
         // Before the filters, since a line of assembly can say `format:[BUF_FMT_8_UNORM]`.
-        let references = references::query_url(query.trim()).map(|_| self.cross_references(query));
+        let references = self.filtered_page(query.trim()).map(|hit| vec![hit]);
         if let Some(hits) = references.or_else(|| self.as_code(query.trim(), gpu)) {
             return Ok(Found { direct: Some(hits[0].url.clone()), hits: paging.of(hits), notes: Vec::new() });
         }

@@ -2,7 +2,7 @@
 
 use super::{Error, Link, Result, urls};
 use crate::atlas::Atlas;
-use crate::catalog::{ClassId, FeatureId, FormatLayout, GpuId, MnemonicId};
+use crate::catalog::{ClassId, FeatureId, FormatLayout, GpuId, MnemonicId, ptx};
 
 /// gfx12's manual renames these formats. Either name finds both, so that one address serves every GPU.
 const RENAMED_FORMATS: [(&str, &str); 10] = [
@@ -69,6 +69,9 @@ pub(crate) fn related_formats(format: &str) -> Vec<&'static str> {
 impl Atlas {
     pub fn find_gpu(&self, name: &str) -> Result<GpuId> {
         self.isa().resolve_gpu(name).ok_or_else(|| {
+            if ptx::is_ptx_target(name) {
+                return super::crossref::ptx::not_an_amd_gpu(name);
+            }
             let near = self.isa().gpus_near(name).into_iter().map(|name| Link::to(name, urls::gpu));
             Error::not_found(format!("There is no GPU named {}.", quoted(name))).suggesting(near)
         })

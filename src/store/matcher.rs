@@ -3,7 +3,7 @@
 use sqlx::{QueryBuilder, Result, Sqlite};
 
 use super::Store;
-use crate::catalog::{ClassId, GpuId, Id, MatcherRow, MnemonicId, PredicateId, RecordId};
+use crate::catalog::{ClassId, Id, MatcherRow, MnemonicId, PredicateId, RecordId, RequirementId};
 
 /// Conditions that a row must all meet. Each list is of alternatives.
 #[derive(Default)]
@@ -13,7 +13,7 @@ pub(crate) struct RowFilter {
     pub predicates: Vec<Vec<PredicateId>>,
     pub classes: Vec<ClassId>,
     pub record: Option<RecordId>,
-    pub gpu: Option<GpuId>,
+    pub requirements: Option<Vec<RequirementId>>,
 }
 
 /// Ids go into the text, since a list can be longer than SQLite has parameters.
@@ -32,10 +32,7 @@ fn rows_where(select: &str, filter: &RowFilter) -> QueryBuilder<Sqlite> {
     conditions.extend(filter.classes.iter().map(|id| {
         format!("signature IN (SELECT signature FROM signature_class WHERE operand_class = {})", id.index())
     }));
-    conditions.extend(filter.gpu.map(|id| {
-        let sets = format!("SELECT gpu_set FROM gpu_set_member WHERE gpu = {}", id.index());
-        format!("(SELECT gpu_set FROM record WHERE record.id = matcher_row.record) IN ({sets})")
-    }));
+    conditions.extend(filter.requirements.iter().map(|ids| format!("requirement IN ({})", among(ids))));
     QueryBuilder::new(format!("SELECT {select} FROM matcher_row WHERE {}", conditions.join(" AND ")))
 }
 

@@ -21,7 +21,7 @@ const NAVIGATION: &[(&str, &str, &str)] = &[
     ("Formats", "/formats", "/opcodes"),
     ("Operands", "/operands", "/operands"),
     ("PTX", "/ptx", "/ptx"),
-    ("LLVM", "/refs", "/records"),
+    ("LLVM", "/refs", "/source /records /matcher /intrinsics"),
 ];
 
 /// The links of the footer and the home page: address, title, and what is there.
@@ -123,7 +123,10 @@ impl Page {
     /// Each link of the header, and whether this page belongs to it.
     pub fn navigation(&self) -> impl Iterator<Item = (Link, bool)> {
         NAVIGATION.iter().map(|&(title, url, family)| {
-            (Link::new(title, self.link(url)), self.path.starts_with(url) || self.path.starts_with(family))
+            (
+                Link::new(title, self.link(url)),
+                self.path.starts_with(url) || family.split(' ').any(|it| self.path.starts_with(it)),
+            )
         })
     }
 

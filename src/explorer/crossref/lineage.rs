@@ -1,7 +1,10 @@
 //! The reverse of the catalog's links between statements, records, patterns and instructions.
 
+use std::sync::OnceLock;
+
 use rustc_hash::FxHashMap;
 
+use super::references::Scope;
 use super::urls;
 use crate::atlas::Atlas;
 use crate::catalog::ptx::{Form, PtxName};
@@ -16,6 +19,8 @@ pub(crate) struct Lineage {
     targets: [Target; 2],
     /// By declaration: the records whose chain passes through it.
     made_by: Vec<Vec<u32>>,
+    /// By declaration, on first use: a class such as `InstSI` has tens of thousands of records to go through.
+    pub(super) scopes: Vec<OnceLock<Scope>>,
     /// By AMDGPU record: its encoding, if it is a real one.
     real: Vec<Option<RecordId>>,
     /// By real record: its position among the AMDGPU records.
@@ -52,6 +57,7 @@ impl Lineage {
         let mut lineage = Self::default();
         if let Some(sources) = catalog.section::<Sources>() {
             lineage.made_by = vec![Vec::new(); sources.declarations.len()];
+            lineage.scopes = vec![OnceLock::new(); sources.declarations.len()];
             for (id, declaration) in (0..).zip(&sources.declarations) {
                 let target = &mut lineage.targets[sources.files[declaration.file as usize].isa as usize];
                 if declaration.within.is_none() && !declaration.name.is_empty() {
@@ -94,14 +100,8 @@ impl Lineage {
 
     fn add_patterns(&mut self, atlas: &Atlas) {
         let isa = atlas.isa();
-        let modes = |gpu| {
-            isa.gpus[gpu].wave_sizes.iter().map(move |&wave| {
-                let mut features = atlas.features_of(gpu).clone();
-                features.set_wave(isa, wave);
-                (gpu, features)
-            })
-        };
-        let modes: Vec<_> = isa.gpus.entries().flat_map(|(gpu, _)| modes(gpu)).collect();
+        let modes = |(gpu, _)| super::modes(atlas, gpu).map(move |features| (gpu, features));
+        let modes: Vec<_> = isa.gpus.entries().flat_map(modes).collect();
         let passing = isa.predicates.iter().map(|predicate| {
             let gpus = modes.iter().filter(|(_, features)| predicate.condition.holds(features)).map(|mode| mode.0);
             (predicate.name.as_str(), gpus.collect())

@@ -4,7 +4,8 @@ use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
 use super::{sorted, urls};
-use crate::catalog::{Amdgpu, GpuId, Id, MatchTable, MatcherRow, MnemonicId, PredicateId, Suffix};
+use crate::atlas::Atlas;
+use crate::catalog::{Amdgpu, GpuId, Id, MatchTable, MatcherRow, MnemonicId, PredicateId, RequirementId, Suffix};
 use crate::explorer::{self, Error, Explorer, Link, List, Paging, Result, names, quoted};
 use crate::limits;
 use crate::store::matcher::RowFilter;
@@ -84,6 +85,12 @@ fn predicates_in_set(isa: &Amdgpu, name: &str) -> Option<Vec<PredicateId>> {
     Some(sorted(found))
 }
 
+fn requirements_met(atlas: &Atlas, gpu: GpuId) -> Vec<RequirementId> {
+    let met =
+        super::modes(atlas, gpu).flat_map(|features| features.requirements_met(atlas.isa()).into_iter().enumerate());
+    sorted(met.filter(|&(_, is_met)| is_met).map(|(index, _)| Id::new(index)))
+}
+
 impl Explorer {
     pub async fn matcher(&self, query: &MatcherQuery, paging: Paging) -> Result<List<MatcherEntry>> {
         let (atlas, isa) = (&self.atlas, self.atlas.isa());
@@ -97,7 +104,7 @@ impl Explorer {
             converters: query.converter.as_deref().map(|typed| converters(isa, typed)),
             classes: words(query.operand_class.as_deref()).map(|name| atlas.find_class(name)).collect::<Result<_>>()?,
             record: query.record.as_deref().map(find_record).transpose()?,
-            gpu: atlas.find_optional_gpu(query.gpu.as_deref())?,
+            requirements: atlas.find_optional_gpu(query.gpu.as_deref())?.map(|gpu| requirements_met(atlas, gpu)),
             predicates: Vec::new(),
         };
         for word in feature_words(query.feature.as_deref()) {

@@ -16,7 +16,8 @@ use utoipa::ToSchema;
 
 pub(crate) use self::lineage::Lineage;
 use super::{Error, Result, quoted};
-use crate::catalog::Isa;
+use crate::atlas::Atlas;
+use crate::catalog::{FeatureSet, GpuId, Isa};
 use crate::limits;
 
 /// A name, and its page if it has one.
@@ -41,4 +42,13 @@ fn sorted<T: Ord>(items: impl IntoIterator<Item = T>) -> Vec<T> {
     items.sort();
     items.dedup();
     items
+}
+
+/// A GPU's features in each of its wave sizes.
+fn modes(atlas: &Atlas, gpu: GpuId) -> impl Iterator<Item = FeatureSet> {
+    atlas.isa().gpus[gpu].wave_sizes.iter().map(move |&wave| {
+        let mut features = atlas.features_of(gpu).clone();
+        features.set_wave(atlas.isa(), wave);
+        features
+    })
 }

@@ -9,7 +9,7 @@ use super::places::Location;
 use super::selection::Counterpart;
 use super::{Named, fragments, ptx_text, sorted, urls};
 use crate::catalog::Isa;
-use crate::catalog::ptx::{Form, WordKind, version_text};
+use crate::catalog::ptx::{Form, NO_ENCODING, WordKind, version_text};
 use crate::explorer::{self, Error, Explorer, Link, List, Paging, Result, names, quoted};
 use crate::store::crossref::FormFilter;
 use crate::tablegen::td::lexer;
@@ -113,6 +113,11 @@ pub(crate) struct PtxOperands {
     pub names: String,
     /// Register classes, and LLVM's types for constants and addresses.
     pub classes: Vec<String>,
+}
+
+/// The answer when a PTX target is given for an AMD GPU.
+pub(crate) fn not_an_amd_gpu(name: &str) -> Error {
+    Error::bad_request(format!("{} is not an AMD GPU. {NO_ENCODING} Its instructions are at /ptx.", quoted(name)))
 }
 
 impl Explorer {

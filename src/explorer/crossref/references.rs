@@ -1,6 +1,5 @@
 //! `refs:NAME` and `defs:NAME`: the lines that mention an identifier, and the instructions that those lines produce.
 
-use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
@@ -128,7 +127,6 @@ impl Explorer {
         let total = wanted.map(|count| count.1 as usize).sum();
 
         let mut items = Vec::new();
-        let mut scopes = FxHashMap::default();
         let rows = self.store.references(id, &filter, paging.limit(), paging.offset()).await?;
         for rows in rows.chunk_by(|a, b| a.0 == b.0) {
             let file = &sources.files[rows[0].0 as usize];
@@ -139,7 +137,7 @@ impl Explorer {
                 path: file.path.clone(),
                 line,
                 role: role.clone(),
-                scope: scope.map(|id| scopes.entry(id).or_insert_with(|| self.scope(id)).clone()),
+                scope: scope.map(|id| self.lineage().scopes[id as usize].get_or_init(|| self.scope(id)).clone()),
                 text: lines.get(line as usize - 1).map(|&text| text.to_owned()),
                 upstream: upstream.as_ref().map(|url| format!("{url}#L{line}")),
             }));

@@ -3,7 +3,8 @@
 use super::selection::{KINDS, main_instructions};
 use super::{Lineage, ptx_text, references, sorted, urls};
 use crate::atlas::Atlas;
-use crate::catalog::sources::Sources;
+use crate::catalog::ptx::is_ptx_target;
+use crate::catalog::sources::{References, Sources};
 use crate::catalog::{GpuSet, Isa};
 use crate::explorer::{self, Explorer, Link};
 use crate::search::{Document, Hit};
@@ -33,6 +34,16 @@ pub(crate) fn documents(atlas: &Atlas) -> Vec<Document> {
         weight: 0.3,
         ..Document::default()
     }));
+    let converters =
+        sorted(atlas.isa().rows.iter().map(|row| row.converter)).into_iter().map(|id| &atlas.isa().words[id]);
+    documents.extend(converters.filter(|name| name.starts_with("cvt")).map(|name| Document {
+        kind: "converter",
+        name: name.clone(),
+        url: urls::matcher("converter", name),
+        summary: "The matcher rows that use this converter.".to_owned(),
+        weight: 0.2,
+        ..Document::default()
+    }));
     let construct = |kind, name: &String, operator: Option<u32>| Document {
         kind,
         name: name.clone(),
@@ -48,6 +59,8 @@ pub(crate) fn documents(atlas: &Atlas) -> Vec<Document> {
     documents.extend(selection.builtins.iter().map(|builtin| construct(KINDS[0], &builtin.name, builtin.intrinsic)));
     if let Some(sources) = catalog.section::<Sources>() {
         let templates = sources.declarations.iter().filter(|declaration| declaration.kind.is_template());
+        // A short name such as `FMA` would come before the instructions. Typed in its own case, it is still found.
+        let templates = templates.filter(|it| it.name.contains('_') || it.name.len() > 8);
         let templates = templates.map(|it| (it, &sources.files[it.file as usize]));
         let firsts = templates.filter(|(it, file)| {
             let mut alike =
@@ -91,17 +104,33 @@ fn hit(kind: &str, link: Link, summary: String) -> Hit {
 }
 
 impl Explorer {
-    /// The pages that a query names exactly and the index does not hold as such, best first: `refs:NAME`, a PTX
-    /// opcode, a record, or a builtin or intrinsic with its instructions.
-    pub fn cross_references(&self, typed: &str) -> Vec<Hit> {
-        let typed = typed.trim();
+    /// The one page that a query's filters lead to: `refs:NAME`, `defs:NAME`, or `gpu:sm_90a` and `isa:ptx`.
+    pub fn filtered_page(&self, typed: &str) -> Option<Hit> {
         if let Some(url) = references::query_url(typed) {
-            return vec![hit(
+            return Some(hit(
                 "references",
                 Link::new(typed, url),
                 "The lines of LLVM's .td files that have it.".into(),
-            )];
+            ));
         }
+        let (mut url, mut words, mut is_ptx) = ("/ptx".to_owned(), Vec::new(), false);
+        for word in typed.to_lowercase().split_whitespace() {
+            match word.split_once([':', '=']).unwrap_or_default() {
+                ("isa", isa) if Isa::named(isa) == Some(Isa::Ptx) => is_ptx = true,
+                (key @ ("gpu" | "arch" | "sm"), target) if key == "sm" || is_ptx_target(target) => {
+                    (url, is_ptx) = (explorer::urls::with("/ptx", "sm", target), true);
+                }
+                _ => words.push(word.to_owned()),
+            }
+        }
+        let url = if words.is_empty() { url } else { explorer::urls::with(&url, "q", &words.join(" ")) };
+        is_ptx.then(|| hit("ptx", Link::new(typed, url), "The PTX instructions that match.".into()))
+    }
+
+    /// The pages that a query names exactly and the index does not hold as such, best first: a PTX opcode, a record,
+    /// an identifier, or a builtin or intrinsic with its instructions.
+    pub fn cross_references(&self, typed: &str) -> Vec<Hit> {
+        let typed = typed.trim();
         let is_construct =
             ["__", "llvm.", "@llvm.", "int_"].iter().any(|start| typed.to_lowercase().starts_with(start));
         match is_construct.then(|| self.construct(typed).ok()).flatten() {
@@ -128,11 +157,21 @@ impl Explorer {
         Some(hit("ptx", Link::new(opcode, url), ptx_text::summary(name)))
     }
 
-    /// In lower case, a record's name is far likelier to be meant as a word or a mnemonic.
-    fn records_named(&self, typed: &str) -> impl Iterator<Item = Hit> {
-        let isas = Isa::ALL.into_iter().filter(move |_| typed.contains(|c: char| c.is_ascii_uppercase()));
-        isas.filter(move |&isa| self.has_record_page(isa, typed)).map(move |isa| {
+    fn records_named(&self, typed: &str) -> Vec<Hit> {
+        // In lower case, a name is far likelier to be meant as a word or a mnemonic.
+        if !typed.contains(|c: char| c.is_ascii_uppercase()) {
+            return Vec::new();
+        }
+        let isas = Isa::ALL.into_iter().filter(|&isa| self.has_record_page(isa, typed));
+        let record = |isa: Isa| {
             hit("record", Link::new(typed, urls::record(isa, typed)), format!("In LLVM's {} target.", isa.title()))
-        })
+        };
+        let mut hits: Vec<Hit> = isas.map(record).collect();
+        let is_camel_case =
+            typed.as_bytes().windows(2).any(|pair| pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase());
+        if hits.is_empty() && is_camel_case && self.catalog.section::<References>().is_some_and(|all| all.has(typed)) {
+            hits.extend(self.filtered_page(&format!("refs:{typed}")));
+        }
+        hits
     }
 }

@@ -9,6 +9,7 @@ use super::lineage::instruction_link;
 use super::places::Location;
 use super::{Lineage, find_isa, fragments, ptx_text, sorted, urls};
 use crate::atlas::{Atlas, merge};
+use crate::catalog::records::RecordKind;
 use crate::catalog::selection::{Builtin, OperatorKind, Pattern, Shape};
 use crate::catalog::{GpuId, GpuSet, Isa, MnemonicId};
 use crate::explorer::{Error, Explorer, Link, List, Paging, Result, quoted};
@@ -204,7 +205,8 @@ impl Explorer {
             for (name, gpus) in targets(&self.atlas, self.lineage(), id) {
                 groups.entry((pattern.isa, name)).or_default().push((pattern, gpus));
             }
-            if self.instruction_names(pattern.isa, &[pattern.record]).is_empty() {
+            let record = self.catalog.records(pattern.isa).get(pattern.record);
+            if record.kind == RecordKind::Pseudo && record.encodings.is_empty() {
                 expanded_later.extend(self.record_link(pattern.isa, pattern.record));
             }
         }

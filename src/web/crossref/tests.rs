@@ -115,6 +115,23 @@ fn a_builtin_leads_to_its_instructions_and_their_gpus() {
 }
 
 #[test]
+fn the_box_finds_each_kind_of_name() {
+    for (typed, first) in [
+        ("defs:opName", "/refs/opName?role=defs"),
+        ("opName", "/refs/opName"),
+        ("MUBUF_Pseudo_Atomics", "/records/amdgpu/MUBUF_Pseudo_Atomics"),
+        ("cvtMubufAtomic", "/matcher?converter=cvtMubufAtomic"),
+        ("ld.global.v4.f32+%25f1,[%25rd1];", "/ptx/ld?q=global.v4.f32"),
+        ("mma+gpu:sm_90a", "/ptx?sm=sm_90a&q=mma"),
+    ] {
+        assert_eq!(api(&format!("/search?q={typed}"))["items"][0]["url"], first, "{typed}");
+    }
+    let found = api("/search?q=llvm.amdgcn.ds.bpermute");
+    assert_eq!(found["items"][0]["summary"], "Becomes `ds_bpermute_b32` on gfx801–gfx1250.");
+    assert_eq!(found["items"][1]["url"], "/amdgpu/ds_bpermute_b32");
+}
+
+#[test]
 fn ptx_forms_filter_by_target_and_type() {
     let opcodes = |route: &str| {
         BTreeSet::from_iter(column(&api(route)["forms"]["items"], "opcode").into_iter().map(String::from))
