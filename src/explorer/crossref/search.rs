@@ -169,7 +169,8 @@ impl Explorer {
         let mut hits: Vec<Hit> = isas.map(record).collect();
         let is_camel_case =
             typed.as_bytes().windows(2).any(|pair| pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase());
-        if hits.is_empty() && is_camel_case && self.catalog.section::<References>().is_some_and(|all| all.has(typed)) {
+        let has_no_page = || hits.is_empty() && self.index.named(typed).is_ok_and(|pages| pages.is_empty());
+        if is_camel_case && has_no_page() && self.catalog.section::<References>().is_some_and(|all| all.has(typed)) {
             hits.extend(self.filtered_page(&format!("refs:{typed}")));
         }
         hits
