@@ -23,6 +23,8 @@ mod gfx;
 #[cfg(feature = "app")]
 mod ingest;
 #[cfg(feature = "app")]
+mod lanes;
+#[cfg(feature = "app")]
 mod matrix;
 #[cfg(feature = "app")]
 mod search;

@@ -168,7 +168,7 @@ fn notes(shape: &Shape, Layouts { a, b, d }: &Layouts, gfx: Gfx) -> Vec<&'static
             "C and D use the low half of each register, or the high half when `op_sel[2]` is set.",
         ),
         (gfx < Gfx::GFX10 && !shape.sparse && !is_chosen, "This is the layout with `cbsz`, `abid` and `blgp` at 0."),
-        (is_chosen, "`cbsz` chooses A's format and `blgp` B's. A 6-bit value can run on into the next register."),
+        (a.bits() == 6 || b.bits() == 6, "A 6-bit value can run on into the next register."),
         (
             is_new && !shape.sparse,
             "This shape is new in gfx950. Its layout follows the rule in AMD's CDNA4 guide and emulator, and has not been checked on hardware.",

@@ -34,6 +34,7 @@ fn documents(atlas: &Atlas) -> Vec<Document> {
         // One line for each family of pages.
         crate::explorer::documents(atlas),
         crate::explorer::crossref::search::documents(atlas),
+        crate::explorer::guide::documents(),
     ];
     sources.into_iter().flatten().collect()
 }

@@ -20,6 +20,7 @@ type Section = fn(&Page, MnemonicId, GpuId) -> Result<String>;
 /// What follows the encodings, in order.
 const SECTIONS: &[Section] = &[
     // One line for each.
+    super::meaning::sections,
     super::crossref::section,
 ];
 

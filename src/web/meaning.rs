@@ -11,7 +11,7 @@ use super::{App, Page};
 use crate::catalog::{GpuId, MnemonicId};
 use crate::explorer::descriptions::AmdDescription;
 use crate::explorer::timing::Timing;
-use crate::explorer::{Error, Explorer, Result};
+use crate::explorer::{Error, Explorer, Link, Result};
 use crate::summary;
 
 pub(super) fn routes() -> Router<App> {
@@ -62,6 +62,7 @@ struct Sections<'a> {
     elsewhere: Vec<(String, String)>,
     matrix: String,
     timing: Timing,
+    topics: Vec<Link>,
 }
 
 /// The HTML of these sections, for a GPU that has the instruction.
@@ -74,6 +75,7 @@ pub(super) fn sections(page: &Page, mnemonic: MnemonicId, gpu: GpuId) -> Result<
         elsewhere: others.map(|(text, gpus)| (explorer.catalog.amdgpu().gpu_ranges(gpus), text)).collect(),
         matrix: super::matrix::section(page, mnemonic, gpu)?,
         timing: explorer.timing(mnemonic, gpu),
+        topics: explorer.guide_topics(mnemonic, gpu),
     };
     Ok(sections.render()?)
 }

@@ -7,6 +7,7 @@ mod errors;
 mod features;
 mod formats;
 mod gpus;
+mod guide;
 mod instruction;
 mod instructions;
 mod matrix;
@@ -64,6 +65,7 @@ impl FromRef<App> for Arc<Explorer> {
 fn routes() -> Router<App> {
     Router::new()
         .merge(assets::routes())
+        .merge(guide::routes())
         .merge(matrix::routes())
         .merge(meaning::routes())
         .merge(crossref::routes())

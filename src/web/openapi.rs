@@ -17,6 +17,7 @@ use crate::explorer::Result;
     info(title = "isadex", description = "Look up, encode and decode GPU instructions."),
     components(schemas(super::errors::Problem)),
     paths(
+        super::guide::lanes,
         super::matrix::layout,
         super::matrix::csv,
         super::meaning::timing,

@@ -33,6 +33,7 @@ pub(super) const PLACES: &[(&str, &str, &str)] = &[
     ("/intrinsics", "Intrinsics", "From a builtin or an intrinsic to its instructions"),
     ("/matcher", "Matcher", "Every form of a line that LLVM's assembler takes"),
     ("/refs", "References", "Where a name occurs in LLVM's .td files"),
+    ("/guide", "Guide", "Names, formats, constants, wait counters, and DPP patterns drawn"),
     ("/api", "API", "Everything here as JSON"),
 ];
 
