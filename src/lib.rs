@@ -18,7 +18,6 @@ mod cli;
 mod counters;
 #[cfg(feature = "app")]
 mod explorer;
-#[cfg(feature = "app")]
 mod gfx;
 #[cfg(feature = "app")]
 mod ingest;

@@ -8,6 +8,30 @@ pub(crate) const MAX_PASTED_CODE_BYTES: usize = 16 << 20;
 pub(crate) const MAX_INFLATED_BUNDLE_BYTES: u64 = 1 << 30;
 /// A C++ name that is longer is shown mangled.
 pub(crate) const MAX_DEMANGLED_BYTES: usize = 16 << 10;
+/// The code that one program assembles to.
+pub(crate) const PROGRAM_CODE_BYTES: usize = 256 << 20;
+/// The text that a program's macros, repetitions and includes expand to, together.
+pub(crate) const PROGRAM_EXPANSION_BYTES: usize = 64 << 20;
+/// Macros, repetitions and includes within each other.
+pub(crate) const PROGRAM_NESTING: usize = 100;
+/// Bad lines after which a program is read no further.
+pub(crate) const PROGRAM_ERRORS: usize = 1000;
+/// The parameters of one macro.
+pub(crate) const MACRO_PARAMETERS: usize = 256;
+/// A chain of `.set`s, each of which names a symbol that is defined later.
+pub(crate) const SYMBOL_DEPTH: usize = 16;
+/// The code that is read on every GPU to tell which one it is for.
+pub(crate) const IDENTIFY_BYTES: usize = 32 << 10;
+/// A request that carries assembly or hex, and what its macros may expand to.
+pub(crate) const REQUEST_TEXT_BYTES: usize = 8 << 20;
+/// The code in one answer of the server, and with every bit explained.
+pub(crate) const REQUEST_CODE_BYTES: usize = 1 << 20;
+pub(crate) const EXPLAINED_CODE_BYTES: usize = 64 << 10;
+/// An uploaded file, and what all of its compressed bundles may inflate to.
+pub(crate) const UPLOAD_BYTES: usize = 128 << 20;
+pub(crate) const UPLOAD_INFLATED_BYTES: u64 = 256 << 20;
+/// The functions in an uploaded file.
+pub(crate) const UPLOAD_FUNCTIONS: usize = 50_000;
 
 /// The files that are read from an LLVM tree or tarball, and the size of each.
 pub(crate) const SOURCE_FILES: usize = 256;

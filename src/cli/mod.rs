@@ -1,8 +1,14 @@
 //! The command line: one file for each command.
 
+mod code;
+mod decode;
 mod diff;
+mod encode;
+mod identify;
 mod ingest;
+mod kernels;
 mod lookup;
+mod port;
 mod serve;
 
 use std::io::ErrorKind;
@@ -23,6 +29,16 @@ enum Command {
     Serve(serve::Args),
     /// Compile a catalog into the state folder
     Ingest(ingest::Args),
+    /// Assemble instructions or a whole program
+    Encode(encode::Args),
+    /// Disassemble hex, a pasted dump, raw code or a code object
+    Decode(decode::Args),
+    /// Rank the GPUs by how well some code decodes on each
+    Identify(identify::Args),
+    /// List the kernels in a code object, a bundle or a library
+    Kernels(kernels::Args),
+    /// Say what becomes of each line of a kernel on another GPU
+    Port(port::Args),
     /// List what one GPU adds, removes, renames and re-encodes, compared with another
     Diff(diff::Args),
 }
@@ -36,6 +52,11 @@ pub fn main() -> ExitCode {
     let outcome: anyhow::Result<ExitCode> = match CommandLine::parse().command {
         Command::Serve(args) => serve::run(args),
         Command::Ingest(args) => ingest::run(args),
+        Command::Encode(args) => encode::run(args),
+        Command::Decode(args) => decode::run(args),
+        Command::Identify(args) => identify::run(args),
+        Command::Kernels(args) => kernels::run(args),
+        Command::Port(args) => port::run(args),
         Command::Diff(args) => diff::run(args),
     };
     outcome.unwrap_or_else(|error| {

@@ -75,10 +75,10 @@ pub(crate) fn read_line(line: &str, read_as: Option<ReadAs>, out: &mut Vec<u8>) 
     Ok(())
 }
 
-/// Reads a line of only 2-digit or only 8-digit groups.
-fn read_uniform(line: &str, read_as: Option<ReadAs>, out: &mut Vec<u8>) -> Option<()> {
+/// Reads a text of only 2-digit or only 8-digit groups.
+pub(super) fn read_uniform(text: &str, read_as: Option<ReadAs>, out: &mut Vec<u8>) -> Option<()> {
     let mut shape = None;
-    for word in line.split([' ', ',', '\t', '\r']).filter(|word| !word.is_empty()) {
+    for word in text.split([' ', ',', '\t', '\r', '\n']).filter(|word| !word.is_empty()) {
         let group = Group::parse(word)?;
         if *shape.get_or_insert((group.width(), group.prefixed)) != (group.width(), group.prefixed) {
             return None;

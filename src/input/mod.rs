@@ -6,12 +6,16 @@
 //! # Ok::<(), isadex::input::TextError>(())
 //! ```
 
+mod file;
 mod hex;
 mod object;
 mod paste;
 
+pub(crate) use file::{is_binary, read_file, refuse_utf16};
 pub use hex::ReadAs;
 pub(crate) use hex::read_line;
+#[cfg(test)]
+pub(crate) use object::samples;
 pub use object::{CodeObject, FileError, Function, Resources, is_object_file, read_objects};
 pub(crate) use object::{demangle, read_objects_within};
 pub use paste::{Pasted, TextError, read_text};

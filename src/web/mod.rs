@@ -2,6 +2,7 @@
 
 mod assets;
 mod bits;
+mod code;
 mod crossref;
 mod errors;
 mod features;
@@ -19,6 +20,7 @@ mod search;
 #[cfg(test)]
 pub(crate) mod testing;
 mod text;
+mod workbench;
 
 use std::sync::{Arc, PoisonError, RwLock};
 
@@ -75,6 +77,8 @@ fn routes() -> Router<App> {
         .merge(instruction::routes())
         .merge(instructions::routes())
         .merge(search::routes())
+        .merge(code::routes())
+        .merge(workbench::routes())
         .merge(metrics::routes())
         .merge(openapi::routes())
         .fallback(errors::unknown_address)

@@ -40,6 +40,11 @@ use crate::explorer::Result;
         super::gpus::list,
         super::instructions::list,
         super::search::search,
+        super::code::encode,
+        super::code::decode,
+        super::code::identify,
+        super::code::port,
+        super::code::objects,
         specification,
     )
 )]

@@ -17,6 +17,7 @@ use crate::explorer::{Error, Explorer, Link, Paging, Result, urls};
 /// The header's links: title, address, and the start of the paths that belong to it.
 const NAVIGATION: &[(&str, &str, &str)] = &[
     ("Instructions", "/instructions", "/amdgpu/"),
+    ("Workbench", "/workbench", "/workbench"),
     ("GPUs", "/gpus", "/diff"),
     ("Formats", "/formats", "/opcodes"),
     ("Operands", "/operands", "/operands"),
@@ -27,6 +28,7 @@ const NAVIGATION: &[(&str, &str, &str)] = &[
 /// The links of the footer and the home page: address, title, and what is there.
 pub(super) const PLACES: &[(&str, &str, &str)] = &[
     ("/instructions", "Instructions", "All of them, filtered by format, opcode, operand or feature"),
+    ("/workbench", "Workbench", "Encode, decode, check a port, or open a code object"),
     ("/features", "Features", "What each of LLVM's features unlocks"),
     ("/diff", "Compare GPUs", "What is added, removed, renamed and re-encoded"),
     ("/ptx", "PTX", "NVIDIA's virtual instruction set, as LLVM knows it"),

@@ -172,6 +172,7 @@ fn functions<'a>(data: &'a [u8], sections: &Sections<'a>, metadata: &Metadata) -
             name,
             address: section.sh_addr(LE).wrapping_add(range.start as u64),
             code: &contents[range],
+            around: [&[], &[]],
             is_kernel: false,
             wave: None,
             resources: Resources::default(),
@@ -188,7 +189,7 @@ fn functions<'a>(data: &'a [u8], sections: &Sections<'a>, metadata: &Metadata) -
             (!code.chunks(4).all(is_padding)).then(|| function(name, range.start..range.start + without_padding(code)))
         };
         let [from, to] = [index.0, index.0 + 1].map(|index| starts.partition_point(|symbol| symbol.section < index));
-        let mut covered = 0;
+        let (first, mut covered) = (functions.len(), 0);
         for (position, symbol) in starts[from..to].iter().enumerate() {
             if symbol.offset > contents.len() || symbol.size > contents.len() - symbol.offset {
                 return Err(Cause(format!(
@@ -223,9 +224,23 @@ fn functions<'a>(data: &'a [u8], sections: &Sections<'a>, metadata: &Metadata) -
             functions.push(Function { is_kernel: is_kernel(symbol), wave, resources, ..function(name, start..end) });
         }
         functions.extend(unnamed(covered..contents.len()));
+        share_gaps(&mut functions[first..], contents, section.sh_addr(LE));
     }
     share_wave_size(&mut functions);
     Ok(functions)
+}
+
+/// Gives each function the padding after it, and the rest of the gap, which is a header, to the next.
+fn share_gaps<'a>(functions: &mut [Function<'a>], section: &'a [u8], address: u64) {
+    let start = |function: &Function| function.address.wrapping_sub(address) as usize;
+    let mut covered = 0;
+    for index in 0..functions.len() {
+        let (from, next) = (start(&functions[index]), functions.get(index + 1).map_or(section.len(), start));
+        let gap = section.get(from + functions[index].code.len()..next).unwrap_or_default();
+        let padding: usize = gap.chunks(4).take_while(|dword| is_padding(dword)).map(<[u8]>::len).sum();
+        functions[index].around = [section.get(covered..from).unwrap_or_default(), &gap[..padding]];
+        covered = from + functions[index].code.len() + padding;
+    }
 }
 
 /// A function that is no kernel runs at the wave size of the kernels that call it.

@@ -40,6 +40,8 @@ pub struct Function<'a> {
     pub address: u64,
     /// Without the header before it and the padding after it.
     pub code: &'a [u8],
+    /// What lies before the code and after it. With these, a section's functions cover it exactly.
+    pub(crate) around: [&'a [u8]; 2],
     pub is_kernel: bool,
     /// 32 or 64, when the file says.
     pub wave: Option<u8>,

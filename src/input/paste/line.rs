@@ -276,6 +276,15 @@ impl<'a> Line<'a> {
             self.runs.extend(self.run_beside_text(start..end, !row.is_empty()));
             start = end;
         }
+        // One small number that starts a line with code further on is its offset.
+        let is_offset = |word: &Word| word.group.and_then(|group| group.value(16)).is_some_and(|value| value < 1 << 24);
+        if row.len() == 1
+            && is_offset(&self.words[row.start])
+            && self.runs[1..].iter().any(|run| !run.weak)
+            && self.has_statement()
+        {
+            self.runs.remove(0);
+        }
     }
 
     pub fn digits(&self, words: &Range<usize>) -> usize {

@@ -8,7 +8,7 @@ mod tests;
 
 use std::borrow::Cow;
 
-use super::hex::{DWORD, ReadAs, Unit};
+use super::hex::{DWORD, ReadAs, Unit, read_uniform};
 use crate::limits::{MAX_PASTE_BYTES, MAX_PASTED_CODE_BYTES};
 use line::{Gutter, Line, Place, Run, Word};
 
@@ -59,6 +59,9 @@ pub fn read_text(text: &str, read_as: Option<ReadAs>) -> Result<Pasted, TextErro
         return Err(TextError { message, line: 1, column: 1, end_column: 1 });
     }
     let text = without_colours(text.trim_start_matches('\u{feff}'));
+    if let Some(pasted) = read_long_plain_text(&text, read_as) {
+        return Ok(pasted);
+    }
     let mut in_block_comment = false;
     let mut lines: Vec<Line> =
         wanted_lines(&text).map(|(number, text)| Line::new(number, text, &mut in_block_comment)).collect();
@@ -74,6 +77,17 @@ pub fn read_text(text: &str, read_as: Option<ReadAs>) -> Result<Pasted, TextErro
         }
     }
     reader.finish(lines.last())
+}
+
+/// Megabytes of plain hex need not be taken apart line by line, once their start shows no column of addresses.
+fn read_long_plain_text(text: &str, read_as: Option<ReadAs>) -> Option<Pasted> {
+    const START: usize = 4096;
+    let start = text.get(..START).filter(|_| text.len() > 4 * START)?;
+    let mut bytes = Vec::new();
+    read_uniform(text, read_as, &mut bytes)?;
+    let whole_dwords = read_as != Some(ReadAs::Dwords) || bytes.len().is_multiple_of(4);
+    let start = read_text(start.rsplit_once('\n').or(start.rsplit_once([' ', ',']))?.0, read_as).ok()?;
+    (start.notes.is_empty() && whole_dwords && bytes.starts_with(&start.bytes)).then_some(Pasted { bytes, ..start })
 }
 
 fn without_colours(text: &str) -> Cow<'_, str> {
@@ -145,7 +159,7 @@ struct Reader {
 
 /// How a whole paste spells its groups.
 struct Spelling {
-    /// Bare groups of 4 or 8 digits are little-endian numbers.
+    /// Whether bare groups are little-endian numbers: those of 4 or 16 digits, and those of 8.
     numbers: [bool; 2],
     has_prefixed_dwords: bool,
     is_dump: bool,
@@ -273,7 +287,7 @@ impl Reader {
                 (None, 1..=8, true) if spelling.has_prefixed_dwords && !all_bytes => DWORD,
                 (None, 4, true) if spelling.is_dump => Unit::Number(2),
                 (None, 3..=6, true) => return Err(TextError::on_word(line, word, "is neither a byte nor a dword")),
-                (None, 4, false) if spelling.numbers[0] => Unit::Number(2),
+                (None, width @ (4 | 16), false) if spelling.numbers[0] => Unit::Number(width / 2),
                 (None, 8, false) if spelling.numbers[1] => DWORD,
                 (None, ..) => Unit::Bytes,
             };

@@ -32,6 +32,7 @@ const SHAPES: &[&str] = &[
     "BB0:\n v_mul_f32 v1, 0x41424344, v1 ; 100202ff 41424344\n ^ WAVE0 EXEC=ffffffffffffffff INST32=BF810000\n s_endpgm ; bf810000",
     "/*000000000100: 100202ff 41424344*/ v_mul_f32 v1, 0x41424344, v1\n/*000000000108: bf810000 */ s_endpgm",
     "000000: 100202ff 41424344  v_mul_f32 v1, 0x41424344, v1\nL8:\n000008: bf810000           s_endpgm",
+    "0x00000010 v_mul_f32 v1, 0x41424344, v1 ; 100202ff 41424344 bf810000",
     "0x00000000,v_mul_f32,\"v1, 0x41424344, v1\",VALU,4,100202FF 41424344,\n0x00000008,s_endpgm,\"\",Flow,1,BF810000,",
     "m[1@0x7e00 + 0x0 ] = 0x100202ff  v_mul_f32 v1, 0x41424344, v1\nm[1@0x7e00 + 0x4 ] = 0x41424344 ;;\nm[1@0x7e00 + 0x8 ] = 0xbf810000  s_endpgm",
     "pc=0x00001000 op=0x8 word0=0x100202ff word1=0x41424344\npc=0x00001008 op=0x1 word0=0xbf810000",
@@ -69,6 +70,13 @@ fn the_answer_says_how_the_text_was_read() {
     let stray = read_text("s_nop 0 ; bf800000\nstate: 00000001", None).unwrap();
     assert_eq!(stray.bytes.len(), 4);
     assert!(stray.notes[1].contains("line 2"), "{:?}", stray.notes);
+}
+
+#[test]
+fn a_long_text_reads_as_a_short_one_does() {
+    assert_eq!(bytes(&"100202ff 41424344\nbf810000\n".repeat(2000)), CODE.repeat(2000));
+    let addressed: String = (0..2000).map(|row| format!("{:08x} 100202ff 41424344 bf810000\n", 12 * row)).collect();
+    assert_eq!(bytes(&addressed), CODE.repeat(2000));
 }
 
 #[test]

@@ -1,0 +1,114 @@
+//! `isadex encode`
+
+use std::io::{IsTerminal, Write};
+use std::process::ExitCode;
+
+use anyhow::{Result, ensure};
+
+use super::WrongCall;
+use super::code::{Input, ModeArgs, output, print_json, print_notes, target};
+use crate::amdgpu::listing::{steps, write_bytes, write_dwords};
+use crate::amdgpu::program::{Content, statement_in};
+use crate::amdgpu::{Program, Target};
+use crate::explorer::code::{Detail, Encoding, Instruction, program_notes};
+
+#[derive(clap::Args)]
+pub(super) struct Args {
+    /// A name such as gfx942, a target id, a product or an architecture
+    #[arg(long)]
+    gpu: String,
+    #[command(flatten)]
+    mode: ModeArgs,
+    #[arg(long, value_enum, default_value = "bytes", ignore_case = true)]
+    format: Format,
+    /// Take each line as one instruction on its own, and print exactly one line for it
+    #[arg(long)]
+    each_line: bool,
+    /// With JSON, give each instruction's fields
+    #[arg(long)]
+    explain: bool,
+    #[command(flatten)]
+    input: Input,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum Format {
+    /// A line of hex bytes for each instruction: 01 03 00 7e
+    Bytes,
+    /// A line of little-endian words for each instruction: 7e000301
+    Dwords,
+    /// Raw machine code
+    Binary,
+    /// As the REST API answers
+    Json,
+}
+
+pub(super) fn run(args: Args) -> Result<ExitCode> {
+    let wrong = |message: &str| WrongCall(message.into());
+    ensure!(!args.explain || args.format == Format::Json, wrong("--explain needs --format json"));
+    if args.format == Format::Binary {
+        ensure!(!args.each_line, wrong("--each-line prints lines, which --format binary has none of"));
+        ensure!(
+            !std::io::stdout().is_terminal(),
+            wrong("--format binary is not for a terminal: redirect it to a file")
+        );
+    }
+    let target = target(&args.input.catalog()?, &args.gpu, &args.mode.mode())?;
+    let detail = Detail { explain: args.explain, exact: false };
+    if args.each_line {
+        return args.input.each_line(|line, out| one_line(&target, line, args.format, detail, out));
+    }
+    let contents = args.input.contents()?;
+    let Some(program) = args.input.assemble(&target, &args.input.source(&contents)?) else {
+        return Ok(ExitCode::FAILURE);
+    };
+    if args.format == Format::Json {
+        print_json(&Encoding::new(&target, &program, detail))?;
+    } else {
+        print_notes(program_notes(&program));
+        print_code(&program, args.format)?;
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn write_hex(bytes: &[u8], format: Format, out: &mut String) {
+    if format == Format::Dwords { write_dwords(bytes, out) } else { write_bytes(bytes, out) }
+}
+
+fn print_code(program: &Program, format: Format) -> std::io::Result<()> {
+    const DATA_ON_A_LINE: usize = 16;
+    let (mut out, mut line) = (output(), String::new());
+    if format == Format::Binary {
+        out.write_all(&program.bytes)?;
+        return out.flush();
+    }
+    for piece in &program.pieces {
+        let most = if piece.content == Content::Instruction { usize::MAX } else { DATA_ON_A_LINE };
+        for bytes in program.bytes[piece.range()].chunks(most) {
+            line.clear();
+            write_hex(bytes, format, &mut line);
+            line.push('\n');
+            out.write_all(line.as_bytes())?;
+        }
+    }
+    out.flush()
+}
+
+fn one_line(target: &Target, line: &str, format: Format, detail: Detail, out: &mut String) -> Result<(), String> {
+    let mut write = |bytes: &[u8]| {
+        let first = steps(target, bytes).take(usize::from(format == Format::Json)).next();
+        match first {
+            Some(step) => *out = serde_json::json!(Instruction::new(target, &step, detail)).to_string(),
+            None => write_hex(bytes, format, out),
+        }
+    };
+    let statement = if line.contains([';', '/']) { &line[statement_in(line)] } else { line };
+    // Data is what `decode --exact` writes for bytes that text would not give back.
+    if statement.starts_with(".long ") || statement.starts_with(".byte ") {
+        return target
+            .encode_program(statement)
+            .map(|program| write(&program.bytes))
+            .map_err(|errors| errors[0].message.clone());
+    }
+    target.encode(statement).map(|encoded| write(encoded.bytes())).map_err(|refusal| refusal.to_string())
+}

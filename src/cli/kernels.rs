@@ -1,0 +1,86 @@
+//! `isadex kernels`
+
+use std::io::Write;
+use std::process::ExitCode;
+
+use anyhow::Result;
+
+use super::code::{Input, output, print_json, print_notes, printable, refused};
+use super::lookup::Output;
+use crate::explorer::code::{Kernel, Objects, Selection};
+use crate::input::{self, CodeObject, Function};
+
+#[derive(clap::Args)]
+pub(super) struct Args {
+    /// Only this GPU's code objects
+    #[arg(long)]
+    gpu: Option<String>,
+    /// Only this kernel: its symbol, its demangled name, or else part of one
+    #[arg(long, value_name = "NAME")]
+    kernel: Option<String>,
+    /// Print symbols as the file has them
+    #[arg(long)]
+    mangled: bool,
+    #[arg(long, value_enum, default_value_t, ignore_case = true)]
+    format: Output,
+    #[command(flatten)]
+    input: Input,
+}
+
+pub(super) fn run(args: Args) -> Result<ExitCode> {
+    let (catalog, file) = (args.input.catalog()?, args.input.contents()?);
+    let selection =
+        Selection::new(&catalog, &file, u64::MAX, args.gpu.as_deref(), args.kernel.as_deref()).map_err(refused)?;
+    if matches!(args.format, Output::Json) {
+        print_json(&Objects::read(&file, u64::MAX, &selection, |_, _| Ok(None)).map_err(refused)?)?;
+        return Ok(ExitCode::SUCCESS);
+    }
+    let (mut out, mut said, mut gap) = (output(), std::collections::HashSet::new(), "");
+    input::read_objects(&file, |object| {
+        let is_wanted = |function: &&Function| selection.has_object(&object) && selection.has_function(function);
+        let functions: Vec<_> = object.functions.iter().filter(is_wanted).collect();
+        if !functions.is_empty() {
+            print_notes(object.notes.iter().filter(|note| said.insert(note.to_string())));
+            write!(out, "{}", std::mem::replace(&mut gap, "\n"))?;
+            print_object(&mut out, &object, &functions, args.mangled)?;
+        }
+        anyhow::Ok(())
+    })?;
+    print_notes(gap.is_empty().then(|| format!("{} has no kernels.", args.input.name())));
+    out.flush()?;
+    Ok(ExitCode::SUCCESS)
+}
+
+fn print_object(
+    out: &mut impl Write,
+    object: &CodeObject,
+    functions: &[&Function],
+    mangled: bool,
+) -> std::io::Result<()> {
+    let count = functions.iter().filter(|function| function.is_kernel).count();
+    let version = object.version.map(|version| format!(", code object v{version}")).unwrap_or_default();
+    let target = printable(object.target.as_deref().unwrap_or("no GPU named"));
+    writeln!(out, "{target}{version}, {count} kernel{}", if count == 1 { "" } else { "s" })?;
+    writeln!(out, "   bytes    wave   VGPRs   AGPRs   SGPRs     LDS scratch  name")?;
+    for function in functions {
+        let kernel = Kernel::new(function);
+        let size = Some(kernel.size as u64);
+        for figure in [
+            size,
+            kernel.wave.map(u64::from),
+            kernel.vgprs,
+            kernel.agprs,
+            kernel.sgprs,
+            kernel.lds_bytes,
+            kernel.scratch_bytes,
+        ] {
+            match figure {
+                Some(figure) => write!(out, " {figure:7}")?,
+                None => write!(out, "       -")?,
+            }
+        }
+        let name = printable(if mangled { &kernel.name } else { &kernel.demangled });
+        writeln!(out, "  {name}{}", if function.is_kernel { "" } else { "  (not a kernel)" })?;
+    }
+    Ok(())
+}

@@ -1,0 +1,70 @@
+//! `isadex port`
+
+use std::io::Write;
+use std::process::ExitCode;
+
+use anyhow::Result;
+
+use super::code::{Input, output, print_json, print_notes, target, wave_size};
+use super::lookup::Output;
+use crate::atlas::Atlas;
+use crate::explorer::code::{self, Ported};
+
+#[derive(clap::Args)]
+pub(super) struct Args {
+    /// The GPU that the program is written for
+    #[arg(long, value_name = "GPU")]
+    from: String,
+    /// The GPU to check it on
+    #[arg(long, value_name = "GPU")]
+    to: String,
+    /// The wave size on both GPUs [default: llvm-mc's for each]
+    #[arg(long, value_name = "N", value_parser = wave_size())]
+    wave: Option<u8>,
+    /// Print the program with its renamed lines replaced, not the report
+    #[arg(long, conflicts_with = "format")]
+    rewrite: bool,
+    #[arg(long, value_enum, default_value_t, ignore_case = true)]
+    format: Output,
+    #[command(flatten)]
+    input: Input,
+}
+
+pub(super) fn run(args: Args) -> Result<ExitCode> {
+    let (atlas, mode) = (Atlas::new(args.input.catalog()?), code::mode(args.wave, ""));
+    let (from, to) = (target(&atlas.catalog, &args.from, &mode)?, target(&atlas.catalog, &args.to, &mode)?);
+    let contents = args.input.contents()?;
+    let source = args.input.source(&contents)?;
+    let Some(program) = args.input.assemble(&from, &source) else { return Ok(ExitCode::FAILURE) };
+    let report = code::port(&atlas, &from, &to, &source, &program);
+    if matches!(args.format, Output::Json) {
+        print_json(&report)?;
+    } else if args.rewrite {
+        std::io::stdout().write_all(report.applied_to(&source).as_bytes())?;
+        let left = report.items.iter().filter_map(|item| {
+            let in_macro =
+                item.replacement.as_ref().filter(|_| !item.is_written).map(|new| format!("it must become `{new}`"));
+            Some(format!("Line {} still has `{}`: {}", item.line, item.text, item.reason.clone().or(in_macro)?))
+        });
+        print_notes(left.chain(report.notes.iter().cloned()));
+    } else {
+        print(&report)?;
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn print(report: &Ported) -> std::io::Result<()> {
+    let mut out = output();
+    let counts = report.summary.counts().map(|(status, count)| format!("{count} {}", status.name()));
+    writeln!(out, "{} to {}: {}", report.from, report.to, counts.join(", "))?;
+    report.notes.iter().try_for_each(|note| writeln!(out, "{note}"))?;
+    writeln!(out)?;
+    for item in &report.items {
+        writeln!(out, "{:5}  {:11}  {}", item.line, item.status.name(), item.text)?;
+        let nearest = (!item.nearest.is_empty()).then(|| format!("nearest: {}", item.nearest.join(", ")));
+        for (mark, remark) in [("->", &item.replacement), ("", &item.reason), ("", &nearest)] {
+            remark.iter().try_for_each(|remark| writeln!(out, "{mark:>19} {remark}"))?;
+        }
+    }
+    out.flush()
+}

@@ -1,0 +1,182 @@
+//! Which GPU some bytes are for: every GPU reads them, and the readings are ranked.
+
+use std::cmp::Reverse;
+
+use serde::Serialize;
+use utoipa::ToSchema;
+
+use crate::amdgpu::listing::steps;
+use crate::amdgpu::{Mode, Target};
+use crate::atlas::Atlas;
+use crate::catalog::{GpuId, GpuSet};
+use crate::explorer::{Error, Result};
+use crate::limits::IDENTIFY_BYTES;
+
+const DIFFERENCES_SHOWN: usize = 5;
+
+/// Parts of the names that make up most real code. Bytes meant for another generation often decode
+/// without a fault, but to instructions that few programs use.
+const EVERYDAY: [&str; 34] = [
+    "s_wait",
+    "s_endpgm",
+    "s_nop",
+    "s_delay_alu",
+    "s_clause",
+    "s_branch",
+    "s_cbranch_scc",
+    "s_cbranch_exec",
+    "s_cbranch_vcc",
+    "s_load",
+    "s_mov_b",
+    "s_add_",
+    "s_addc",
+    "s_mul_i32",
+    "s_lshl_b",
+    "s_and_",
+    "s_or_b",
+    "s_cmp_",
+    "v_mov_b32",
+    "v_add_",
+    "v_addc_",
+    "v_mul_f32",
+    "v_mul_lo",
+    "v_fma_f",
+    "v_fmac_f",
+    "v_cndmask_b32",
+    "v_lshlrev_b",
+    "v_and_b32",
+    "global_load",
+    "global_store",
+    "ds_read",
+    "ds_write",
+    "ds_load",
+    "ds_store",
+];
+
+/// GPUs that read the code alike.
+#[derive(Serialize, ToSchema)]
+pub(crate) struct Candidate {
+    /// Oldest first.
+    pub gpus: Vec<String>,
+    /// The one that stands for them.
+    pub gpu: String,
+    /// The same GPUs in few words: `gfx1030–gfx1036`.
+    pub range: String,
+    /// Instructions that decode.
+    pub valid: usize,
+    /// Dwords that are no instruction.
+    pub invalid: usize,
+    /// Valid instructions that an assembler would not write: they set ignored bits, or branch into an instruction.
+    pub unusual: usize,
+    /// The first few places where this reading departs from the likeliest.
+    pub differences: Vec<ReadingDifference>,
+}
+
+#[derive(Serialize, ToSchema)]
+pub(crate) struct ReadingDifference {
+    pub offset: usize,
+    pub text: String,
+    /// The likeliest reading of the same place, unless it has no instruction that starts there.
+    pub instead_of: Option<String>,
+}
+
+#[derive(Serialize, ToSchema)]
+pub(crate) struct Identified {
+    pub total: usize,
+    /// Likeliest first.
+    pub items: Vec<Candidate>,
+    pub notes: Vec<String>,
+}
+
+impl Identified {
+    /// Says which GPU was chosen, and how sure that is.
+    pub fn verdict(&self) -> String {
+        let best = &self.items[0];
+        if best.valid == 0 {
+            return format!("No GPU was given, and the code is no instruction on any; it is shown for {}.", best.gpu);
+        }
+        let alike = if best.gpus.len() > 1 { format!(" It reads the same on {}.", best.range) } else { String::new() };
+        let rivals = self.items[1..].iter().filter(|other| other.invalid <= best.invalid).count();
+        let doubt = match rivals {
+            0 => String::new(),
+            1 => " One other reading has no more invalid dwords.".into(),
+            _ => format!(" {rivals} other readings have no more invalid dwords."),
+        };
+        format!("No GPU was given; the code fits {} best.{alike}{doubt}", best.gpu)
+    }
+}
+
+struct Reading {
+    gpus: GpuSet,
+    /// Each line with its offset.
+    lines: Vec<(usize, String)>,
+    invalid: usize,
+    unusual: usize,
+    /// The bytes in instructions that are not everyday ones.
+    rare_bytes: usize,
+}
+
+fn lines(target: &Target, code: &[u8]) -> Vec<(usize, String)> {
+    steps(target, code).take_while(|step| step.offset < IDENTIFY_BYTES).map(|step| (step.offset, step.text())).collect()
+}
+
+impl Reading {
+    fn new(target: &Target, gpu: GpuId, code: &[u8], lines: Vec<(usize, String)>) -> Self {
+        let (mut invalid, mut unusual, mut rare_bytes) = (0, 0, 0);
+        let read = 0..lines.last().map_or(0, |&(offset, _)| offset as i64);
+        for (step, (_, text)) in steps(target, code).zip(&lines) {
+            let splits = |to: i64| read.contains(&to) && lines.binary_search_by_key(&to, |line| line.0 as i64).is_err();
+            let is_valid = step.decoded.is_valid();
+            invalid += usize::from(!is_valid);
+            unusual +=
+                usize::from(is_valid && (!step.decoded.is_canonical() || step.branch_target().is_some_and(splits)));
+            rare_bytes += if EVERYDAY.iter().any(|part| text.starts_with(part)) { 0 } else { step.bytes.len() };
+        }
+        Self { gpus: [gpu].into_iter().collect(), lines, invalid, unusual, rare_bytes }
+    }
+
+    fn differences_from(&self, best: &Reading) -> Vec<ReadingDifference> {
+        let differences = self.lines.iter().filter_map(|(offset, text)| {
+            let theirs = best.lines.binary_search_by_key(offset, |line| line.0).ok().map(|index| &best.lines[index].1);
+            (theirs != Some(text)).then(|| ReadingDifference {
+                offset: *offset,
+                text: text.clone(),
+                instead_of: theirs.cloned(),
+            })
+        });
+        differences.take(DIFFERENCES_SHOWN).collect()
+    }
+}
+
+/// There is always at least one candidate. GPUs that lack the mode are left out.
+pub(crate) fn identify(atlas: &Atlas, code: &[u8], mode: &Mode) -> Result<Identified> {
+    if code.is_empty() {
+        return Err(Error::unprocessable("There is no code to tell the GPU from."));
+    }
+    let (mut readings, mut refusal) = (Vec::<Reading>::new(), None);
+    for (id, gpu) in atlas.isa().gpus.entries().filter(|(_, gpu)| !gpu.is_generic()) {
+        let Ok(target) = super::target(atlas, &gpu.name, mode).map_err(|error| refusal = Some(error)) else { continue };
+        let lines = lines(&target, code);
+        match readings.iter_mut().find(|reading| reading.lines == lines) {
+            Some(reading) => reading.gpus = reading.gpus | [id].into_iter().collect(),
+            None => readings.push(Reading::new(&target, id, code, lines)),
+        }
+    }
+    let typical = |reading: &Reading| atlas.typical(reading.gpus).map_or("", |gpu| atlas.gpu_name(gpu));
+    readings.sort_by_key(|reading| {
+        (reading.invalid, reading.unusual, reading.rare_bytes, Reverse(reading.gpus.len()), Reverse(reading.gpus))
+    });
+    let best = readings.first().ok_or_else(|| refusal.unwrap_or_else(|| Error::internal("the catalog has no GPU")))?;
+    let candidates = readings.iter().map(|reading| Candidate {
+        gpus: atlas.gpu_names(reading.gpus),
+        gpu: typical(reading).to_owned(),
+        range: atlas.isa().gpu_ranges(reading.gpus),
+        valid: reading.lines.len() - reading.invalid,
+        invalid: reading.invalid,
+        unusual: reading.unusual,
+        differences: reading.differences_from(best),
+    });
+    let cut = (code.len() > IDENTIFY_BYTES)
+        .then(|| format!("The GPUs are ranked on the first {} KiB.", IDENTIFY_BYTES >> 10));
+    Ok(Identified { total: readings.len(), items: candidates.collect(), notes: cut.into_iter().collect() })
+}

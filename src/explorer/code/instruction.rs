@@ -1,0 +1,111 @@
+//! One instruction, as every answer gives it.
+
+use serde::Serialize;
+use utoipa::ToSchema;
+
+use super::{as_bytes, as_dwords};
+use crate::amdgpu::Target;
+use crate::amdgpu::listing::Step;
+use crate::explorer::urls;
+
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Detail {
+    pub explain: bool,
+    pub exact: bool,
+}
+
+#[derive(Serialize, ToSchema)]
+pub(crate) struct Instruction {
+    /// In bytes, from the start of the code.
+    pub offset: usize,
+    /// In memory order: `01 03 00 7e`.
+    pub bytes: String,
+    /// As little-endian words: `7e000301`.
+    pub dwords: String,
+    /// As llvm-mc prints it. Bytes that are no instruction are `.long` or `.byte`.
+    pub text: String,
+    /// Without a suffix such as `_e32`. Of a VOPD pair, the first.
+    pub mnemonic: Option<String>,
+    /// Both halves of a VOPD pair.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub mnemonics: Option<Vec<String>>,
+    /// As AMD's manual for the GPU names it: `VOP1`.
+    pub format: Option<String>,
+    /// `DPP`, `DPP8`, `SDWA` or `NSA`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub variant: Option<&'static str>,
+    /// The mnemonic's page.
+    pub url: Option<String>,
+    pub valid: bool,
+    /// False when the instruction's text would encode to other bytes.
+    pub canonical: bool,
+    pub notes: Vec<String>,
+    /// The offset that a branch goes to.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub target: Option<i64>,
+    /// When encoding: the line of the source that gave it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub line: Option<u32>,
+    /// With `explain`: every bit, once.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fields: Option<Vec<InstructionField>>,
+}
+
+#[derive(Serialize, ToSchema)]
+pub(crate) struct InstructionField {
+    pub name: String,
+    /// Runs of `[high, low]`. Bit 0 is the first dword's lowest.
+    #[schema(value_type = Vec<Vec<u32>>)]
+    pub bits: Vec<(u32, u32)>,
+    /// In hex: `0x1f`.
+    pub value: String,
+    pub meaning: String,
+}
+
+impl Instruction {
+    pub fn new(target: &Target, step: &Step, detail: Detail) -> Self {
+        let (isa, decoded) = (target.catalog().amdgpu(), &step.decoded);
+        let record = decoded.record().map(|record| &isa.records[record]);
+        let mnemonic = record.map(|record| isa.name(record.mnemonic));
+        let mut text = String::new();
+        if detail.exact {
+            step.decoded.write_exact_text(&mut text)
+        } else {
+            decoded.write_text(&mut text)
+        }
+        let fields = || {
+            decoded.fields().into_iter().map(|field| InstructionField {
+                name: field.name,
+                bits: field.bits.iter().map(|&(high, low)| (high.into(), low.into())).collect(),
+                value: format!("{:#x}", field.value),
+                meaning: field.meaning,
+            })
+        };
+        Self {
+            offset: step.offset,
+            bytes: as_bytes(step.bytes),
+            dwords: as_dwords(step.bytes),
+            text,
+            mnemonic: mnemonic.map(str::to_owned),
+            mnemonics: record
+                .and_then(|record| Some([record.mnemonic, record.second?.0].map(|id| isa.name(id).to_owned()).into())),
+            format: record.map(|record| isa.format_of(record).to_owned()),
+            variant: record.and_then(|record| record.variant.name()),
+            url: page_of(target, step),
+            valid: decoded.is_valid(),
+            canonical: decoded.is_canonical(),
+            notes: decoded.notes(),
+            target: step.branch_target(),
+            line: None,
+            fields: detail.explain.then(|| fields().collect()),
+        }
+    }
+}
+
+/// A few instructions only decode, and have no page.
+fn page_of(target: &Target, step: &Step) -> Option<String> {
+    let isa = target.catalog().amdgpu();
+    let mnemonic = isa.records[step.decoded.record()?].mnemonic;
+    (!isa.gpus_with(mnemonic).is_empty())
+        .then(|| urls::on_gpu(&urls::instruction(isa.name(mnemonic)), Some(target.gpu())))
+}

@@ -1,0 +1,176 @@
+//! Questions about a user's own code. They need only the catalog, so commands ask them without a state folder.
+
+mod identify;
+mod instruction;
+mod objects;
+mod port;
+
+use serde::Serialize;
+use utoipa::ToSchema;
+
+pub(crate) use self::identify::{Candidate, Identified, identify};
+pub(crate) use self::instruction::{Detail, Instruction};
+pub(crate) use self::objects::{Kernel, Objects, Selection, Share, instruction_mix, objects};
+pub(crate) use self::port::{PortItem, Ported, port};
+use super::{Error, Result};
+use crate::amdgpu::listing::{self, steps};
+use crate::amdgpu::program::Allowance;
+use crate::amdgpu::{Code, LineError, Mode, Program, Target};
+use crate::atlas::Atlas;
+use crate::input::{FileError, Pasted, TextError};
+use crate::limits::{EXPLAINED_CODE_BYTES, REQUEST_CODE_BYTES, REQUEST_TEXT_BYTES};
+
+/// What the server lets a program do: less than a command does, and it reads no file.
+pub(crate) const SERVED: Allowance =
+    Allowance { include: None, expansion_bytes: REQUEST_TEXT_BYTES, code_bytes: REQUEST_CODE_BYTES };
+
+pub(crate) fn target(atlas: &Atlas, gpu: &str, mode: &Mode) -> Result<Target> {
+    Target::new(&atlas.catalog, gpu, mode).map_err(Error::bad_request)
+}
+
+pub(crate) fn mode(wave: Option<u8>, features: &str) -> Mode {
+    Mode { wave, features: features.trim().to_owned() }
+}
+
+/// Refuses more code than the server puts in one answer.
+pub(crate) fn check_served_size(length: usize, detail: Detail) -> Result<()> {
+    let (limit, how) = if detail.explain { (EXPLAINED_CODE_BYTES, "explained") } else { (REQUEST_CODE_BYTES, "shown") };
+    if length <= limit {
+        return Ok(());
+    }
+    Err(Error::too_large(format!(
+        "At most {} KiB of code is {how} at once; the `isadex` command takes more.",
+        limit >> 10
+    )))
+}
+
+impl From<TextError> for LineError {
+    fn from(error: TextError) -> Self {
+        let TextError { message, line, column, end_column } = error;
+        Self { code: Code::UnreadableInput.text(), message, help: None, line, column, end_column }
+    }
+}
+
+impl From<TextError> for Error {
+    fn from(error: TextError) -> Self {
+        refusal(&[error.into()])
+    }
+}
+
+impl From<FileError> for Error {
+    fn from(error: FileError) -> Self {
+        let message = format!("The file was refused: {error}.");
+        if matches!(error, FileError::TooLarge { .. }) {
+            Error::too_large(message)
+        } else {
+            Error::unprocessable(message)
+        }
+    }
+}
+
+pub(crate) fn refusal(errors: &[LineError]) -> Error {
+    let message = match errors {
+        [] => "The input was refused.".into(),
+        [only] => format!("Line {}: {}.", only.line, only.message),
+        [first, ..] => format!("{} lines are wrong. Line {}: {}.", errors.len(), first.line, first.message),
+    };
+    Error::unprocessable(message).with_errors(errors)
+}
+
+pub(crate) fn as_bytes(code: &[u8]) -> String {
+    let mut text = String::new();
+    listing::write_bytes(code, &mut text);
+    text
+}
+
+pub(crate) fn as_dwords(code: &[u8]) -> String {
+    let mut text = String::new();
+    listing::write_dwords(code, &mut text);
+    text
+}
+
+pub(crate) fn program_notes(program: &Program) -> Vec<String> {
+    program.notes.iter().map(|note| format!("Line {}: {}", note.line, note.message)).collect()
+}
+
+/// An assembled program.
+#[derive(Serialize, ToSchema)]
+pub(crate) struct Encoding {
+    /// The GPU that the request's name stands for.
+    gpu: String,
+    wave: u8,
+    /// All the code, in memory order: `01 03 00 7e`.
+    bytes: String,
+    /// The same as little-endian words: `7e000301`.
+    dwords: String,
+    /// What the bytes decode to. Data and padding are here too, so these cover every byte.
+    instructions: Vec<Instruction>,
+    /// What was passed over, and each relocation.
+    notes: Vec<String>,
+}
+
+impl Encoding {
+    pub fn new(target: &Target, program: &Program, detail: Detail) -> Self {
+        let instructions = program
+            .steps(target)
+            .map(|(line, step)| Instruction { line: Some(line), ..Instruction::new(target, &step, detail) });
+        Self {
+            gpu: target.gpu().to_owned(),
+            wave: target.wave(),
+            bytes: as_bytes(&program.bytes),
+            dwords: as_dwords(&program.bytes),
+            instructions: instructions.collect(),
+            notes: program_notes(program),
+        }
+    }
+}
+
+/// Decoded code.
+#[derive(Serialize, ToSchema)]
+pub(crate) struct Decoding {
+    /// The GPU that was asked for, or else the likeliest.
+    gpu: String,
+    wave: u8,
+    /// What the input's groups of digits were taken for: `bytes`, `dwords`, `bytes and dwords`, `16-bit words` or `64-bit words`.
+    read_as: &'static str,
+    instructions: Vec<Instruction>,
+    /// Where the code was found in the input, and how the GPU was chosen.
+    notes: Vec<String>,
+    /// When no GPU was given: every reading, likeliest first.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[schema(required = false)]
+    candidates: Vec<Candidate>,
+}
+
+impl Decoding {
+    pub fn new(target: &Target, code: Pasted, guess: Option<Identified>, detail: Detail) -> Self {
+        let (mut notes, mut candidates) = (code.notes, Vec::new());
+        if let Some(guess) = guess {
+            notes.push(guess.verdict());
+            candidates = guess.items;
+        }
+        let instructions = steps(target, &code.bytes).map(|step| Instruction::new(target, &step, detail)).collect();
+        Self {
+            gpu: target.gpu().to_owned(),
+            wave: target.wave(),
+            read_as: code.read_as,
+            instructions,
+            notes,
+            candidates,
+        }
+    }
+}
+
+/// The GPU that is named, or else the one that the code fits best.
+pub(crate) fn target_for(
+    atlas: &Atlas,
+    gpu: Option<&str>,
+    mode: &Mode,
+    code: &[u8],
+) -> Result<(Target, Option<Identified>)> {
+    if let Some(gpu) = gpu {
+        return Ok((target(atlas, gpu, mode)?, None));
+    }
+    let guess = identify(atlas, code, mode)?;
+    Ok((target(atlas, &guess.items[0].gpu, mode)?, Some(guess)))
+}

@@ -1,0 +1,245 @@
+//! The port check: what becomes of each line of a kernel on another GPU.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use serde::Serialize;
+use utoipa::ToSchema;
+
+use super::{as_dwords, program_notes};
+use crate::amdgpu::listing::{Step, steps};
+use crate::amdgpu::program::{Content, statement_in};
+use crate::amdgpu::{Program, Target};
+use crate::atlas::Atlas;
+use crate::catalog::{MnemonicId, Suffix};
+
+const SCOPE: &str = "This checks encodings, not hazards or behaviour: wait states, the order of memory operations \
+                     and the registers that a kernel starts with can differ even where every line is the same.";
+
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, ToSchema)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum PortStatus {
+    Same,
+    Reencoded,
+    Renamed,
+    Unsupported,
+}
+
+impl PortStatus {
+    pub fn name(self) -> &'static str {
+        ["same", "reencoded", "renamed", "unsupported"][self as usize]
+    }
+
+    pub fn title(self) -> &'static str {
+        if self == Self::Reencoded { "re-encoded" } else { self.name() }
+    }
+}
+
+#[derive(Clone, Serialize, ToSchema)]
+pub(crate) struct PortItem {
+    /// A line that calls a macro has an item for each different instruction in it.
+    pub line: u32,
+    /// `same`: the same text and bytes. `reencoded`: the same text. `renamed`: the line must be rewritten.
+    pub status: PortStatus,
+    /// The instruction as it is written, or as a macro gave it.
+    pub text: String,
+    /// When renamed: the new line, which encodes on the other GPU.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub replacement: Option<String>,
+    /// When unsupported: why.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+    /// When the other GPU lacks the operation: its instructions with the nearest names. They may do something else.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[schema(required = false)]
+    pub nearest: Vec<String>,
+    pub from_dwords: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub to_dwords: Option<String>,
+    /// Whether `text` stands on its line, so that a replacement can take its place.
+    #[serde(skip)]
+    pub is_written: bool,
+}
+
+/// How many items have each status.
+#[derive(Serialize, ToSchema)]
+pub(crate) struct PortSummary {
+    same: usize,
+    reencoded: usize,
+    renamed: usize,
+    pub unsupported: usize,
+}
+
+impl PortSummary {
+    pub fn counts(&self) -> [(PortStatus, usize); 4] {
+        use PortStatus::*;
+        [(Same, self.same), (Reencoded, self.reencoded), (Renamed, self.renamed), (Unsupported, self.unsupported)]
+    }
+}
+
+#[derive(Serialize, ToSchema)]
+pub(crate) struct Ported {
+    pub from: String,
+    pub to: String,
+    pub summary: PortSummary,
+    pub total: usize,
+    /// In the order of the code.
+    pub items: Vec<PortItem>,
+    pub notes: Vec<String>,
+}
+
+impl Ported {
+    /// The source with each replacement that can be put in place.
+    pub fn applied_to(&self, source: &str) -> String {
+        let renamed = self.items.iter().filter(|item| item.is_written);
+        let changes: FxHashMap<u32, _> =
+            renamed.filter_map(|item| Some((item.line, (&item.text, item.replacement.as_ref()?)))).collect();
+        let apply = |(number, line): (u32, &str)| {
+            changes.get(&number).map_or(line.to_owned(), |(old, new)| line.replacen(*old, new, 1))
+        };
+        (1..).zip(source.split_inclusive('\n')).map(apply).collect()
+    }
+}
+
+/// `program` is `source`, assembled for `from` without errors.
+pub(crate) fn port(atlas: &Atlas, from: &Target, to: &Target, source: &str, program: &Program) -> Ported {
+    let mut porter = Porter { atlas, from, to, nearest: FxHashMap::default() };
+    let lines: Vec<&str> = source.trim_start_matches('\u{feff}').lines().collect();
+    let mut seen = FxHashSet::default();
+    let pieces: Vec<_> =
+        program.pieces.iter().filter(|piece| seen.insert((piece.line, &program.bytes[piece.range()]))).collect();
+    let mut per_line = FxHashMap::<u32, usize>::default();
+    pieces.iter().for_each(|piece| *per_line.entry(piece.line).or_default() += 1);
+
+    let mut items = Vec::new();
+    for piece in pieces.iter().filter(|piece| piece.content == Content::Instruction) {
+        let line = lines.get(piece.line as usize - 1).filter(|_| per_line[&piece.line] == 1 && !piece.is_expanded);
+        let written = line.map(|line| &line[statement_in(line)]);
+        items.extend(
+            steps(from, &program.bytes[piece.range()]).take(1).map(|step| porter.item(piece.line, written, &step)),
+        );
+    }
+    let mut notes = vec![SCOPE.to_owned()];
+    if from.wave() != to.wave() {
+        notes.push(format!(
+            "{} is read at wave size {} and {} at {}, which changes the width of `vcc` and `exec`. Set the wave size to check both at one.",
+            from.gpu(), from.wave(), to.gpu(), to.wave()
+        ));
+    }
+    if let Some(data) = pieces.iter().find(|piece| piece.content == Content::Data) {
+        notes.push(format!("Data in the code, as on line {}, is not checked; it may hold instructions.", data.line));
+    }
+    notes.extend(program_notes(program));
+    let count = |status| items.iter().filter(|item| item.status == status).count();
+    let summary = PortSummary {
+        same: count(PortStatus::Same),
+        reencoded: count(PortStatus::Reencoded),
+        renamed: count(PortStatus::Renamed),
+        unsupported: count(PortStatus::Unsupported),
+    };
+    Ported { from: from.gpu().to_owned(), to: to.gpu().to_owned(), summary, total: items.len(), items, notes }
+}
+
+struct Porter<'a> {
+    atlas: &'a Atlas,
+    from: &'a Target,
+    to: &'a Target,
+    nearest: FxHashMap<MnemonicId, Vec<String>>,
+}
+
+/// A line as its name without a suffix, the suffix, and its operands.
+fn parts(line: &str) -> (String, Suffix, &str) {
+    let (word, operands) = line.split_at(line.find(char::is_whitespace).unwrap_or(line.len()));
+    let word = word.to_ascii_lowercase();
+    let (name, suffix) = Suffix::split(&word);
+    (name.to_owned(), suffix, operands)
+}
+
+impl Porter<'_> {
+    fn item(&mut self, line: u32, written: Option<&str>, step: &Step) -> PortItem {
+        let (isa, printed) = (self.atlas.isa(), step.text());
+        let text = written.unwrap_or(&printed);
+        let mut item = PortItem {
+            line,
+            status: PortStatus::Unsupported,
+            text: text.to_owned(),
+            replacement: None,
+            reason: None,
+            nearest: Vec::new(),
+            from_dwords: as_dwords(step.bytes),
+            to_dwords: None,
+            is_written: written.is_some(),
+        };
+        let Some(mnemonic) = step.decoded.record().map(|record| isa.records[record].mnemonic) else {
+            return PortItem { reason: Some("its bytes do not decode, so the operation is not known".into()), ..item };
+        };
+        let Some(counterpart) = self.atlas.counterpart(mnemonic, self.from.gpu_id(), self.to.gpu_id()) else {
+            return PortItem { reason: Some(self.lack(mnemonic)), nearest: self.nearest(mnemonic), ..item };
+        };
+        match self.translate(text, &printed, isa.name(counterpart)) {
+            Ok((bytes, replacement)) => {
+                // A relocation or a distance between labels keeps its literal, which its printed value would not need.
+                let was = self.from.try_encode(&printed).map_or(step.bytes.to_vec(), |again| again.bytes().to_vec());
+                item.status = match replacement {
+                    Some(_) => PortStatus::Renamed,
+                    None if bytes == was || bytes == step.bytes => PortStatus::Same,
+                    None => PortStatus::Reencoded,
+                };
+                item.to_dwords = Some(as_dwords(if item.status == PortStatus::Same { step.bytes } else { &bytes }));
+                item.replacement = replacement;
+            }
+            Err(reason) if counterpart == mnemonic => item.reason = Some(reason),
+            Err(reason) => item.reason = Some(format!("as `{}`: {reason}", isa.name(counterpart))),
+        }
+        item
+    }
+
+    /// The bytes on the other GPU, and the new line if `text` will not do there.
+    /// The printed operands decide, since they spell out what a number such as a wait count means.
+    fn translate(&self, text: &str, printed: &str, name: &str) -> Result<(Vec<u8>, Option<String>), String> {
+        let encode = |line: &str| self.to.encode(line).map(|encoded| encoded.bytes().to_vec());
+        let ((written_name, written_suffix, written_operands), (_, _, operands)) = (parts(text), parts(printed));
+        let with = |suffix: Suffix, operands: &str| format!("{name}{}{operands}", suffix.text());
+        // An encoding that the other GPU lacks need not stop the operation.
+        let (suffix, bytes) = match encode(&with(written_suffix, operands)) {
+            Ok(bytes) => (written_suffix, bytes),
+            Err(refusal) => (Suffix::None, encode(&with(Suffix::None, operands)).map_err(|_| refusal.to_string())?),
+        };
+        // Symbols have no values here, so operands that name any are taken to mean what they printed as.
+        let stands_alone = self.from.try_encode(text).is_some();
+        let keeps_operands = if stands_alone {
+            encode(&with(suffix, written_operands)).is_ok_and(|again| again == bytes)
+        } else {
+            !printed.starts_with("s_wait") || written_operands.contains("cnt(")
+        };
+        let keeps_name = written_name == name && suffix == written_suffix
+            || parts(printed).0 == name && stands_alone && encode(text).is_ok_and(|again| again == bytes);
+        let replacement = with(suffix, if keeps_operands { written_operands } else { operands });
+        Ok((bytes, (!keeps_name || !keeps_operands).then_some(replacement)))
+    }
+
+    fn lack(&self, mnemonic: MnemonicId) -> String {
+        let (isa, to) = (self.atlas.isa(), self.to.gpu());
+        let name = isa.name(mnemonic);
+        if self.atlas.has(self.to.gpu_id(), mnemonic) {
+            return format!("{to} lacks this operation; its `{name}` does something else");
+        }
+        let elsewhere =
+            self.atlas.gpus_where(|gpu| self.atlas.counterpart(mnemonic, self.from.gpu_id(), gpu).is_some());
+        format!("{to} has no `{name}`; the operation is on {}", isa.gpu_ranges(elsewhere))
+    }
+
+    fn nearest(&mut self, mnemonic: MnemonicId) -> Vec<String> {
+        let (atlas, to) = (self.atlas, self.to);
+        let find = || {
+            let name = atlas.isa().name(mnemonic);
+            let mut near = to.nearest_mnemonics(name);
+            if near.is_empty() {
+                // No name is a slip away, so offer the closest of its family.
+                let others = atlas.instructions().filter(|&other| atlas.has(to.gpu_id(), other));
+                near.extend(others.map(|other| atlas.isa().name(other)).filter(|other| other[..2] == name[..2]));
+                near.sort_by_cached_key(|other| strsim::levenshtein(name, other));
+            }
+            near.into_iter().take(3).map(str::to_owned).collect()
+        };
+        self.nearest.entry(mnemonic).or_insert_with(find).clone()
+    }
+}

@@ -1,0 +1,40 @@
+//! A file of code that is no code object: raw bytes, or a text with hex in it.
+
+use super::{Pasted, ReadAs, TextError, read_text};
+
+/// Whether data has bytes that no text has. Colour codes and other encodings than UTF-8 are still text.
+pub(crate) fn is_binary(data: &[u8]) -> bool {
+    let start = &data[..data.len().min(4096)];
+    let is_control = |&byte: &u8| byte < b' ' && !b"\t\n\r\x0c\x1a\x1b".contains(&byte);
+    start.iter().any(is_control) || 4 * String::from_utf8_lossy(start).matches('\u{fffd}').count() >= start.len().max(1)
+}
+
+/// Refuses UTF-16, which PowerShell's `>` writes, and which would otherwise pass for raw code.
+pub(crate) fn refuse_utf16(data: &[u8]) -> Result<(), TextError> {
+    if !matches!(data, [0xff, 0xfe, 9..127, 0, 9..127, 0, ..] | [0xfe, 0xff, 0, 9..127, 0, 9..127, ..]) {
+        return Ok(());
+    }
+    Err(TextError { message: "the text is in UTF-16; save it as UTF-8".into(), line: 1, column: 1, end_column: 2 })
+}
+
+pub(crate) fn read_file(data: &[u8], read_as: Option<ReadAs>) -> Result<Pasted, TextError> {
+    refuse_utf16(data)?;
+    if read_as.is_none() && is_binary(data) {
+        return Ok(Pasted { bytes: data.to_vec(), read_as: "binary", notes: Vec::new() });
+    }
+    read_text(&String::from_utf8_lossy(data), read_as)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn raw_code_is_told_from_text() {
+        let read_as = |data| read_file(data, None).map(|code| code.read_as);
+        assert_eq!(read_as(b"\x00\x00\x81\xbf"), Ok("binary"));
+        assert_eq!(read_as(b"\x80\x20\x80\xbe"), Ok("binary"));
+        assert_eq!(read_as(b"bf810000 // caf\xe9\r\n"), Ok("dwords"));
+        assert!(read_as(b"\xff\xfeb\0f\08\01\0").unwrap_err().message.contains("UTF-16"));
+    }
+}

@@ -1,0 +1,364 @@
+//! Assembly and hex side by side. One side is the user's, and the other is made from it.
+
+use askama::Template;
+use axum::Form;
+use axum::http::Method;
+use axum::response::{IntoResponse, Redirect, Response};
+use serde::Deserialize;
+
+use super::inspector::Inspector;
+use super::listing::Listing;
+use super::pane::Pane;
+use super::{address, given};
+use crate::amdgpu::listing::{Step, steps};
+use crate::amdgpu::program::{Content, statement_in};
+use crate::amdgpu::{LineError, Mode, Program, Target};
+use crate::atlas::Atlas;
+use crate::explorer::code::{self, Candidate, Detail, as_bytes, as_dwords};
+use crate::explorer::{Error, Result};
+use crate::input;
+use crate::web::code::{compute, read_as};
+use crate::web::text::counted;
+use crate::web::{Page, render};
+
+/// Tried in turn for assembly when no GPU is chosen.
+const LIKELY_GPUS: [&str; 9] =
+    ["gfx942", "gfx1100", "gfx1201", "gfx1030", "gfx950", "gfx900", "gfx803", "gfx700", "gfx1250"];
+/// A longer program is only tried on the GPU that it names, or on the first.
+const LONGEST_GUESSED: usize = 32 << 10;
+/// The copy buttons carry their text in the page.
+const LONGEST_COPIED: usize = 256 << 10;
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(super) struct Fields {
+    gpu: String,
+    wave: String,
+    features: String,
+    #[serde(rename = "as")]
+    read_as: String,
+    asm: String,
+    hex: String,
+    /// `asm` or `hex`: the side that the user wrote.
+    side: String,
+    /// The offset of the chosen instruction.
+    at: usize,
+    /// The line of the caret, which chooses an instruction too.
+    line: Option<u32>,
+    /// Set by the script, which wants the page and not a redirect to it.
+    live: String,
+    // The buttons.
+    go: Option<String>,
+    look: Option<usize>,
+    flip: Option<usize>,
+    choose: Option<String>,
+}
+
+#[derive(Template)]
+#[template(path = "workbench/editor.html")]
+struct Editor {
+    page: Page,
+    tab: &'static str,
+    form: Fields,
+    url: Option<String>,
+    asm: Pane,
+    hex: Pane,
+    error_pane: String,
+    answer: Answer,
+    problem: Option<Error>,
+}
+
+#[derive(Default)]
+struct Answer {
+    asm_status: String,
+    hex_status: String,
+    errors: Vec<LineError>,
+    notes: Vec<String>,
+    listing: Option<Listing>,
+    inspector: Option<Inspector>,
+    candidates: Vec<Candidate>,
+    copies: Vec<(&'static str, String)>,
+}
+
+struct Example {
+    title: &'static str,
+    about: &'static str,
+    parameters: &'static [(&'static str, &'static str)],
+}
+
+impl Example {
+    fn url(&self) -> String {
+        address("/workbench", self.parameters).unwrap_or_default()
+    }
+}
+
+impl Editor {
+    fn examples(&self) -> [Example; 4] {
+        [
+            Example {
+                title: "One instruction",
+                about: "Point at an operand to see its bits, and click a bit to flip it.",
+                parameters: &[("gpu", "gfx942"), ("asm", "v_fma_f32 v0, -v1, |s2|, 1.0 clamp")],
+            },
+            Example {
+                title: "A loop with a macro",
+                about: "Labels, symbols, macros and conditionals work as in llvm-mc.",
+                parameters: &[("gpu", "gfx1100"), ("asm", include_str!("../../../templates/workbench/loop.s"))],
+            },
+            Example {
+                title: "A hang report",
+                about: "Paste a dump as the tool printed it. The GPU is worked out.",
+                parameters: &[("hex", include_str!("../../../templates/workbench/hang.txt"))],
+            },
+            Example {
+                title: "Lines that are refused",
+                about: "Each fault is underlined, with the reason and what to do.",
+                parameters: &[
+                    ("gpu", "gfx900"),
+                    (
+                        "asm",
+                        "v_add3_u32 v2, v2, s0, s1\ns_load_dwordx2 s[1:2], s[4:5], 0\nv_fmac_f32 v0, v1, v2\ns_endpgm",
+                    ),
+                ],
+            },
+        ]
+    }
+}
+
+pub(super) async fn show(mut page: Page, method: Method, host: Host, Form(mut form): Form<Fields>) -> Result<Response> {
+    compute(move || {
+        let explorer = page.explorer.clone();
+        form.settle();
+        let mut answer = Answer::default();
+        let outcome = form.flip(&explorer.atlas).and_then(|()| answer.fill(&explorer.atlas, &mut form, &host.0));
+        let url = form.address();
+        if let Some(url) = url.as_ref().filter(|_| method == Method::POST && form.live.is_empty()) {
+            return Ok(Redirect::to(url).into_response());
+        }
+        page.choose(explorer.atlas.find_optional_gpu(given(&form.gpu)).unwrap_or_default());
+        let marks = |side| if form.side == side { &answer.errors[..] } else { &[] };
+        let asm = Pane::new("asm", "v_mov_b32 v0, v1", form.asm.clone(), marks("asm"));
+        let hex = Pane::new("hex", "7e000301, 01 03 00 7e, or a whole dump", form.hex.clone(), marks("hex"));
+        let error_pane = form.side.clone();
+        render(&Editor { page, tab: "/workbench", url, asm, hex, error_pane, answer, problem: outcome.err(), form })
+    })
+    .await
+}
+
+/// This server as the browser knows it, for the `curl` call.
+pub(super) struct Host(String);
+
+impl<S: Sync> axum::extract::FromRequestParts<S> for Host {
+    type Rejection = Error;
+
+    async fn from_request_parts(parts: &mut axum::http::request::Parts, _: &S) -> Result<Self> {
+        let header = |name| parts.headers.get(name).and_then(|value| value.to_str().ok());
+        let scheme = if header("x-forwarded-proto") == Some("https") { "https" } else { "http" };
+        Ok(Self(
+            header("origin")
+                .map_or_else(|| format!("{scheme}://{}", header("host").unwrap_or("localhost:8080")), str::to_owned),
+        ))
+    }
+}
+
+impl Fields {
+    /// Applies the buttons, and decides which side is the user's.
+    fn settle(&mut self) {
+        for text in [&mut self.asm, &mut self.hex] {
+            *text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
+        }
+        let is_hex = match self.go.as_deref().unwrap_or(&self.side) {
+            "asm" => false,
+            "hex" => true,
+            _ => self.asm.is_empty() && !self.hex.is_empty(),
+        };
+        self.side = if is_hex { "hex" } else { "asm" }.into();
+        self.gpu = self.choose.take().unwrap_or(std::mem::take(&mut self.gpu));
+        self.at = self.look.unwrap_or(self.at);
+        self.line = self.line.filter(|_| self.look.is_none() && self.flip.is_none());
+    }
+
+    fn address(&self) -> Option<String> {
+        let (text, at) = (if self.side == "hex" { &self.hex } else { &self.asm }, self.at.to_string());
+        let mode = [("gpu", &self.gpu[..]), ("wave", &self.wave), ("features", &self.features), ("as", &self.read_as)];
+        address("/workbench", &[&mode[..], &[(&self.side, text), ("at", if self.at == 0 { "" } else { &at })]].concat())
+    }
+
+    fn spell(&self, bytes: &[u8]) -> String {
+        if self.read_as == "bytes" { as_bytes(bytes) } else { as_dwords(bytes) }
+    }
+
+    fn assemble(&self, atlas: &Atlas, mode: &Mode) -> Result<(Target, Program)> {
+        let attempt = |gpu| {
+            code::target(atlas, gpu, mode).map(|target| (target.encode_program_within(&self.asm, code::SERVED), target))
+        };
+        let named =
+            || self.asm.split(".amdgcn_target").nth(1)?.split('"').nth(1).filter(|id| atlas.find_gpu(id).is_ok());
+        let mut best =
+            attempt(given(&self.gpu).or_else(named).unwrap_or(LIKELY_GPUS[usize::from(mode.wave == Some(32))]))?;
+        if given(&self.gpu).or_else(named).is_none() && self.asm.len() <= LONGEST_GUESSED {
+            for gpu in &LIKELY_GPUS[1..] {
+                if best.0.errors.iter().all(|error| error.code == "limit-exceeded") {
+                    break;
+                }
+                best =
+                    attempt(gpu).ok().filter(|(program, _)| program.errors.len() < best.0.errors.len()).unwrap_or(best);
+            }
+        }
+        Ok((best.1, best.0))
+    }
+
+    /// Flips one bit of the chosen instruction. An instruction that stands on a line of assembly is rewritten
+    /// there, so that comments and labels stay; otherwise the bytes become the user's side.
+    fn flip(&mut self, atlas: &Atlas) -> Result<()> {
+        let Some(bit) = self.flip else { return Ok(()) };
+        let mode = super::mode(&self.wave, &self.features)?;
+        let (target, mut program) = if self.side == "asm" {
+            self.assemble(atlas, &mode)?
+        } else {
+            let bytes = input::read_text(&self.hex, read_as(&self.read_as)?)?.bytes;
+            code::check_served_size(bytes.len(), Detail::default())?;
+            (code::target_for(atlas, given(&self.gpu), &mode, &bytes)?.0, Program { bytes, ..Program::default() })
+        };
+        let position = self.at.saturating_add(bit / 8);
+        *program.bytes.get_mut(position).ok_or_else(|| Error::bad_request("There is no such bit."))? ^= 1 << (bit % 8);
+        // Detecting it again could pick a GPU on which the flipped bits mean something else.
+        self.gpu = target.gpu().to_owned();
+
+        let piece = program.pieces.iter().find(|piece| piece.range().contains(&position));
+        let alone = |line| program.pieces.iter().filter(|other| other.line == line).count() == 1;
+        if let Some(piece) =
+            piece.filter(|piece| !piece.is_expanded && piece.content != Content::Padding && alone(piece.line))
+        {
+            let mut lines: Vec<String> = self.asm.split('\n').map(str::to_owned).collect();
+            let line = &mut lines[piece.line as usize - 1];
+            let exact: Vec<String> =
+                steps(&target, &program.bytes[piece.range()]).map(|step| exact_text(&step)).collect();
+            let span = statement_in(line);
+            // A comment after `.long` is the text that an earlier flip left there.
+            let end = if line[span.clone()].starts_with(".long 0x") && line[span.end..].starts_with(" ; ") {
+                line.len()
+            } else {
+                span.end
+            };
+            line.replace_range(span.start..end, &exact.join("\n"));
+            self.asm = lines.join("\n");
+        } else if program.errors.is_empty() {
+            self.hex = steps(&target, &program.bytes).map(|step| self.spell(step.bytes)).collect::<Vec<_>>().join("\n");
+            self.side = "hex".into();
+        }
+        Ok(())
+    }
+}
+
+fn exact_text(step: &Step) -> String {
+    let mut text = String::new();
+    step.decoded.write_exact_text(&mut text);
+    text
+}
+
+impl Answer {
+    fn fill(&mut self, atlas: &Atlas, form: &mut Fields, host: &str) -> Result<()> {
+        let mode = super::mode(&form.wave, &form.features)?;
+        let (target, bytes) =
+            if form.side == "asm" { self.encode(atlas, form, &mode)? } else { self.decode(atlas, form, &mode)? };
+        if bytes.is_empty() || !self.errors.is_empty() || bytes.len() > LONGEST_COPIED {
+            return Ok(());
+        }
+        let (route, key, text) =
+            if form.side == "asm" { ("encode", "source", &form.asm) } else { ("decode", "input", &form.hex) };
+        let mut body = serde_json::json!({ "gpu": target.gpu(), key: text });
+        let unit = given(&form.read_as).filter(|_| form.side == "hex");
+        for (key, value) in [
+            ("wave", mode.wave.map(Into::into)),
+            ("features", given(&form.features).map(Into::into)),
+            ("as", unit.map(Into::into)),
+        ] {
+            if let Some(value) = value {
+                body[key] = value;
+            }
+        }
+        let quoted = |text: String| format!("'{}'", text.replace('\'', "'\\''"));
+        let curl = format!(
+            "curl {} -H 'Content-Type: application/json' -d {}",
+            quoted(format!("{host}/api/v1/{route}")),
+            quoted(body.to_string())
+        );
+        self.copies = vec![("bytes", as_bytes(&bytes)), ("dwords", as_dwords(&bytes)), ("curl", curl)];
+        Ok(())
+    }
+
+    fn encode(&mut self, atlas: &Atlas, form: &mut Fields, mode: &Mode) -> Result<(Target, Vec<u8>)> {
+        let (target, program) = form.assemble(atlas, mode)?;
+        let mut lines = vec![String::new(); form.asm.split('\n').count()];
+        let mut last = 0;
+        for piece in &program.pieces {
+            // The hex must stay in the order of the code, though a repetition goes back over its lines.
+            last = last.max(piece.line as usize - 1);
+            let line = &mut lines[last];
+            *line += if line.is_empty() { "" } else { " " };
+            *line += &form.spell(&program.bytes[piece.range()]);
+        }
+        form.hex = lines.join("\n").trim_end().to_owned();
+        if let Some(piece) = form.line.and_then(|line| program.pieces.iter().find(|piece| piece.line == line)) {
+            form.at = piece.offset as usize;
+        }
+        self.notes = code::program_notes(&program);
+        self.errors = program.errors.clone();
+        self.show(atlas, &target, mode, form, || program.steps(&target));
+        if let Some(listing) = &mut self.listing {
+            listing.name_labels(&program.labels);
+            let whole = if program.errors.is_empty() { "" } else { "incomplete: " };
+            self.hex_status =
+                format!("{whole}{}", counted(program.pieces.iter().map(|piece| piece.length).sum::<u32>(), "byte"));
+        }
+        if given(&form.gpu).is_none() && !form.asm.trim().is_empty() {
+            self.notes.insert(
+                0,
+                format!("No GPU is chosen, so this is for {}. The bytes differ between GPUs.", target.gpu()),
+            );
+        }
+        Ok((target, program.bytes))
+    }
+
+    fn decode(&mut self, atlas: &Atlas, form: &mut Fields, mode: &Mode) -> Result<(Target, Vec<u8>)> {
+        let pasted = input::read_text(&form.hex, read_as(&form.read_as)?)
+            .inspect_err(|error| self.errors.push(error.clone().into()))?;
+        code::check_served_size(pasted.bytes.len(), Detail::default())?;
+        let gpu = given(&form.gpu).or(pasted.bytes.is_empty().then_some(LIKELY_GPUS[1]));
+        let (target, guess) = code::target_for(atlas, gpu, mode, &pasted.bytes)?;
+        form.asm = steps(&target, &pasted.bytes).map(|step| exact_text(&step)).collect::<Vec<_>>().join("\n");
+        self.show(atlas, &target, mode, form, || (1..).zip(steps(&target, &pasted.bytes)));
+        if !pasted.bytes.is_empty() {
+            self.hex_status = format!("{}, read as {}", counted(pasted.bytes.len(), "byte"), pasted.read_as);
+        }
+        self.notes = pasted.notes;
+        if let Some(guess) = guess {
+            self.notes.push(guess.verdict());
+            self.candidates = guess.items;
+        }
+        Ok((target, pasted.bytes))
+    }
+
+    fn show<'a, I: Iterator<Item = (u32, Step<'a>)>>(
+        &mut self,
+        atlas: &Atlas,
+        target: &Target,
+        mode: &Mode,
+        form: &mut Fields,
+        steps: impl Fn() -> I,
+    ) {
+        let Some((_, chosen)) =
+            steps().take_while(|(_, step)| step.offset <= form.at).last().or_else(|| steps().next())
+        else {
+            form.at = 0;
+            return;
+        };
+        form.at = chosen.offset;
+        let mut listing = Listing::new(target, mode, steps().map(|(line, step)| (Some(line), step)), 0);
+        listing.choose(form.at);
+        self.asm_status = format!("{}, wave{}, {}", target.gpu(), target.wave(), counted(listing.len(), "instruction"));
+        self.listing = Some(listing);
+        self.inspector = Some(Inspector::new(atlas, target, mode, &chosen, true));
+    }
+}

@@ -1,0 +1,238 @@
+// Makes the workbench live. The server renders every answer; this only posts the form and swaps the parts in.
+
+const form = /** @type {HTMLFormElement} */ (document.querySelector("form.bench"));
+const offline = /** @type {HTMLElement} */ (document.getElementById("offline"));
+const editors = [...form.querySelectorAll("textarea")];
+const upload = /** @type {HTMLInputElement | null} */ (form.querySelector("[type=file]"));
+
+/** @param {string} name */
+const field = (name) => /** @type {HTMLInputElement | null} */ (form.querySelector(`:is(input, select)[name=${name}]`));
+const listing = () => /** @type {HTMLElement | null} */ (form.querySelector(".listing"));
+
+/**
+ * Sizes a text area and its line numbers to its text.
+ * @param {HTMLTextAreaElement} editor
+ */
+function fit(editor) {
+  const lines = editor.value.replaceAll("\t", "    ").split("\n");
+  editor.cols = Math.min(400, lines.reduce((most, line) => Math.max(most, line.length), 0) + 4);
+  if (editor.rows === lines.length + 1) return;
+  editor.rows = lines.length + 1;
+  const numbers = /** @type {HTMLElement} */ (editor.closest(".code")?.firstElementChild);
+  numbers.textContent = lines.map((_, index) => index + 1).join("\n");
+}
+
+/** @param {string} message */
+function complain(message) {
+  offline.textContent = message;
+  offline.hidden = !message;
+}
+
+/** Counts the user's changes, so that an answer to an older form is dropped. */
+let version = 0;
+let request = new AbortController();
+
+/**
+ * Posts the form and shows the answer.
+ * @param {HTMLButtonElement | null} [button] the one that was pressed
+ */
+async function refresh(button) {
+  const asked = ++version;
+  const data = new FormData(form, button);
+  data.set("live", "1");
+  const body = upload ? data : new URLSearchParams([...data].map(([name, value]) => [name, String(value)]));
+  request.abort();
+  request = new AbortController();
+  form.ariaBusy = "true";
+  try {
+    const response = await fetch(form.getAttribute("action") ?? "", { method: "POST", body, signal: request.signal });
+    const page = new DOMParser().parseFromString(await response.text(), "text/html");
+    if (asked !== version) return;
+    if (response.ok) show(page, button);
+    complain(response.ok ? "" : (page.querySelector("main p")?.textContent ?? response.statusText));
+  } catch {
+    if (asked === version) complain("The server did not answer. What you typed is still here.");
+  } finally {
+    if (asked === version) form.ariaBusy = "false";
+  }
+}
+
+/**
+ * @param {Document} page
+ * @param {HTMLButtonElement | null} [button]
+ */
+function show(page, button) {
+  const scrolled = upload ? 0 : (listing()?.scrollTop ?? 0);
+  for (const fresh of page.querySelectorAll("[data-swap]")) {
+    const old = /** @type {HTMLElement} */ (document.getElementById(fresh.id));
+    Object.assign(old.dataset, /** @type {HTMLElement} */ (fresh).dataset);
+    old.replaceChildren(...fresh.childNodes);
+  }
+  document.querySelector(".top nav")?.replaceChildren(...(page.querySelector(".top nav")?.childNodes ?? []));
+  for (const editor of editors) {
+    const text = /** @type {HTMLTextAreaElement} */ (page.getElementById(editor.id)).value;
+    if (editor.value !== text) editor.value = text;
+    fit(editor);
+  }
+  listing()?.scrollTo(0, scrolled);
+  const gpu = field("gpu");
+  if (button && gpu) gpu.value = /** @type {HTMLSelectElement} */ (page.querySelector(".bench [name=gpu]")).value;
+  if (button?.name === "flip") form.querySelector(`[name=flip][value="${button.value}"]`)?.focus({ preventScroll: true });
+  // A flip rewrites the text, so Back undoes it.
+  remember(Boolean(button));
+}
+
+/** @param {boolean} isStep */
+function remember(isStep) {
+  const copies = document.getElementById("copies");
+  if (!copies) return;
+  const url = new URL(copies.dataset.url || location.pathname, location.href);
+  const at = field("at")?.value ?? "0";
+  if (at === "0") url.searchParams.delete("at");
+  else url.searchParams.set("at", at);
+  // A long program does not fit in an address, but it does in the history.
+  const state = Object.fromEntries(new FormData(form));
+  history[isStep ? "pushState" : "replaceState"](state, "", url);
+  copies.querySelector("[data-link]")?.setAttribute("data-copy", url.href);
+}
+
+/** @param {Record<string, string> | null} state */
+function restore(state) {
+  for (const [name, value] of Object.entries(state ?? {})) {
+    const control = field(name) ?? editors.find((editor) => editor.name === name);
+    if (control) control.value = value;
+  }
+  if (state) refresh();
+}
+
+/**
+ * Shows one row of the listing in the inspector.
+ * @param {HTMLElement | null | undefined} row
+ */
+async function inspect(row) {
+  const list = listing();
+  if (!row || !list || row.ariaCurrent) return;
+  list.querySelector("[aria-current]")?.removeAttribute("aria-current");
+  row.ariaCurrent = "true";
+  const [inside, outside] = [row.getBoundingClientRect(), list.getBoundingClientRect()];
+  list.scrollTop += Math.min(0, inside.top - outside.top - 6) + Math.max(0, inside.bottom - outside.bottom + 18);
+  try {
+    const response = await fetch(`${list.dataset.inspect}&hex=${row.dataset.hex}`);
+    const html = await response.text();
+    if (!response.ok || !row.ariaCurrent || !row.isConnected) return;
+    /** @type {HTMLElement} */ (document.getElementById("inspector")).innerHTML = html;
+    field("at")?.setAttribute("value", String(parseInt(row.firstElementChild?.textContent ?? "", 16)));
+    remember(false);
+  } catch {
+    complain("The server did not answer.");
+  }
+}
+
+/** @param {HTMLTextAreaElement} editor */
+function followCaret(editor) {
+  const isAligned = editor.name === "asm" || field("side")?.value === "asm";
+  const line = editor.value.slice(0, editor.selectionStart).split("\n").length;
+  const row = /** @type {HTMLElement | null} */ (form.querySelector(`.listing [data-line="${line}"]`));
+  if (isAligned && form.querySelector(".listing [aria-current]")?.getAttribute("data-line") !== String(line)) inspect(row);
+}
+
+/** @param {HTMLAnchorElement} link one with `data-place="line column end_column"` */
+function goToPlace(link) {
+  const editor = /** @type {HTMLTextAreaElement} */ (form.querySelector(link.hash));
+  const [line, ...columns] = (link.dataset.place ?? "").split(" ").map(Number);
+  const lines = editor.value.split("\n");
+  const start = lines.slice(0, line - 1).reduce((sum, text) => sum + text.length + 1, 0);
+  const [from, to] = columns.map((column) => start + [...(lines[line - 1] ?? "")].slice(0, column - 1).join("").length);
+  editor.focus({ preventScroll: true });
+  editor.setSelectionRange(from, to);
+  editor.closest(".code")?.scrollTo(0, (line - 3) * parseFloat(getComputedStyle(editor).lineHeight));
+  editor.closest(".pane")?.scrollIntoView({ block: "nearest" });
+}
+
+function openFile() {
+  const file = upload?.files?.[0];
+  const limit = Number(upload?.dataset.limit);
+  if (file && file.size > limit) complain(`The file is larger than ${limit >> 20} MiB. \`isadex kernels\` reads files of any size.`);
+  else if (file) refresh();
+}
+
+let pause = 0;
+form.addEventListener("input", ({ target }) => {
+  version++;
+  clearTimeout(pause);
+  if (upload) return void (pause = setTimeout(openFile, target === upload ? 0 : 400));
+  if (target instanceof HTMLTextAreaElement) {
+    fit(target);
+    field("side")?.setAttribute("value", target.name);
+  }
+  const length = editors.reduce((sum, editor) => sum + editor.value.length, 0);
+  pause = setTimeout(refresh, length > 20_000 ? 400 : 40);
+});
+form.addEventListener("formdata", ({ formData }) => {
+  const editor = document.activeElement;
+  if (editor instanceof HTMLTextAreaElement && editor.name === "asm") {
+    formData.set("line", String(editor.value.slice(0, editor.selectionStart).split("\n").length));
+  }
+});
+form.addEventListener("submit", (event) => {
+  event.preventDefault();
+  clearTimeout(pause);
+  refresh(/** @type {HTMLButtonElement | null} */ (event.submitter));
+});
+form.addEventListener("click", (event) => {
+  const target = /** @type {HTMLElement} */ (event.target);
+  const row = /** @type {HTMLElement | null} */ (target.closest(".listing p"));
+  const link = target.closest("a");
+  if (link?.dataset.place) {
+    goToPlace(link);
+  } else if (link?.matches(".to")) {
+    inspect(/** @type {HTMLElement} */ (rowAfter(document.getElementById(link.hash.slice(1)), "next")));
+  } else if (row && (!link || link === row.firstElementChild)) {
+    inspect(row);
+  } else {
+    // Leaving the page would lose the file.
+    if (link && upload) link.target = "_blank";
+    return;
+  }
+  event.preventDefault();
+});
+
+/**
+ * The nearest row of the listing in a direction, across its blocks.
+ * @param {Element | null | undefined} from
+ * @param {"next" | "previous"} way
+ * @returns {Element | null | undefined}
+ */
+function rowAfter(from, way) {
+  const edge = way === "next" ? "firstElementChild" : "lastElementChild";
+  const found = from?.[`${way}ElementSibling`] ?? from?.parentElement?.[`${way}ElementSibling`]?.[edge];
+  return found && !found.matches("p") ? rowAfter(found, way) : found;
+}
+
+form.addEventListener("keydown", (event) => {
+  const way = /** @type {const} */ ({ ArrowDown: "next", ArrowUp: "previous" })[event.key];
+  if (!way || !(/** @type {Element} */ (event.target).closest(".listing"))) return;
+  event.preventDefault();
+  inspect(/** @type {HTMLElement} */ (rowAfter(form.querySelector(".listing [aria-current]"), way)));
+});
+for (const editor of editors) {
+  for (const kind of ["keyup", "click"]) editor.addEventListener(kind, () => form.ariaBusy !== "true" && followCaret(editor));
+  // The two sides have the same lines, so they scroll together.
+  const box = /** @type {HTMLElement} */ (editor.closest(".code"));
+  box.addEventListener("scroll", () => {
+    if (!box.matches(":hover, :focus-within")) return;
+    for (const other of form.querySelectorAll(".code")) if (other !== box) other.scrollTop = box.scrollTop;
+  });
+}
+if (upload) {
+  addEventListener("dragover", (event) => event.preventDefault());
+  addEventListener("drop", (event) => {
+    event.preventDefault();
+    if (event.dataTransfer?.files.length) upload.files = event.dataTransfer.files;
+    openFile();
+  });
+} else {
+  addEventListener("popstate", ({ state }) => restore(state));
+  if (history.state && !location.search) restore(history.state);
+  else remember(false);
+}

@@ -1,0 +1,122 @@
+import assert from "node:assert/strict";
+import { DARK, NO_SCRIPT, PHONE, assertAccessible, pageTest } from "./harness.js";
+
+/** @typedef {import("./harness.js").Page} Page */
+
+/**
+ * Waits until a text area has this text.
+ * @param {Page} page
+ * @param {string} id
+ * @param {string} text
+ */
+function shows(page, id, text) {
+  const has = (/** @type {string[]} */ [id, text]) => /** @type {HTMLTextAreaElement} */ (document.getElementById(id)).value === text;
+  return page.waitForFunction(has, [id, text]);
+}
+
+pageTest("either side follows the other, and the address holds the state", async (page) => {
+  await page.goto("/workbench?gpu=gfx942");
+  await page.locator("#asm").pressSequentially("v_mov_b32 v0, v1");
+  await shows(page, "hex", "7e000301");
+  await page.locator("#hex").fill("00 00 81 bf");
+  await shows(page, "asm", "s_endpgm");
+  await page.locator(".bench [name=gpu]").selectOption("gfx900");
+  await page.waitForURL(/gpu=gfx900.*hex=00/);
+  await page.reload();
+  await shows(page, "asm", "s_endpgm");
+});
+
+pageTest("a fault is underlined where it is, with its help", async (page) => {
+  await page.goto("/workbench?gpu=gfx942");
+  await page.locator("#asm").fill("s_nop 0\ns_load_dwordx2 s[1:2], s[4:5], 0");
+  assert.equal(await page.locator("#asm-marks mark").textContent(), "s[1:2]");
+  assert.match((await page.locator(".problems small").textContent()) ?? "", /s\[0:1\]/);
+  await page.getByRole("link", { name: "Line 2" }).click();
+  assert.equal(await page.evaluate(() => String(getSelection())), "s[1:2]");
+});
+
+pageTest("an operand and its bits light each other, a click flips a bit, and Back undoes it", async (page) => {
+  await page.goto("/workbench?gpu=gfx942&asm=s_nop+0%0Av_mov_b32+v0,+v1+;+copy");
+  await page.locator(".listing p").nth(1).locator("button").click();
+  await page.locator(".token", { hasText: "v1" }).hover();
+  assert.equal(await page.locator(".field.lit b").textContent(), "src0");
+  await page.locator("[data-bit='17']").hover();
+  assert.equal(await page.locator(".token.lit").textContent(), "v0");
+  await page.locator("[data-bit='17']").click();
+  await shows(page, "asm", "s_nop 0\nv_mov_b32_e32 v1, v1 ; copy");
+  await shows(page, "hex", "bf800000\n7e020301");
+  await page.goBack();
+  await shows(page, "hex", "bf800000\n7e000301");
+});
+
+pageTest(
+  "the copy buttons give bytes, dwords and a call to the API",
+  async (page) => {
+    await page.goto("/workbench?gpu=gfx942&asm=s_endpgm");
+    const copied = async (/** @type {string} */ name) => {
+      await page.getByRole("button", { name, exact: true }).click();
+      return page.evaluate(() => navigator.clipboard.readText());
+    };
+    assert.equal(await copied("bytes"), "00 00 81 bf");
+    assert.equal(await copied("dwords"), "bf810000");
+    assert.match(await copied("curl"), /^curl 'http.*\/api\/v1\/encode' .* -d '\{"gpu":"gfx942","source":"s_endpgm"\}'$/);
+  },
+  { permissions: ["clipboard-read", "clipboard-write"] },
+);
+
+pageTest(
+  "encoding, flipping and decoding work without a script",
+  async (page) => {
+    await page.goto("/workbench?gpu=gfx942");
+    await page.locator("#asm").fill("s_nop 0");
+    await page.getByRole("button", { name: "Encode" }).click();
+    await page.locator("[data-bit='1']").click();
+    await page.waitForURL(/s_nop%202/);
+    assert.equal(await page.locator("#hex").inputValue(), "bf800002");
+    await page.locator("#hex").fill("bf810000");
+    await page.getByRole("button", { name: "Decode" }).click();
+    await page.waitForURL(/hex=bf810000/);
+    assert.equal(await page.locator("#asm").inputValue(), "s_endpgm");
+  },
+  NO_SCRIPT,
+);
+
+pageTest("the port check follows the text", async (page) => {
+  await page.goto("/workbench/port?from=gfx803&to=gfx900");
+  await page.locator("#source").fill("v_add_u32 v0, vcc, v1, v2");
+  await page.locator(".ported", { hasText: "v_add_co_u32 v0, vcc, v1, v2" }).waitFor();
+});
+
+pageTest("a kernel of 50,000 instructions opens, and only the rows in sight are laid out", async (page) => {
+  const loop = [...Array(49).fill(0x7e000301), 0xbf84ffce];
+  const code = new Uint32Array(Array(1000).fill(loop).flat());
+  await page.goto("/workbench/file");
+  await page.locator(".bench [name=gpu]").selectOption("gfx942");
+  await page.locator("[type=file]").setInputFiles({ name: "long.bin", mimeType: "application/octet-stream", buffer: Buffer.from(code.buffer) });
+  const listing = page.locator(".listing");
+  await listing.evaluate((list) => list.scrollTo(0, list.scrollHeight));
+  await page.locator(".listing section:last-of-type p:last-child a").first().click();
+  await page.locator(".spoken", { hasText: "s_cbranch_scc0" }).waitFor();
+  const [rows, laidOut] = await listing.evaluate((list) => {
+    const rows = [...list.querySelectorAll("p")];
+    return [rows.length, rows.filter((row) => row.checkVisibility({ contentVisibilityAuto: true })).length];
+  });
+  assert.equal(rows, 50_000);
+  assert.ok(laidOut < 1000, `${laidOut} rows are laid out`);
+});
+
+for (const [name, options] of Object.entries({ wide: {}, "dark and narrow": { ...DARK, ...PHONE } })) {
+  pageTest(
+    `each tab is accessible: ${name}`,
+    async (page) => {
+      await page.goto("/workbench");
+      const examples = await page.locator(".example").evaluateAll((links) => links.map((link) => link.getAttribute("href") ?? ""));
+      const port = "/workbench/port?from=gfx803&to=gfx1100&source=s_nop+0%0Av_mac_f32+v0,v1,v2%0Ads_read_b32+v0,v1";
+      for (const url of ["/workbench", ...examples, port, "/workbench/file"]) {
+        await page.goto(url);
+        await assertAccessible(page);
+      }
+    },
+    options,
+  );
+}
