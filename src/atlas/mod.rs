@@ -4,6 +4,7 @@
 mod gpus;
 mod operations;
 mod requirements;
+mod targets;
 mod uses;
 
 use std::collections::BTreeMap;
@@ -25,6 +26,10 @@ pub(crate) struct Atlas {
     operations: operations::Operations,
     /// By GPU, in its default mode.
     features: Vec<FeatureSet>,
+    /// By GPU.
+    caches: Vec<targets::Cache>,
+    /// By class: the GPUs whose records or matcher rows name it.
+    class_gpus: Vec<GpuSet>,
 }
 
 /// Where an instruction lies in the opcode maps.
@@ -79,6 +84,8 @@ impl Atlas {
             places,
             operations: operations::Operations::new(&catalog, &records),
             features: isa.gpus.iter().map(|gpu| gpu.feature_set(isa)).collect(),
+            caches: targets::Cache::for_each_gpu(isa),
+            class_gpus: uses::gpus_by_class(isa),
             records,
             catalog,
         }

@@ -13,12 +13,14 @@ use crate::catalog::{
 const ENCODING_MARKS: [&str; 4] = ["_vbuffer", "_pseudo", "_opsel", "_vop3"];
 
 /// Operations that gfx12 renamed and LLVM gave new keys.
-const SAME_OPERATIONS: [(&str, &str); 5] = [
+const SAME_OPERATIONS: [(&str, &str); 7] = [
     ("export", "exp"),
     ("ds_direct_load", "lds_direct_load"),
     ("ds_param_load", "lds_param_load"),
     ("v_max_num_f64", "v_max_f64"),
     ("v_min_num_f64", "v_min_f64"),
+    ("v_dual_max_num_f32", "v_dual_max_f32"),
+    ("v_dual_min_num_f32", "v_dual_min_f32"),
 ];
 
 pub(super) struct Operations {

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::{Atlas, merge};
-use crate::catalog::{Amdgpu, Condition, FeatureId, FeatureSet, GpuId, GpuSet, MnemonicId, RequirementId};
+use crate::catalog::{Amdgpu, Condition, Feature, FeatureId, FeatureSet, GpuId, GpuSet, MnemonicId, RequirementId};
 
 impl Condition {
     /// Each feature that it tests, and whether it wants that feature off.
@@ -30,7 +30,21 @@ impl Condition {
     }
 }
 
+fn holds(isa: &Amdgpu, requirement: RequirementId, features: &FeatureSet) -> bool {
+    isa.requirements[requirement].0.iter().all(|&predicate| isa.predicates[predicate].condition.holds(features))
+}
+
 impl Atlas {
+    /// In the GPU's default mode.
+    pub fn meets(&self, gpu: GpuId, requirement: RequirementId) -> bool {
+        holds(self.isa(), requirement, self.features_of(gpu))
+    }
+
+    /// All but LLVM's nameless placeholder.
+    pub fn features(&self) -> impl Iterator<Item = (FeatureId, &Feature)> {
+        self.isa().features.entries().filter(|(_, feature)| !feature.name.is_empty())
+    }
+
     /// In the GPU's default mode.
     pub fn features_of(&self, gpu: GpuId) -> &FeatureSet {
         &self.features[gpu.index()]
@@ -43,9 +57,9 @@ impl Atlas {
             return false;
         };
         features.enable(isa, true16);
-        let met =
-            |id: RequirementId| isa.requirements[id].0.iter().all(|&id| isa.predicates[id].condition.holds(&features));
-        isa.rows_of(mnemonic).iter().any(|row| met(row.requirement) && isa.records[row.record].mnemonic == mnemonic)
+        isa.rows_of(mnemonic)
+            .iter()
+            .any(|row| holds(isa, row.requirement, &features) && isa.records[row.record].mnemonic == mnemonic)
     }
 
     /// The features that an instruction needs, each with the GPUs on which every encoding of it does.

@@ -1,7 +1,7 @@
 //! Which operand classes an instruction uses, and for what.
 
 use super::{Atlas, merge};
-use crate::catalog::{Amdgpu, ClassId, GpuSet, MnemonicId, Operand, OperandClass, Record};
+use crate::catalog::{Amdgpu, ClassId, GpuId, GpuSet, MnemonicId, Operand, OperandClass, Record};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Role {
@@ -31,9 +31,10 @@ impl Role {
     }
 }
 
-/// Brackets and commas are classes to the matcher, but nothing to look up.
+/// Brackets, `off` and `vcc` are classes to the matcher, but nothing to look up.
 fn is_word(class: &OperandClass) -> bool {
     class.name.starts_with(|c: char| c.is_ascii_alphabetic())
+        && !["off", "vcc", "vcc_lo"].contains(&class.name.as_str())
 }
 
 /// Whether an operand of a VOPD pair belongs to the half that is `mnemonic`.
@@ -45,7 +46,48 @@ fn belongs_to(record: &Record, operand: &Operand, mnemonic: MnemonicId) -> bool 
     }
 }
 
+pub(super) fn gpus_by_class(isa: &Amdgpu) -> Vec<GpuSet> {
+    let (mut shapes, mut signatures) =
+        (vec![GpuSet::default(); isa.shapes.len()], vec![GpuSet::default(); isa.signatures.len()]);
+    let add = |set: &mut GpuSet, more| *set = *set | more;
+    for row in isa.rows.iter() {
+        let record = &isa.records[row.record];
+        add(&mut shapes[record.shape.index()], isa.gpus_of(record));
+        add(&mut signatures[row.signature.index()], isa.gpus_of(record));
+    }
+    let mut classes = vec![GpuSet::default(); isa.classes.len()];
+    for (shape, gpus) in isa.shapes.iter().zip(shapes) {
+        shape.operands.iter().for_each(|&operand| add(&mut classes[isa.operands[operand].class.index()], gpus));
+    }
+    for (signature, gpus) in isa.signatures.iter().zip(signatures) {
+        signature.0.iter().for_each(|class| add(&mut classes[class.index()], gpus));
+    }
+    classes
+}
+
 impl Atlas {
+    /// The registers that a record reads without an operand.
+    pub fn implicit_reads(&self, record: &Record, gpu: GpuId) -> Vec<&str> {
+        let isa = self.isa();
+        // LLVM's DS records list M0 on every generation, but from gfx9 on it no longer bounds LDS addresses.
+        let keeps_m0 = ["addtid", "append", "consume", "gws", "ordered"]
+            .iter()
+            .any(|part| isa.name(record.mnemonic).contains(part));
+        let drops_m0 = isa.gpus[gpu].generation >= 9 && matches!(isa.format_of(record), "DS" | "VDS") && !keeps_m0;
+        let may_use_gds =
+            self.features_of(gpu).has_named(isa, "gds") && isa.shapes[record.shape].syntax.contains("$gds");
+        let reads = isa.behaviours[record.behaviour].reads.iter().filter_map(|name| match name.as_str() {
+            "m0" if drops_m0 => may_use_gds.then_some("m0 with gds"),
+            name => Some(name),
+        });
+        reads.collect()
+    }
+
+    /// The GPUs whose records name a class. The assembler may still refuse it on some.
+    pub fn gpus_naming(&self, class: ClassId) -> GpuSet {
+        self.class_gpus[class.index()]
+    }
+
     pub fn operand_uses(&self, mnemonic: MnemonicId) -> Vec<((ClassId, Role), GpuSet)> {
         let isa = self.isa();
         let mut uses = Vec::new();

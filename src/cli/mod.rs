@@ -10,6 +10,7 @@ mod kernels;
 mod lookup;
 mod port;
 mod serve;
+mod show;
 
 use std::io::ErrorKind;
 use std::process::ExitCode;
@@ -39,6 +40,8 @@ enum Command {
     Kernels(kernels::Args),
     /// Say what becomes of each line of a kernel on another GPU
     Port(port::Args),
+    /// Show an instruction: what it does, its GPUs, syntax, operands and bits
+    Show(show::Args),
     /// List what one GPU adds, removes, renames and re-encodes, compared with another
     Diff(diff::Args),
 }
@@ -57,6 +60,7 @@ pub fn main() -> ExitCode {
         Command::Identify(args) => identify::run(args),
         Command::Kernels(args) => kernels::run(args),
         Command::Port(args) => port::run(args),
+        Command::Show(args) => show::run(args),
         Command::Diff(args) => diff::run(args),
     };
     outcome.unwrap_or_else(|error| {

@@ -38,10 +38,16 @@ pub(super) async fn run(args: Args) -> Result<ExitCode> {
     };
     let state = State::at(args.state)?;
     let app = App::new(ingest::ready(&state).await?);
+    warm_up(&app);
     tokio::spawn(follow_ingests(state, app.clone()));
     println!("isadex is ready at http://{}", listener.local_addr()?);
     axum::serve(listener, web::router(app)).with_graceful_shutdown(stop_signal()).await?;
     Ok(ExitCode::SUCCESS)
+}
+
+fn warm_up(app: &App) {
+    let explorer = app.explorer();
+    std::thread::spawn(move || explorer.warm_up());
 }
 
 /// Serves each new generation once it is published, with no restart.
@@ -58,6 +64,7 @@ async fn follow_ingests(state: State, app: App) {
         match Explorer::open(generation).await {
             Ok(explorer) => {
                 app.switch_to(explorer);
+                warm_up(&app);
                 eprintln!("Now serving generation {seen}");
             }
             Err(error) => tracing::error!("generation {seen} is not served: {error:#}"),

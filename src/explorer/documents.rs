@@ -1,5 +1,7 @@
 //! What search knows of the AMDGPU reference pages.
 
+use std::collections::BTreeSet;
+
 use super::formats::describe_format;
 use super::{format_names, urls};
 use crate::atlas::Atlas;
@@ -7,7 +9,7 @@ use crate::catalog::Gpu;
 use crate::search::Document;
 
 pub(crate) fn documents(atlas: &Atlas) -> Vec<Document> {
-    instructions(atlas).chain(gpus(atlas)).chain(formats(atlas)).chain(features(atlas)).collect()
+    instructions(atlas).chain(gpus(atlas)).chain(formats(atlas)).chain(operands(atlas)).chain(features(atlas)).collect()
 }
 
 /// `CDNA3: Instinct MI300A, Instinct MI300X`
@@ -44,8 +46,35 @@ fn formats(atlas: &Atlas) -> impl Iterator<Item = Document> {
     })
 }
 
+fn operands(atlas: &Atlas) -> impl Iterator<Item = Document> {
+    atlas.isa().classes.entries().filter_map(|(id, class)| {
+        // What is written differs between generations: `glc` is `sc0` on CDNA3.
+        let gpus = atlas.architectures.iter().map(|architecture| architecture.representative);
+        let is_written_by_name = class.registers.is_none();
+        let everywhere = gpus.filter(|_| is_written_by_name).filter_map(|gpu| atlas.describe_class(id, Some(gpu)));
+        let spellings = everywhere.flat_map(|it| it.values.into_iter().map(|value| value.text).chain([it.syntax]));
+        let spellings = spellings.collect::<Vec<_>>().join(" ");
+        let words = spellings.split(|c: char| !c.is_alphanumeric() && c != '_');
+        let names: BTreeSet<_> = words.filter(|word| word.len() > 2 && word.starts_with(char::is_alphabetic)).collect();
+        Some(Document {
+            kind: "operand",
+            name: class.name.clone(),
+            url: urls::operand(&class.name),
+            summary: atlas.describe_class(id, None)?.about,
+            other_names: names
+                .into_iter()
+                .filter(|name| name.contains('_') || !name.contains(char::is_uppercase))
+                .map(str::to_owned)
+                .collect(),
+            keywords: "operand class modifier".to_owned(),
+            weight: 0.55,
+            ..Document::default()
+        })
+    })
+}
+
 fn features(atlas: &Atlas) -> impl Iterator<Item = Document> {
-    atlas.isa().features.entries().map(|(id, feature)| Document {
+    atlas.features().map(|(id, feature)| Document {
         kind: "feature",
         name: feature.name.clone(),
         url: urls::feature(&feature.name),

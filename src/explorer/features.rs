@@ -60,7 +60,7 @@ impl Explorer {
     pub async fn features(&self, gpu: Option<GpuId>) -> Result<Vec<FeatureItem>> {
         let (atlas, isa) = (&self.atlas, self.atlas.isa());
         let counts = self.store.instructions_by_feature(gpu).await?;
-        let held = isa.features.entries().filter(|(id, _)| gpu.is_none_or(|gpu| atlas.features_of(gpu).has(*id)));
+        let held = atlas.features().filter(|(id, _)| gpu.is_none_or(|gpu| atlas.features_of(gpu).has(*id)));
         let item = |(id, _)| {
             let Link { name, url } = atlas.feature_link(id);
             let instructions = counts.iter().find(|(feature, _)| *feature == id).map_or(0, |&(_, count)| count);

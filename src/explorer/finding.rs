@@ -55,7 +55,7 @@ fn bare(text: &str) -> &str {
     text.trim_matches(|c: char| !c.is_alphanumeric() && c != '_')
 }
 
-fn hit(kind: &str, name: impl Into<String>, url: String, summary: impl Into<String>) -> Hit {
+pub(super) fn hit(kind: &str, name: impl Into<String>, url: String, summary: impl Into<String>) -> Hit {
     Hit { kind: kind.to_owned(), name: name.into(), url, summary: summary.into() }
 }
 
@@ -89,7 +89,7 @@ impl Explorer {
         }
     }
 
-    fn instruction_hit(&self, mnemonic: MnemonicId, gpu: Option<GpuId>) -> Hit {
+    pub(super) fn instruction_hit(&self, mnemonic: MnemonicId, gpu: Option<GpuId>) -> Hit {
         let name = self.atlas.isa().name(mnemonic);
         let url = urls::on_gpu(&urls::instruction(name), gpu.map(|gpu| self.atlas.gpu_name(gpu)));
         hit("instruction", name, url, self.atlas.summary(mnemonic, gpu))
@@ -104,6 +104,12 @@ impl Explorer {
             let gpus = record.map(|id| atlas.isa().gpus_of(&atlas.isa().records[id]));
             let gpus = gpus.filter(|gpus| !gpu.is_some_and(|gpu| gpus.contains(gpu)));
             return Some(self.instruction_hit(mnemonic, gpus.and_then(|gpus| atlas.typical(gpus)).or(gpu)));
+        }
+        // Before the record of the same name.
+        if let Some(class) = atlas.isa().classes.find(|class| class.name == name && !class.is_token)
+            && let Some(description) = atlas.describe_class(class, None)
+        {
+            return Some(self.on_gpu(hit("operand", name, urls::operand(name), description.about), gpu));
         }
         let named = atlas.isa().resolve_gpu(name)?;
         let name = atlas.gpu_name(named);
@@ -162,12 +168,6 @@ impl Explorer {
             List { total, items }.map(|found| self.on_gpu(found, filter.gpu))
         };
         Ok(Found { hits, direct: None, notes: Vec::new() })
-    }
-
-    /// Assembly or hex, as a link to the workbench followed by the instruction's page.
-    fn as_code(&self, text: &str, gpu: Option<GpuId>) -> Option<Vec<Hit>> {
-        let _ = (text, gpu);
-        None
     }
 }
 

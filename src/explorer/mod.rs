@@ -5,9 +5,11 @@ pub(crate) mod crossref;
 pub(crate) mod descriptions;
 pub(crate) mod diff;
 mod documents;
+pub(crate) mod encodings;
 mod error;
 pub(crate) mod features;
 pub(crate) mod finding;
+pub(crate) mod folding;
 pub(crate) mod formats;
 pub(crate) mod gpus;
 pub(crate) mod guide;
@@ -17,8 +19,10 @@ mod list;
 pub(crate) mod matrix;
 mod names;
 mod on_gpu;
+pub(crate) mod operands;
 pub(crate) mod relatives;
 pub(crate) mod timing;
+mod typed_code;
 pub(crate) mod urls;
 
 use std::collections::BTreeMap;
@@ -76,6 +80,16 @@ impl Explorer {
             attachments,
             generation,
         })
+    }
+
+    /// Builds what the first pages and searches would otherwise wait for.
+    pub fn warm_up(&self) {
+        self.lineage();
+        for architecture in &self.atlas.architectures {
+            self.atlas.target(architecture.representative, None).decode(&[0; 4]);
+        }
+        self.atlas.isa().classes.entries().for_each(|(class, _)| _ = self.atlas.describe_class(class, None));
+        self.near("v_add_f23", "/");
     }
 
     /// The bytes that an `ingest::Attachment` of this name packed.

@@ -90,11 +90,13 @@ impl Atlas {
         let mut start = stem(self.isa().name(mnemonic));
         loop {
             let shares =
-                |name: &str| name.strip_prefix(start).is_some_and(|rest| rest.is_empty() || rest.starts_with('_'));
+                |name: &str| name.strip_prefix(start).is_some_and(|rest| !rest.starts_with(char::is_alphabetic));
             let others = self.instructions().filter(|&id| id != mnemonic && self.has(gpu, id));
             let siblings: Vec<_> = others.filter(|&id| shares(self.isa().name(id))).collect();
-            match start.rsplit_once('_') {
-                Some((shorter, _)) if siblings.len() < 3 && shorter.contains('_') => start = shorter,
+            let without_last_part = start.rsplit_once('_').map(|(shorter, _)| shorter).filter(|it| it.contains('_'));
+            let without_number = Some(start.trim_end_matches(|c: char| c.is_ascii_digit())).filter(|it| *it != start);
+            match without_number.or(without_last_part) {
+                Some(shorter) if siblings.len() < 3 => start = shorter,
                 _ => return (start, siblings),
             }
         }

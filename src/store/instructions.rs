@@ -111,13 +111,9 @@ impl Store {
         query.push(" GROUP BY 1").build_query_as().fetch_all(&self.pool).await
     }
 
-    /// Each role that an operand class has, with the GPUs on which it has it.
-    pub async fn uses_of_class(&self, class: ClassId) -> Result<Vec<(String, Vec<GpuId>)>> {
-        let query = "SELECT role, group_concat(DISTINCT gpu) \
-                     FROM (SELECT DISTINCT role, gpu_set FROM mnemonic_operand WHERE operand_class = ?) \
-                     JOIN gpu_set_member USING (gpu_set) GROUP BY role";
-        let rows: Vec<(String, Option<String>)> =
-            sqlx::query_as(query).bind(number(class)).fetch_all(&self.pool).await?;
-        Ok(rows.into_iter().map(|(role, gpus)| (role, ids(gpus))).collect())
+    pub async fn roles_of_class(&self, class: ClassId, gpu: Option<GpuId>) -> Result<Vec<String>> {
+        let mut query = QueryBuilder::new("SELECT DISTINCT role FROM mnemonic_operand WHERE operand_class = ");
+        on_gpu(query.push_bind(number(class)), gpu);
+        query.build_query_scalar().fetch_all(&self.pool).await
     }
 }

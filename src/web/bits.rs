@@ -1,5 +1,6 @@
 //! The bit diagram: a row for each dword, with bit 31 at the left as in AMD's manuals.
 
+use std::cell::RefCell;
 use std::fmt::{self, Display, Formatter};
 
 use askama::filters::{Escaper, Html, HtmlSafe};
@@ -13,6 +14,21 @@ pub(super) struct Field {
     pub hue: Option<usize>,
     /// Shown on hover.
     pub meaning: String,
+}
+
+/// Hands out hues in turn, so that a field keeps its own in every diagram of a page.
+#[derive(Default)]
+pub(super) struct Hues(RefCell<Vec<String>>);
+
+impl Hues {
+    pub fn of(&self, field: &str) -> usize {
+        let mut known = self.0.borrow_mut();
+        let position = known.iter().position(|name| name == field).unwrap_or_else(|| {
+            known.push(field.to_owned());
+            known.len() - 1
+        });
+        position % 8
+    }
 }
 
 /// Renders as HTML: write `{{ diagram }}` in a template.
@@ -46,7 +62,8 @@ impl Diagram {
         })?;
         // Letters for each bit decide at which widths the name must turn upright.
         out.write_str(match field.name.len() as f32 / width as f32 {
-            3.6.. => " tight",
+            5.1.. => " tight",
+            3.6.. => " firm",
             2.1.. => " snug",
             1.6.. => " close",
             _ => "",

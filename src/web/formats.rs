@@ -10,7 +10,7 @@ use axum::{Json, Router};
 use serde::Deserialize;
 use utoipa::IntoParams;
 
-use super::bits::{Diagram, Field};
+use super::bits::{Diagram, Field, Hues};
 use super::instructions::InstructionTable;
 use super::page::OnGpu;
 use super::{App, Page, Query, render};
@@ -43,12 +43,12 @@ async fn list_page(page: Page) -> Result<Response> {
     render(&ListPage { formats: page.explorer.formats(page.gpu_id).await?, page })
 }
 
-fn diagram(layout: &Layout) -> Diagram {
+fn diagram(layout: &Layout, hues: &Hues) -> Diagram {
     let covered =
         |bit: &u32| layout.fields.iter().flat_map(|field| &field.bits).any(|&(high, low)| (low..=high).contains(bit));
     let open: Vec<u32> = (0..layout.bytes * 8).filter(|bit| !covered(bit)).collect();
     let open = open.chunk_by(|a, b| a + 1 == *b).map(|run| (run[run.len() - 1], run[0])).collect();
-    let fields = layout.fields.iter().enumerate().map(|(position, field)| Field {
+    let fields = layout.fields.iter().map(|field| Field {
         name: match field.marker {
             Some(marker) => format!(
                 "{marker:0width$b}",
@@ -57,7 +57,7 @@ fn diagram(layout: &Layout) -> Diagram {
             None => field.name.to_owned(),
         },
         bits: field.bits.clone(),
-        hue: field.marker.is_none().then_some(position),
+        hue: field.marker.is_none().then(|| hues.of(field.name)),
         meaning: field.marker.map(|_| "marks the format".to_owned()).unwrap_or_default(),
     });
     let rest = Field { name: String::new(), bits: open, hue: None, meaning: String::new() };
@@ -69,6 +69,7 @@ fn diagram(layout: &Layout) -> Diagram {
 struct FormatPage {
     page: Page,
     format: FormatDetail,
+    hues: Hues,
     /// What the chosen GPU calls it, if it has it.
     own_name: Option<&'static str>,
     table: InstructionTable,
@@ -79,7 +80,7 @@ async fn format_page(page: Page, Path(typed): Path<String>, Query(paging): Query
     let filters = InstructionFilters { gpu: page.gpu.clone(), format: Some(name.to_owned()), ..Default::default() };
     let table = InstructionTable::new(&page, &filters, paging).await?;
     let own_name = page.gpu_id.and_then(|gpu| atlas.format_on(name, gpu).ok());
-    render(&FormatPage { format: atlas.format(name), own_name, table, page })
+    render(&FormatPage { format: atlas.format(name), hues: Hues::default(), own_name, table, page })
 }
 
 enum Cell<'a> {

@@ -32,21 +32,39 @@ pub(super) fn routes() -> Router<App> {
 pub(super) struct GpuGrid<'a> {
     page: &'a Page,
     present: GpuSet,
+    /// Those that have the same thing under another name, and its page on each.
+    renamed: Vec<(GpuId, Link)>,
     shown: Option<GpuId>,
+}
+
+struct GridCell<'a> {
+    name: &'a str,
+    is_present: bool,
+    is_shown: bool,
+    renamed: Option<&'a Link>,
 }
 
 impl<'a> GpuGrid<'a> {
     pub fn new(page: &'a Page, present: GpuSet, shown: Option<GpuId>) -> Self {
-        Self { page, present, shown }
+        Self { page, present, renamed: Vec::new(), shown }
     }
 
-    /// Newest first: the architecture, and each GPU's number, presence and whether it is shown.
-    fn rows(&self) -> impl Iterator<Item = (&str, Vec<(&str, bool, bool)>)> {
+    pub fn with_renamed(self, renamed: Vec<(GpuId, Link)>) -> Self {
+        Self { renamed, ..self }
+    }
+
+    /// Newest first.
+    fn rows(&self) -> impl Iterator<Item = (&str, Vec<GridCell<'_>>)> {
         let atlas = &self.page.explorer.atlas;
         atlas.architectures.iter().rev().map(|architecture| {
             let gpus = architecture.gpus.iter().copied();
             let gpus = gpus.filter(|&gpu| !atlas.isa().gpus[gpu].is_generic() || self.shown == Some(gpu));
-            let cell = |gpu| (atlas.gpu_name(gpu), self.present.contains(gpu), self.shown == Some(gpu));
+            let cell = |gpu| GridCell {
+                name: atlas.gpu_name(gpu),
+                is_present: self.present.contains(gpu),
+                is_shown: self.shown == Some(gpu),
+                renamed: self.renamed.iter().find(|(other, _)| *other == gpu).map(|(_, link)| link),
+            };
             (architecture.name.as_str(), gpus.map(cell).collect())
         })
     }

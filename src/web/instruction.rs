@@ -1,16 +1,22 @@
 //! The page of one AMDGPU instruction.
 
+use std::sync::Arc;
+
 use askama::Template;
-use axum::Router;
-use axum::extract::Path;
+use axum::extract::{Path, State};
 use axum::response::{IntoResponse, Redirect, Response};
 use axum::routing::get;
+use axum::{Json, Router};
 
 use super::gpus::GpuGrid;
-use super::{App, Page, render};
-use crate::catalog::{GpuId, MnemonicId};
+use super::page::OnGpu;
+use super::samples::Painter;
+use super::{App, Page, Query, render};
+use crate::catalog::{GpuId, MnemonicId, RecordId};
+use crate::explorer::encodings::{InstructionDetail, Sample};
+use crate::explorer::folding::Folded;
 use crate::explorer::relatives::{Era, NameOnGpus};
-use crate::explorer::{Error, Link, Result, urls};
+use crate::explorer::{Error, Explorer, Link, Result, urls};
 
 const MOST_SIBLINGS: usize = 24;
 
@@ -25,7 +31,9 @@ const SECTIONS: &[Section] = &[
 ];
 
 pub(super) fn routes() -> Router<App> {
-    Router::new().route("/amdgpu/{mnemonic}", get(instruction))
+    Router::new()
+        .route("/amdgpu/{mnemonic}", get(instruction))
+        .route("/api/v1/instructions/{isa}/{mnemonic}", get(detail))
 }
 
 /// What the chosen GPU has in place of an instruction that it lacks.
@@ -51,11 +59,27 @@ struct InstructionPage<'a> {
     formats: Vec<&'static str>,
     grid: GpuGrid<'a>,
     features: Vec<Link>,
-    eras: Vec<Era>,
+    architecture: String,
+    encodings: Vec<Folded<'a>>,
+    /// The record that `?record=` picks from a table of forms.
+    chosen: Option<RecordId>,
+    eras: Vec<(Era, Option<Sample>)>,
+    painter: Painter,
+    twin: String,
     stem: &'a str,
     siblings: Vec<Link>,
     more_siblings: bool,
     sections: Vec<String>,
+}
+
+impl InstructionPage<'_> {
+    fn is_chosen(&self, encoding: &Folded) -> bool {
+        self.chosen == Some(encoding.record)
+    }
+
+    fn is_shown(&self, era: &Era) -> bool {
+        era.gpus.iter().any(|gpu| gpu == self.shown)
+    }
 }
 
 async fn instruction(page: Page, Path(typed): Path<String>) -> Result<Response> {
@@ -78,6 +102,15 @@ async fn instruction(page: Page, Path(typed): Path<String>) -> Result<Response> 
         }
     });
     let features = atlas.needed_features(id).into_iter().filter(|(_, gpus)| gpus.contains(gpu));
+    let chosen = page.parameter("record").and_then(|record| atlas.record_named(record));
+    let with_sample = |era: Era| {
+        // The oldest GPU of an era has the bits that all of them have.
+        let on = Some(gpu).filter(|&gpu| era.set.contains(gpu)).or(era.set.iter().next());
+        let sample = on.and_then(|on| atlas.first_sample(era.name, on));
+        (era, sample)
+    };
+    let counterparts = isa.gpus.entries().filter_map(|(other, _)| Some((other, atlas.counterpart(id, gpu, other)?)));
+    let renamed = counterparts.filter(|&(_, name)| name != id).map(|(other, name)| (other, link(name)));
     let (stem, siblings) = atlas.siblings(id, gpu);
     render(&InstructionPage {
         page: &page,
@@ -88,12 +121,40 @@ async fn instruction(page: Page, Path(typed): Path<String>) -> Result<Response> 
         other_meaning: atlas.other_meaning(id, gpu),
         aliases: atlas.aliases_of(id),
         formats: atlas.item(id, Some(gpu)).formats,
-        grid: GpuGrid::new(&page, isa.gpus_with(id), Some(gpu)),
+        grid: GpuGrid::new(&page, isa.gpus_with(id), Some(gpu)).with_renamed(renamed.collect()),
         features: features.map(|(feature, _)| atlas.feature_link(feature)).collect(),
-        eras: atlas.eras(id, gpu),
+        architecture: isa.gpus[gpu].architecture(),
+        encodings: atlas.fold(id, gpu, chosen),
+        chosen,
+        eras: atlas.eras(id, gpu).into_iter().map(with_sample).collect(),
+        painter: Painter::default(),
+        twin: urls::on_gpu(
+            &format!("/api/v1/instructions{}", urls::instruction(name)),
+            page.gpu.as_ref().map(|_| atlas.gpu_name(gpu)),
+        ),
         stem,
         more_siblings: siblings.len() > MOST_SIBLINGS,
         siblings: siblings.into_iter().take(MOST_SIBLINGS).map(link).collect(),
         sections: SECTIONS.iter().map(|section| section(&page, id, gpu)).collect::<Result<_>>()?,
     })
+}
+
+/// One instruction with its encodings.
+///
+/// With a `gpu`, the name is taken as that GPU's assembler takes it, and only that GPU's encodings are given.
+#[utoipa::path(get, path = "/api/v1/instructions/{isa}/{mnemonic}",
+    params(("isa" = String, Path, description = "`amdgpu`. PTX names have a route of their own.", example = "amdgpu"),
+        ("mnemonic" = String, Path, description = "Or an alias, or a record's name.", example = "ds_read2_b32"), OnGpu),
+    responses((status = 200, description = "The instruction", body = InstructionDetail)))]
+pub(super) async fn detail(
+    State(explorer): State<Arc<Explorer>>,
+    Path((isa, name)): Path<(String, String)>,
+    Query(on): Query<OnGpu>,
+) -> Result<Response> {
+    if crate::explorer::crossref::find_isa(&isa)? != crate::catalog::Isa::Amdgpu {
+        return Ok(Redirect::temporary(&format!("/api/v1/instructions/ptx/{}", urls::escape(&name))).into_response());
+    }
+    let gpu = on.resolve(&explorer)?;
+    let named = explorer.find_instruction(&name, gpu)?;
+    Ok(Json(explorer.instruction(named, gpu)?).into_response())
 }

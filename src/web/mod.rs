@@ -15,10 +15,14 @@ mod matrix;
 mod meaning;
 mod metrics;
 mod openapi;
+mod operands;
 mod page;
+mod samples;
 mod search;
 #[cfg(test)]
 pub(crate) mod testing;
+#[cfg(test)]
+mod tests;
 mod text;
 mod workbench;
 
@@ -76,6 +80,7 @@ fn routes() -> Router<App> {
         .merge(gpus::routes())
         .merge(instruction::routes())
         .merge(instructions::routes())
+        .merge(operands::routes())
         .merge(search::routes())
         .merge(code::routes())
         .merge(workbench::routes())

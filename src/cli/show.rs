@@ -1,0 +1,140 @@
+//! `isadex show`
+
+use std::io::{BufWriter, Write, stdout};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::{Result, anyhow};
+
+use super::lookup::gpu_argument;
+use crate::atlas::Atlas;
+use crate::catalog::{GpuId, MnemonicId};
+use crate::explorer::encodings::Sample;
+use crate::explorer::folding::Folded;
+use crate::explorer::instructions::Opcode;
+use crate::ingest;
+
+const LINE_WIDTH: usize = 100;
+
+#[derive(clap::Args)]
+pub(super) struct Args {
+    /// A mnemonic, an alias, or the name of one of LLVM's records
+    name: String,
+    /// The GPU whose encodings to show [default: the newest that has the instruction]
+    #[arg(long)]
+    gpu: Option<String>,
+    /// Show the operands and bits of DPP, SDWA and NSA variants too
+    #[arg(long)]
+    all: bool,
+    /// Use the catalog in this state folder, not the embedded one
+    #[arg(long, value_name = "DIR")]
+    state: Option<PathBuf>,
+}
+
+pub(super) fn run(args: Args) -> Result<ExitCode> {
+    let atlas = Atlas::new(ingest::catalog_in(args.state.as_deref())?);
+    let chosen = args.gpu.as_deref().map(|name| gpu_argument(&atlas, name)).transpose()?;
+    let explained = |error: crate::explorer::Error| anyhow!(error.with_hint());
+    let named = atlas.find_instruction(&args.name, chosen).map_err(explained)?;
+    let (mnemonic, gpu) = atlas.settle(named, chosen).map_err(explained)?;
+    let mut out = BufWriter::new(stdout().lock());
+    write_text(&mut out, &atlas, mnemonic, gpu, args.all)?;
+    out.flush()?;
+    Ok(ExitCode::SUCCESS)
+}
+
+/// Writes `head`, then `text` wrapped to hang after it.
+fn hanging(out: &mut impl Write, head: &str, text: &str) -> std::io::Result<()> {
+    let (indent, mut line) = (head.chars().count(), head.to_owned());
+    for word in text.replace('`', "").split_whitespace() {
+        let length = line.chars().count();
+        if length > indent && length + word.chars().count() > LINE_WIDTH {
+            writeln!(out, "{}", std::mem::replace(&mut line, " ".repeat(indent)).trim_end())?;
+        }
+        line.extend([word, " "]);
+    }
+    writeln!(out, "{}", line.trim_end())
+}
+
+fn write_text(out: &mut impl Write, atlas: &Atlas, mnemonic: MnemonicId, gpu: GpuId, all: bool) -> std::io::Result<()> {
+    let isa = atlas.isa();
+    writeln!(out, "{} on {} ({})", isa.name(mnemonic), atlas.gpu_name(gpu), isa.gpus[gpu].architecture())?;
+    hanging(out, "", &format!("{} (Model-written.)", atlas.summary(mnemonic, Some(gpu))))?;
+    writeln!(out)?;
+    let features = atlas.needed_features(mnemonic).into_iter().filter(|(_, gpus)| gpus.contains(gpu));
+    let aliases =
+        atlas.aliases_of(mnemonic).into_iter().map(|alias| format!("{} ({})", alias.link.name, alias.availability));
+    let facts = [
+        ("GPUs", vec![isa.gpu_ranges(isa.gpus_with(mnemonic))]),
+        ("Granted by", features.map(|(feature, _)| isa.features[feature].name.clone()).collect()),
+        ("Also written", aliases.collect()),
+        (
+            "Beware",
+            Vec::from_iter(
+                atlas
+                    .other_meaning(mnemonic, gpu)
+                    .map(|it| format!("The name means something else on {}.", it.availability)),
+            ),
+        ),
+    ];
+    for (title, values) in facts.iter().filter(|(_, values)| !values.is_empty()) {
+        hanging(out, &format!("{title:14}"), &values.join(", "))?;
+    }
+    for encoding in atlas.fold(mnemonic, gpu, None) {
+        write_encoding(out, &encoding, all || encoding.variant.is_none())?;
+    }
+
+    writeln!(out, "\nAcross generations")?;
+    let eras = atlas.eras(mnemonic, gpu);
+    let gpus_width = eras.iter().map(|era| era.availability.chars().count()).max().unwrap_or(0);
+    let name_width = eras.iter().map(|era| era.mnemonic.len()).max().unwrap_or(0);
+    for era in eras {
+        let opcodes: Vec<_> = era.opcodes.iter().map(Opcode::to_string).collect();
+        writeln!(out, "  {:gpus_width$}  {:name_width$}  {}", era.availability, era.mnemonic, opcodes.join(", "))?;
+    }
+    Ok(())
+}
+
+fn example(sample: &Sample) -> String {
+    let wave = sample.wave.map(|wave| format!(" (wave{wave})")).unwrap_or_default();
+    format!("{}  ; {}{wave}", sample.text, sample.bytes())
+}
+
+fn write_encoding(out: &mut impl Write, encoding: &Folded, in_full: bool) -> std::io::Result<()> {
+    writeln!(
+        out,
+        "\n{}{}",
+        encoding.opcode,
+        encoding.variant.map(|variant| format!(" with {variant}")).unwrap_or_default()
+    )?;
+    hanging(out, "  Syntax      ", &encoding.syntax)?;
+    if let Some(sample) = &encoding.sample {
+        writeln!(out, "  Example     {}", example(sample))?;
+    }
+    if !in_full {
+        return Ok(());
+    }
+    for form in encoding.forms.iter().skip(1) {
+        writeln!(out, "              {}", example(&form.sample))?;
+    }
+    let fields =
+        encoding.sample.iter().flat_map(|sample| &sample.fields).rev().filter(|field| !field.is_ignored).map(|field| {
+            let runs = field
+                .bits
+                .iter()
+                .map(|(high, low)| if high == low { high.to_string() } else { format!("{high}:{low}") });
+            format!("{}[{}]", field.name, runs.collect::<Vec<_>>().join(","))
+        });
+    let implicit = [("Also reads", &encoding.reads), ("Also writes", &encoding.writes)];
+    let facts = [("Bits", fields.collect::<Vec<_>>().join(" "))]
+        .into_iter()
+        .chain(implicit.map(|(title, names)| (title, names.join(", "))));
+    for (title, text) in facts.filter(|(_, text)| !text.is_empty()) {
+        hanging(out, &format!("  {title:12}"), &text)?;
+    }
+    let width = encoding.operands.iter().map(|operand| operand.name.len() + 2).fold(12, usize::max);
+    for operand in &encoding.operands {
+        hanging(out, &format!("  {:width$}", operand.name), &format!("{}: {}", operand.role, operand.takes))?;
+    }
+    Ok(())
+}

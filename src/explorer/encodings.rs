@@ -1,0 +1,224 @@
+//! How is one instruction written and encoded?
+
+use serde::Serialize;
+use utoipa::ToSchema;
+
+use super::relatives::Era;
+use super::{Error, Explorer, Link, Result, urls};
+use crate::amdgpu::{BitField, Category, OperandDescription, Token};
+use crate::atlas::{Atlas, Place};
+use crate::catalog::{GpuId, MnemonicId, RecordId};
+
+#[derive(Debug, Serialize, ToSchema)]
+pub(crate) struct InstructionDetail {
+    pub isa: &'static str,
+    pub mnemonic: String,
+    pub url: String,
+    /// Model-written.
+    pub summary: String,
+    /// The GPU that was asked for, by its LLVM name.
+    pub gpu: Option<String>,
+    /// All that have an instruction of this name.
+    pub gpus: Vec<String>,
+    /// Other names that the assembler takes for it.
+    pub aliases: Vec<String>,
+    /// The LLVM intrinsics that are selected to it.
+    pub intrinsics: Vec<String>,
+    /// The clang builtins of those intrinsics.
+    pub builtins: Vec<String>,
+    /// The operation's names and opcodes through the generations, oldest first.
+    pub generations: Vec<Era>,
+    /// One for each of LLVM's records, oldest first.
+    pub encodings: Vec<Encoding>,
+}
+
+#[derive(Debug, Serialize, ToSchema)]
+pub(crate) struct Encoding {
+    /// LLVM's name for it.
+    pub record: String,
+    pub format: &'static str,
+    /// `DPP`, `DPP8`, `SDWA` or `NSA`.
+    pub variant: Option<&'static str>,
+    pub opcode: Option<u16>,
+    pub gpus: Vec<String>,
+    /// The one of those that the operands, fields and example are for.
+    pub gpu: String,
+    pub syntax: String,
+    pub operands: Vec<OperandItem>,
+    /// Registers that it reads without an operand.
+    pub reads: Vec<String>,
+    /// Registers that it writes without an operand.
+    pub writes: Vec<String>,
+    /// Each bit of the example, once.
+    pub fields: Vec<ExampleField>,
+    /// A line that assembles to it. LLVM has some image records that no line can ask for.
+    pub example: Option<String>,
+    /// The example's machine code.
+    pub bytes: Option<String>,
+    /// The example's wave size, if it needs one that is not the GPU's default.
+    pub wave: Option<u8>,
+}
+
+#[derive(Clone, Debug, Serialize, ToSchema)]
+pub(crate) struct OperandItem {
+    pub name: String,
+    /// How it is written.
+    pub syntax: String,
+    /// `result`, `source`, `source and result` or `modifier`.
+    pub role: &'static str,
+    pub optional: bool,
+    pub class: String,
+    /// The class's page.
+    pub url: String,
+    /// What it takes, with its range.
+    pub takes: String,
+}
+
+#[derive(Debug, Serialize, ToSchema)]
+pub(crate) struct ExampleField {
+    pub name: String,
+    /// `[high, low]` runs, the most significant part of the value first.
+    pub bits: Vec<(u8, u8)>,
+    /// In hex.
+    pub value: String,
+    pub meaning: String,
+}
+
+/// A valid line, taken apart.
+pub(crate) struct Sample {
+    pub text: String,
+    pub code: Vec<u8>,
+    /// Only if it is not the GPU's default.
+    pub wave: Option<u8>,
+    /// Opens it in the workbench.
+    pub url: String,
+    pub fields: Vec<BitField>,
+    pub tokens: Vec<Token>,
+}
+
+/// `01 03 00 7e`
+pub(crate) fn spaced_hex(bytes: &[u8]) -> String {
+    bytes.iter().map(|byte| format!("{byte:02x}")).collect::<Vec<_>>().join(" ")
+}
+
+impl Sample {
+    pub fn bytes(&self) -> String {
+        spaced_hex(&self.code)
+    }
+
+    pub fn dwords(&self) -> String {
+        let dwords = self.code.as_chunks().0.iter().map(|&dword| format!("{:08x}", u32::from_le_bytes(dword)));
+        dwords.collect::<Vec<_>>().join(" ")
+    }
+}
+
+impl Atlas {
+    pub fn sample(&self, record: RecordId, gpu: GpuId) -> Option<Sample> {
+        let example = self.target(gpu, None).example(record)?;
+        let wave = Some(example.wave).filter(|&wave| wave != self.isa().gpus[gpu].wave_sizes[0]);
+        let decoded = self.target(gpu, wave).decode(example.encoded.bytes());
+        // Where two lines have the same bits, the decoder's tokens are those of the other line.
+        let tokens = if decoded.to_string() == example.text { decoded.tokens() } else { Vec::new() };
+        let url = urls::with(&urls::with("/workbench", "gpu", self.gpu_name(gpu)), "asm", &example.text);
+        Some(Sample {
+            url: wave.map_or_else(|| url.clone(), |wave| urls::with(&url, "wave", &wave.to_string())),
+            code: example.encoded.bytes().to_vec(),
+            text: example.text,
+            fields: decoded.fields(),
+            tokens,
+            wave,
+        })
+    }
+
+    /// The syntax and the operands. A record with an operand that the core does not know has only LLVM's template.
+    pub fn syntax(&self, record: RecordId, gpu: GpuId) -> (String, Vec<OperandItem>) {
+        let (isa, target) = (self.isa(), self.target(gpu, None));
+        let item = |operand: OperandDescription| {
+            let Link { name: class, url } = Link::to(&isa.classes[operand.class].name, urls::operand);
+            let role = match (operand.description.category, operand.is_read, operand.is_written_to) {
+                (Category::Modifier, ..) => "modifier",
+                (_, true, true) => "source and result",
+                (_, _, true) => "result",
+                _ => "source",
+            };
+            let (syntax, takes) = (operand.description.syntax, operand.description.about);
+            OperandItem { name: operand.name, syntax, role, optional: operand.is_optional, class, url, takes }
+        };
+        let Some(described) = target.describe(record).filter(|_| target.unknown_class(record).is_none()) else {
+            let record = &isa.records[record];
+            let operands = isa.shapes[record.shape].syntax.replace('$', " ").replace("  ", " ");
+            return (format!("{}{}{operands}", isa.name(record.mnemonic), record.suffix.text()), Vec::new());
+        };
+        (described.syntax, described.operands.into_iter().map(item).collect())
+    }
+
+    fn encoding(&self, mnemonic: MnemonicId, id: RecordId, gpu: GpuId) -> Encoding {
+        let (isa, record) = (self.isa(), &self.isa().records[id]);
+        let (Place { format, opcode }, behaviour) =
+            (Place::of(isa, record, mnemonic), &isa.behaviours[record.behaviour]);
+        let (sample, (syntax, operands)) = (self.sample(id, gpu), self.syntax(id, gpu));
+        let field = |field: &BitField| ExampleField {
+            name: field.name.clone(),
+            bits: field.bits.clone(),
+            value: format!("{:#x}", field.value),
+            meaning: field.meaning.clone(),
+        };
+        Encoding {
+            record: self.catalog.origins().of(id).name.clone(),
+            format,
+            variant: record.variant.name(),
+            opcode,
+            gpus: self.gpu_names(isa.gpus_of(record)),
+            gpu: self.gpu_name(gpu).to_owned(),
+            syntax,
+            operands,
+            reads: self.implicit_reads(record, gpu).into_iter().map(str::to_owned).collect(),
+            writes: behaviour.writes.clone(),
+            fields: sample.iter().flat_map(|sample| &sample.fields).map(field).collect(),
+            bytes: sample.as_ref().map(Sample::bytes),
+            wave: sample.as_ref().and_then(|sample| sample.wave),
+            example: sample.map(|sample| sample.text),
+        }
+    }
+
+    /// The instruction that a name means on `gpu`, and the GPU to show it on. The assembler's aliases count, so
+    /// `ds_read2_b32` on gfx1100 is `ds_load_2addr_b32`.
+    pub fn settle(&self, mnemonic: MnemonicId, gpu: Option<GpuId>) -> Result<(MnemonicId, GpuId)> {
+        let (isa, gpus) = (self.isa(), self.isa().gpus_with(mnemonic));
+        let nearest = self.nearest_gpu(gpus, gpu).ok_or_else(|| Error::internal("an instruction without a GPU"))?;
+        let Some(gpu) = gpu.filter(|&gpu| gpu != nearest) else { return Ok((mnemonic, nearest)) };
+        self.alias_on(mnemonic, gpu).map(|meant| (meant, gpu)).ok_or_else(|| {
+            let message =
+                format!("{} has no {}, which is on {}.", self.gpu_name(gpu), isa.name(mnemonic), isa.gpu_ranges(gpus));
+            let renamed = self.counterpart(mnemonic, nearest, gpu).map(|id| Link::to(isa.name(id), urls::instruction));
+            Error::not_found(message).suggesting(renamed)
+        })
+    }
+}
+
+impl Explorer {
+    pub fn instruction(&self, named: MnemonicId, gpu: Option<GpuId>) -> Result<InstructionDetail> {
+        let (atlas, isa) = (&self.atlas, self.atlas.isa());
+        let (mnemonic, shown) = atlas.settle(named, gpu)?;
+        let mut records: Vec<_> = atlas.records(mnemonic).map(|(id, record)| (id, isa.gpus_of(record))).collect();
+        records.retain(|(_, gpus)| gpu.is_none_or(|gpu| gpus.contains(gpu)));
+        records.sort_by_cached_key(|&(id, gpus)| (gpu.or(gpus.iter().next()), atlas.prominence(mnemonic, id, shown)));
+        let encodings = records
+            .into_iter()
+            .filter_map(|(id, gpus)| Some(atlas.encoding(mnemonic, id, gpu.or(atlas.typical(gpus))?)));
+        let (item, (intrinsics, builtins)) = (atlas.item(mnemonic, gpu), self.source_names(mnemonic, gpu));
+        Ok(InstructionDetail {
+            isa: item.isa,
+            mnemonic: item.mnemonic,
+            url: item.url,
+            summary: item.summary,
+            gpu: gpu.map(|gpu| atlas.gpu_name(gpu).to_owned()),
+            gpus: atlas.gpu_names(isa.gpus_with(mnemonic)),
+            aliases: atlas.aliases_of(mnemonic).into_iter().map(|alias| alias.link.name).collect(),
+            intrinsics,
+            builtins,
+            generations: atlas.eras(mnemonic, shown),
+            encodings: encodings.collect(),
+        })
+    }
+}

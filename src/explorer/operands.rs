@@ -1,0 +1,181 @@
+//! What may stand in an operand's place?
+
+use serde::Serialize;
+use utoipa::ToSchema;
+
+use super::{Explorer, Link, Result, urls};
+use crate::amdgpu::{Category, Description};
+use crate::atlas::{Atlas, Role};
+use crate::catalog::{ClassId, GpuId, GpuSet, OperandClass};
+
+/// Modifiers that pick a record and so are in no record's operands.
+const WORDS: [(&str, &str); 8] = [
+    ("offen", "The address VGPRs hold a byte offset into the buffer. With `idxen` as well, the index comes first."),
+    ("idxen", "The address VGPRs hold an index, which is multiplied by the buffer's stride."),
+    ("addr64", "The address VGPRs hold a 64-bit address, which is added to the buffer's base with no range check."),
+    ("lds", "The data goes between memory and LDS, at the address in M0, and not through VGPRs."),
+    ("tfe", "One more VGPR after the data receives a status, which tells whether the memory was resident."),
+    ("gds", "The instruction works on the global data share, and must say so."),
+    ("done", "This is the wave's last export of its kind."),
+    ("row_en", "M0 holds the row of the export."),
+];
+
+#[derive(Debug, Serialize, ToSchema)]
+pub(crate) struct ClassItem {
+    /// LLVM's name for it.
+    pub name: String,
+    pub url: String,
+    /// `register`, `source`, `immediate` or `modifier`.
+    pub kind: &'static str,
+    /// How an immediate or a modifier is written.
+    pub syntax: String,
+    /// What it takes, on the chosen GPU or on the newest that has it.
+    pub about: String,
+    /// The width of the registers that it takes. A lane mask has none: its width is the wave's.
+    pub bits: Option<u16>,
+    /// How many instructions use it.
+    pub instructions: usize,
+}
+
+#[derive(Debug, Serialize, ToSchema)]
+pub(crate) struct ClassDetail {
+    #[serde(flatten)]
+    pub class: ClassItem,
+    /// The GPU that the description and the values are for.
+    pub gpu: Option<String>,
+    /// All that take it.
+    pub gpus: Vec<String>,
+    pub values: Vec<ClassValue>,
+    /// What instructions use it for.
+    pub roles: Vec<&'static str>,
+    pub related: Vec<Link>,
+    #[serde(skip)]
+    pub set: GpuSet,
+    #[serde(skip)]
+    pub shown: Option<GpuId>,
+}
+
+#[derive(Debug, Serialize, ToSchema)]
+pub(crate) struct ClassValue {
+    /// The field's value or range of values.
+    pub code: String,
+    /// How it is written.
+    pub text: String,
+    pub meaning: String,
+}
+
+fn word(class: &OperandClass) -> Option<&'static str> {
+    WORDS.iter().find(|(name, _)| class.is_token && *name == class.name).map(|(_, about)| *about)
+}
+
+impl Atlas {
+    /// The GPUs that take a class: those whose records name it, less those whose assembler refuses it.
+    fn gpus_taking(&self, class: ClassId) -> GpuSet {
+        let is_word = word(&self.isa().classes[class]).is_some();
+        self.gpus_naming(class).iter().filter(|&gpu| is_word || self.class_description(class, gpu).is_some()).collect()
+    }
+
+    /// A class's description on `gpu`, or with none on the newest GPU that takes it.
+    pub(super) fn describe_class(&self, id: ClassId, gpu: Option<GpuId>) -> Option<Description> {
+        let class = &self.isa().classes[id];
+        let mut candidates = self.gpus_naming(id) & gpu.map_or(self.gpus_naming(id), |gpu| GpuSet::from_iter([gpu]));
+        while let Some(gpu) = self.typical(candidates) {
+            if let Some(about) = word(class) {
+                return Some(Description {
+                    category: Category::Modifier,
+                    syntax: class.name.clone(),
+                    about: about.into(),
+                    values: Vec::new(),
+                });
+            }
+            if let Some(description) = self.class_description(id, gpu) {
+                return Some(description.clone());
+            }
+            candidates = candidates.iter().filter(|&other| other != gpu).collect();
+        }
+        None
+    }
+
+    pub(super) fn class_item(&self, id: ClassId, description: Description, instructions: usize) -> ClassItem {
+        let (isa, class) = (self.isa(), &self.isa().classes[id]);
+        ClassItem {
+            name: class.name.clone(),
+            url: urls::operand(&class.name),
+            kind: match description.category {
+                Category::Register => "register",
+                Category::Source => "source",
+                Category::Immediate => "immediate",
+                Category::Modifier => "modifier",
+            },
+            syntax: description.syntax,
+            about: description.about,
+            bits: class.registers.map(|registers| isa.register_classes[registers].bits).filter(|&bits| bits > 1),
+            instructions,
+        }
+    }
+
+    /// Register classes of the same width and constants, and others whose names start alike.
+    fn related_classes(&self, id: ClassId, gpu: Option<GpuId>) -> Vec<Link> {
+        let isa = self.isa();
+        let shape = |class: &OperandClass| {
+            class
+                .registers
+                .map(|registers| (isa.register_classes[registers].bits, class.constants.map(|it| it.value_type)))
+        };
+        let start = |class: &OperandClass| class.name.chars().take(3).collect::<String>().to_lowercase();
+        let own = &isa.classes[id];
+        let alike = isa.classes.entries().filter(|(other, class)| {
+            let is_near =
+                if own.is_token { class.is_token } else { shape(own).is_some() || start(own) == start(class) };
+            *other != id && shape(own) == shape(class) && is_near
+        });
+        let taken = alike.filter(|&(other, _)| self.describe_class(other, gpu).is_some());
+        let mut links: Vec<_> = taken.map(|(_, class)| Link::to(&class.name, urls::operand)).collect();
+        links.sort();
+        links
+    }
+}
+
+impl Explorer {
+    /// Registers and sources by width, then immediates and modifiers by name.
+    pub async fn classes(&self, gpu: Option<GpuId>) -> Result<Vec<ClassItem>> {
+        let counts = self.store.instructions_by_class(gpu).await?.into_iter();
+        let described = counts.filter_map(|(id, count)| Some((id, self.atlas.describe_class(id, gpu)?, count)));
+        let ranked = described.map(|(id, it, count)| (it.category as u8, self.atlas.class_item(id, it, count)));
+        let mut classes: Vec<_> = ranked.collect();
+        classes.sort_by_cached_key(|(rank, class)| (*rank, class.bits, class.name.to_lowercase()));
+        Ok(classes.into_iter().map(|(_, class)| class).collect())
+    }
+
+    /// Described for `gpu`, or for the nearest GPU that takes it.
+    pub async fn class(&self, id: ClassId, gpu: Option<GpuId>) -> Result<ClassDetail> {
+        let atlas = &self.atlas;
+        let set = atlas.gpus_taking(id);
+        let shown = atlas.nearest_gpu(set, gpu);
+        let mut description =
+            shown.and_then(|gpu| atlas.describe_class(id, Some(gpu))).unwrap_or_else(|| Description {
+                category: Category::Immediate,
+                syntax: String::new(),
+                about: "LLVM's matcher has this class, but it is no operand that isadex can describe on any GPU."
+                    .to_owned(),
+                values: Vec::new(),
+            });
+        let values = std::mem::take(&mut description.values).into_iter();
+        let filter = crate::store::Filter { gpu, operand_class: Some(id), ..Default::default() };
+        let used_as = self.store.roles_of_class(id, gpu).await?;
+        Ok(ClassDetail {
+            class: atlas.class_item(id, description, self.store.instructions(&filter).await?.len()),
+            gpu: shown.map(|gpu| atlas.gpu_name(gpu).to_owned()),
+            gpus: atlas.gpu_names(set),
+            values: values.map(|it| ClassValue { code: it.code, text: it.text, meaning: it.meaning }).collect(),
+            roles: Role::ALL
+                .map(Role::name)
+                .into_iter()
+                .filter(|role| used_as.iter().any(|used| used == role))
+                .collect(),
+            related: atlas.related_classes(id, gpu),
+            set,
+            shown,
+        })
+    }
+}

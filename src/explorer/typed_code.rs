@@ -1,0 +1,89 @@
+//! Assembly or hex in the box: a link to the workbench, then the instruction's own page.
+
+use super::encodings::spaced_hex;
+use super::finding::hit;
+use super::{Explorer, urls};
+use crate::atlas::merge;
+use crate::catalog::{GpuId, GpuSet};
+use crate::input;
+use crate::search::Hit;
+
+/// `v1`, `s[0:3]`, `vmcnt(0)`: what an operand has and a phrase does not.
+fn looks_like_operands(text: &str) -> bool {
+    let is_register =
+        |word: &str| word.strip_prefix(['v', 's', 'a']).is_some_and(|number| number.parse::<u8>().is_ok());
+    text.contains([',', '[', '(']) || text.split_whitespace().any(is_register)
+}
+
+/// The paste reader finds code among other words, but in the box `mfma 16 16 16 16` is a phrase.
+fn looks_like_hex(text: &str) -> bool {
+    let words = || {
+        text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_')
+            .map(|word| word.trim_start_matches(['0', 'x', 'X']))
+    };
+    let is_hex = |word: &str| word.chars().all(|c| c.is_ascii_hexdigit());
+    let has_dword = text.split(|c: char| !c.is_ascii_hexdigit()).any(|run| run.len() >= 8);
+    text.contains(|c: char| c.is_ascii_digit()) && (has_dword || words().all(is_hex))
+}
+
+impl Explorer {
+    pub(super) fn as_code(&self, text: &str, gpu: Option<GpuId>) -> Option<Vec<Hit>> {
+        self.as_assembly(text.trim_matches(['`', '"', '\'']), gpu).or_else(|| self.as_hex(text, gpu))
+    }
+
+    /// The chosen GPU, or else one of each architecture, the likeliest first.
+    fn gpus_to_try(&self, among: GpuSet, chosen: Option<GpuId>) -> Vec<GpuId> {
+        let atlas = &self.atlas;
+        let each =
+            atlas.architectures.iter().rev().filter_map(|it| atlas.typical(among & it.gpus.iter().copied().collect()));
+        let likeliest = atlas.typical(among);
+        chosen.map_or_else(
+            || likeliest.into_iter().chain(each.filter(|&gpu| Some(gpu) != likeliest)).collect(),
+            |gpu| vec![gpu],
+        )
+    }
+
+    fn as_assembly(&self, line: &str, chosen: Option<GpuId>) -> Option<Vec<Hit>> {
+        let atlas = &self.atlas;
+        let (name, operands) = line.split_once(char::is_whitespace)?;
+        let mnemonic = atlas.resolve(name, chosen)?;
+        let gpus = self.gpus_to_try(atlas.isa().gpus_with(mnemonic), chosen);
+        let encoded = gpus.iter().find_map(|&gpu| Some((gpu, atlas.target(gpu, None).try_encode(line)?)));
+        let (gpu, summary) = match encoded {
+            Some((gpu, encoded)) => (gpu, format!("`{}` on {}", spaced_hex(encoded.bytes()), atlas.gpu_name(gpu))),
+            None if looks_like_operands(operands) => {
+                let gpu = *gpus.first()?;
+                (gpu, format!("On {}: {}", atlas.gpu_name(gpu), atlas.target(gpu, None).encode(line).err()?.message()))
+            }
+            None => return None,
+        };
+        let url = urls::with(&urls::with("/workbench", "gpu", atlas.gpu_name(gpu)), "asm", line);
+        Some(vec![hit("assembly", line, url, summary), self.instruction_hit(mnemonic, Some(gpu))])
+    }
+
+    fn as_hex(&self, text: &str, chosen: Option<GpuId>) -> Option<Vec<Hit>> {
+        let (atlas, isa) = (&self.atlas, self.atlas.isa());
+        let code =
+            input::read_text(text, None).ok().filter(|code| looks_like_hex(text) && code.bytes.len() >= 4)?.bytes;
+        let readings = self.gpus_to_try(atlas.gpus_where(|_| true), chosen).into_iter().filter_map(|gpu| {
+            let decoded = atlas.target(gpu, None).decode(&code);
+            Some(((decoded.to_string(), isa.mnemonic_named(decoded.mnemonic()?)?), GpuSet::from_iter([gpu])))
+        });
+        let mut readings = merge(readings);
+        readings.sort_by_key(|(_, gpus)| std::cmp::Reverse(gpus.len()));
+
+        let url = urls::on_gpu(&urls::with("/workbench", "hex", text), chosen.map(|gpu| atlas.gpu_name(gpu)));
+        let Some(((first, _), gpus)) = readings.first() else {
+            return Some(vec![hit("hex", text, url, "It starts with no valid instruction. The workbench says why.")]);
+        };
+        let others = if readings.len() > 1 { "; other GPUs read it otherwise" } else { "" };
+        let on = atlas.typical(*gpus).map(|gpu| atlas.gpu_name(gpu))?;
+        let mut hits = vec![hit("hex", first, url, format!("As {on} reads it{others}"))];
+        for ((_, mnemonic), gpus) in &readings {
+            if hits.iter().all(|hit| hit.name != isa.name(*mnemonic) || hit.kind == "hex") {
+                hits.push(self.instruction_hit(*mnemonic, atlas.typical(*gpus)));
+            }
+        }
+        Some(hits)
+    }
+}

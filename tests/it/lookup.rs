@@ -1,0 +1,39 @@
+//! `show` and `diff`.
+
+use std::process::Command;
+
+/// The exit status, and all that was printed.
+fn run(line: &str) -> (i32, String) {
+    let output = Command::new(env!("CARGO_BIN_EXE_isadex")).args(line.split(' ')).output().unwrap();
+    (output.status.code().unwrap(), String::from_utf8([output.stdout, output.stderr].concat()).unwrap())
+}
+
+#[test]
+fn diff_has_a_line_for_each_change() {
+    let (status, text) = run("diff MI300X cdna4");
+    let removed: Vec<_> = text.lines().filter_map(|line| line.strip_prefix("removed  ")?.split(' ').next()).collect();
+    assert_eq!((status, removed), (0, vec!["v_mfma_f32_16x16x8_xf32", "v_mfma_f32_32x32x4_xf32"]));
+    assert!(text.starts_with("gfx942 -> gfx950: 2 removed"));
+}
+
+#[test]
+fn show_gives_the_encoding_on_the_gpu_and_the_other_generations() {
+    let (status, text) = run("show DS_READ2_B32 --gpu gfx942");
+    assert_eq!(status, 0);
+    for wanted in ["DS 0x37", "6e d8", "offset0", "ds_load_2addr_b32", "gfx600–gfx1036"] {
+        assert!(text.contains(wanted), "{wanted} in {text}");
+    }
+    assert!(run("show ds_read2_b32 --gpu rdna3").1.starts_with("ds_load_2addr_b32 on gfx1100"));
+}
+
+#[test]
+fn wrong_names_are_refused_with_the_nearest() {
+    for (line, status, says) in [
+        ("show ds_raed2_b32", 1, "Did you mean `ds_read2_b32`"),
+        ("show v_mac_f32 --gpu gfx1030", 1, "gfx1030 has no v_mac_f32"),
+        ("diff gfx942 gfx905", 2, "no GPU named `gfx905`"),
+    ] {
+        let outcome = run(line);
+        assert!(outcome.0 == status && outcome.1.contains(says), "{line}: {outcome:?}");
+    }
+}
