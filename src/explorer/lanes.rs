@@ -4,7 +4,6 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::{Error, Explorer, Result};
-use crate::amdgpu::{Mode, Target};
 use crate::catalog::{GpuId, Variant};
 use crate::gfx::Gfx;
 use crate::lanes::{Pattern, Source};
@@ -43,7 +42,7 @@ impl Explorer {
 
     fn lanes_on(&self, line: &str, gpu: GpuId) -> Result<Lanes> {
         let isa = self.atlas.isa();
-        let target = Target::for_gpu(&self.catalog, gpu, &Mode::default()).map_err(Error::internal)?;
+        let target = self.atlas.target(gpu, None);
         let encoded = target.encode(line).map_err(|refusal| {
             let help = refusal.help().map(|help| format!(" ({help})")).unwrap_or_default();
             Error::unprocessable(format!("The assembler refuses this: {}{help}.", refusal.message()))

@@ -7,6 +7,7 @@ use super::Explorer;
 use crate::catalog::{self, Amdgpu, GpuId, MnemonicId, Record, Schedule};
 use crate::counters::{Counter, counters};
 use crate::gfx::Gfx;
+use crate::matrix::Shape;
 
 /// What the compiler assumes of an instruction on one GPU. It is a model, not a measurement.
 #[derive(Serialize, ToSchema)]
@@ -88,6 +89,11 @@ impl Unit {
 }
 
 impl Timing {
+    /// The RDNA models have no class for matrix instructions, which makes them look far cheaper than they are.
+    pub fn ignores_matrix_work(&self) -> bool {
+        Shape::of(&self.mnemonic).is_some() && self.costs.iter().all(|cost| cost.classes == ["Write32Bit"])
+    }
+
     pub fn depends_on_operands(&self) -> bool {
         self.costs.iter().any(|cost| cost.when.is_some())
     }

@@ -31,7 +31,12 @@ struct Server {
 impl Server {
     fn start(state: &Path) -> Self {
         let listen = std::env::var("ISADEX_LISTEN").unwrap_or("127.0.0.1:0".into());
-        let mut process = isadex("serve", state).args(["--listen", &listen]).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+        let mut process = isadex("serve", state)
+            .args(["--listen", &listen])
+            .stdout(Stdio::piped())
+            .stderr(Stdio::null())
+            .spawn()
+            .unwrap();
         let mut ready = String::new();
         BufReader::new(process.stdout.take().unwrap()).read_line(&mut ready).unwrap();
         Self { process, address: ready.trim().rsplit("http://").next().unwrap().to_owned() }
@@ -101,7 +106,8 @@ fn serve_compiles_once_follows_ingests_and_keeps_a_user_s_catalog() {
 
     // As if an older isadex had ingested the user's own dumps. Bytes after the last section tell the file apart.
     let (old, new) = (state.join("generations/000002"), state.join("generations/000003"));
-    let mut manifest: serde_json::Value = serde_json::from_slice(&fs::read(old.join("manifest.json")).unwrap()).unwrap();
+    let mut manifest: serde_json::Value =
+        serde_json::from_slice(&fs::read(old.join("manifest.json")).unwrap()).unwrap();
     manifest["build"] = "older".into();
     manifest["origin"] = serde_json::json!({ "kind": "dumps", "path": "/mine" });
     manifest["attachments"] = serde_json::json!({ "source": 0 });
