@@ -1,5 +1,8 @@
 //! Every cap on input, in one place. `docs/limits.md` states them for users.
 
+// cargo-fuzz sets `fuzzing`.
+#![allow(unexpected_cfgs)]
+
 /// A text that is searched for hex.
 pub(crate) const MAX_PASTE_BYTES: usize = 64 << 20;
 /// The code that a paste's repeat marks may expand to.
@@ -9,9 +12,10 @@ pub(crate) const MAX_INFLATED_BUNDLE_BYTES: u64 = 1 << 30;
 /// A C++ name that is longer is shown mangled.
 pub(crate) const MAX_DEMANGLED_BYTES: usize = 16 << 10;
 /// The code that one program assembles to.
-pub(crate) const PROGRAM_CODE_BYTES: usize = 256 << 20;
+pub(crate) const PROGRAM_CODE_BYTES: usize = if cfg!(fuzzing) { 1 << 18 } else { 256 << 20 };
 /// The text that a program's macros, repetitions and includes expand to, together.
-pub(crate) const PROGRAM_EXPANSION_BYTES: usize = 64 << 20;
+/// A fuzzer has less of both, or it would spend its time reaching them.
+pub(crate) const PROGRAM_EXPANSION_BYTES: usize = if cfg!(fuzzing) { 1 << 16 } else { 64 << 20 };
 /// Macros, repetitions and includes within each other.
 pub(crate) const PROGRAM_NESTING: usize = 100;
 /// Bad lines after which a program is read no further.

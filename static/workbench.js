@@ -163,6 +163,8 @@ form.addEventListener("input", ({ target }) => {
   if (upload) return void (pause = setTimeout(openFile, target === upload ? 0 : 400));
   if (target instanceof HTMLTextAreaElement) {
     fit(target);
+    // Changing sides rewrites the text that the user wrote, so Back brings it back.
+    if (field("side") && field("side")?.value !== target.name) history.pushState(history.state, "");
     field("side")?.setAttribute("value", target.name);
   }
   const length = editors.reduce((sum, editor) => sum + editor.value.length, 0);

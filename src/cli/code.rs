@@ -193,7 +193,8 @@ impl Input {
     /// Prints each error with its line and a caret under the cause.
     fn report(&self, source: &str, errors: &[LineError]) {
         const CONTEXT: usize = 100;
-        let lines: Vec<&str> = source.trim_start_matches('\u{feff}').lines().collect();
+        let source = input::with_plain_lines(source);
+        let lines: Vec<&str> = source.lines().collect();
         for error in errors {
             let skipped = error.column.saturating_sub(CONTEXT);
             let line = lines.get(error.line - 1).unwrap_or(&"").chars().skip(skipped).take(2 * CONTEXT);

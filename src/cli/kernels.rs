@@ -1,13 +1,15 @@
 //! `isadex kernels`
 
+use std::collections::HashSet;
 use std::io::Write;
 use std::process::ExitCode;
 
 use anyhow::Result;
+use rustc_hash::FxHashMap;
 
 use super::code::{Input, output, print_json, print_notes, printable, refused};
 use super::lookup::Output;
-use crate::explorer::code::{Kernel, Objects, Selection};
+use crate::explorer::code::{Objects, Selection};
 use crate::input::{self, CodeObject, Function};
 
 #[derive(clap::Args)]
@@ -35,14 +37,15 @@ pub(super) fn run(args: Args) -> Result<ExitCode> {
         print_json(&Objects::read(&file, u64::MAX, &selection, |_, _| Ok(None)).map_err(refused)?)?;
         return Ok(ExitCode::SUCCESS);
     }
-    let (mut out, mut said, mut gap) = (output(), std::collections::HashSet::new(), "");
+    let (mut out, mut said, mut gap) = (output(), HashSet::new(), "");
+    let mut names = Names { mangled: args.mangled, known: FxHashMap::default() };
     input::read_objects(&file, |object| {
         let is_wanted = |function: &&Function| selection.has_object(&object) && selection.has_function(function);
         let functions: Vec<_> = object.functions.iter().filter(is_wanted).collect();
         if !functions.is_empty() {
             print_notes(object.notes.iter().filter(|note| said.insert(note.to_string())));
             write!(out, "{}", std::mem::replace(&mut gap, "\n"))?;
-            print_object(&mut out, &object, &functions, args.mangled)?;
+            print_object(&mut out, &object, &functions, &mut names)?;
         }
         anyhow::Ok(())
     })?;
@@ -51,11 +54,31 @@ pub(super) fn run(args: Args) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
+/// A library repeats its symbols for each GPU, and demangling is most of the work.
+struct Names {
+    mangled: bool,
+    known: FxHashMap<String, String>,
+}
+
+impl Names {
+    fn shown(&mut self, symbol: &str) -> &str {
+        const REMEMBERED: usize = 8192;
+        if !self.known.contains_key(symbol) {
+            if self.known.len() == REMEMBERED {
+                self.known.clear();
+            }
+            let readable = if self.mangled { None } else { input::demangle(symbol) };
+            self.known.insert(symbol.to_owned(), printable(readable.as_deref().unwrap_or(symbol)));
+        }
+        &self.known[symbol]
+    }
+}
+
 fn print_object(
     out: &mut impl Write,
     object: &CodeObject,
     functions: &[&Function],
-    mangled: bool,
+    names: &mut Names,
 ) -> std::io::Result<()> {
     let count = functions.iter().filter(|function| function.is_kernel).count();
     let version = object.version.map(|version| format!(", code object v{version}")).unwrap_or_default();
@@ -63,23 +86,14 @@ fn print_object(
     writeln!(out, "{target}{version}, {count} kernel{}", if count == 1 { "" } else { "s" })?;
     writeln!(out, "   bytes    wave   VGPRs   AGPRs   SGPRs     LDS scratch  name")?;
     for function in functions {
-        let kernel = Kernel::new(function);
-        let size = Some(kernel.size as u64);
-        for figure in [
-            size,
-            kernel.wave.map(u64::from),
-            kernel.vgprs,
-            kernel.agprs,
-            kernel.sgprs,
-            kernel.lds_bytes,
-            kernel.scratch_bytes,
-        ] {
+        let (used, size, wave) = (function.resources, Some(function.code.len() as u64), function.wave.map(u64::from));
+        for figure in [size, wave, used.vgprs, used.agprs, used.sgprs, used.lds_bytes, used.scratch_bytes] {
             match figure {
                 Some(figure) => write!(out, " {figure:7}")?,
                 None => write!(out, "       -")?,
             }
         }
-        let name = printable(if mangled { &kernel.name } else { &kernel.demangled });
+        let name = names.shown(&function.name);
         writeln!(out, "  {name}{}", if function.is_kernel { "" } else { "  (not a kernel)" })?;
     }
     Ok(())

@@ -2,11 +2,14 @@
 
 use super::{Pasted, ReadAs, TextError, read_text};
 
-/// Whether data has bytes that no text has. Colour codes and other encodings than UTF-8 are still text.
+/// Whether data is rich in bytes that no text has. Colour codes and other encodings than UTF-8 are still text.
 pub(crate) fn is_binary(data: &[u8]) -> bool {
     let start = &data[..data.len().min(4096)];
     let is_control = |&byte: &u8| byte < b' ' && !b"\t\n\r\x0c\x1a\x1b".contains(&byte);
-    start.iter().any(is_control) || 4 * String::from_utf8_lossy(start).matches('\u{fffd}').count() >= start.len().max(1)
+    let strays = start.iter().filter(|byte| is_control(byte)).count();
+    // One stray NUL or accent does not make a text binary, and machine code is full of both.
+    let undecodable = start.utf8_chunks().filter(|chunk| !chunk.invalid().is_empty()).count();
+    !start.is_empty() && 16 * strays + 4 * undecodable >= start.len()
 }
 
 /// Refuses UTF-16, which PowerShell's `>` writes, and which would otherwise pass for raw code.
@@ -35,6 +38,7 @@ mod tests {
         assert_eq!(read_as(b"\x00\x00\x81\xbf"), Ok("binary"));
         assert_eq!(read_as(b"\x80\x20\x80\xbe"), Ok("binary"));
         assert_eq!(read_as(b"bf810000 // caf\xe9\r\n"), Ok("dwords"));
+        assert_eq!(read_as(b"bf810000 bf810000 bf810000\0"), Ok("dwords"));
         assert!(read_as(b"\xff\xfeb\0f\08\01\0").unwrap_err().message.contains("UTF-16"));
     }
 }

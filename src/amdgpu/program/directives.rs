@@ -206,7 +206,7 @@ impl Assembler<'_> {
         let source = read(&path).map_err(|cause| refusal(format!("cannot read {path:.200}: {cause}")))?;
         self.expand(source.len(), span, |this| {
             this.site.called_from = Some((this.site.program_line(), path.into()));
-            this.run_file(source.trim_start_matches('\u{feff}'));
+            this.run_file(&crate::input::with_plain_lines(&source));
         })
     }
 }

@@ -137,7 +137,7 @@ impl Target {
     }
 
     pub(crate) fn encode_program_within(&self, source: &str, allowance: Allowance) -> Program {
-        let source = source.trim_start_matches('\u{feff}');
+        let source = &*crate::input::with_plain_lines(source);
         let mut assembler = Assembler {
             target: self,
             allowance,

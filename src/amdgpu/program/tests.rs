@@ -36,6 +36,7 @@ fn a_line_that_is_read_again_keeps_the_values_that_it_saw() {
 #[test]
 fn each_program_means_the_same_as_its_plain_form() {
     for (program, plain) in [
+        ("s_nop 1 ; one\rs_nop 2\r", "s_nop 1\ns_nop 2"),
         (".set acc, 4\nflat_load_dwordx3 v[acc+2:acc+4], v[0:1]", "flat_load_dwordx3 v[6:8], v[0:1]"),
         ("\u{feff}# one\r\ns_nop /* two ; */ 1 // three\r\n/* s_nop 2\r\n*/ .LONG ';' ; /*", "s_nop 1\n.long 59"),
         (".macro m a, b=7\n.long \\a, \\b\n.endm\nm 1\nm 2 3\nm b=4, a=5\nm 1 + 1 (2 * 3)", ".long 1,7,2,3,5,4,2,6"),

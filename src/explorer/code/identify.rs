@@ -95,14 +95,18 @@ impl Identified {
         if best.valid == 0 {
             return format!("No GPU was given, and the code is no instruction on any; it is shown for {}.", best.gpu);
         }
-        let alike = if best.gpus.len() > 1 { format!(" It reads the same on {}.", best.range) } else { String::new() };
+        let alike = if best.gpus.len() > 1 {
+            format!(", which all read it alike; it is shown for {}", best.gpu)
+        } else {
+            String::new()
+        };
         let rivals = self.items[1..].iter().filter(|other| other.invalid <= best.invalid).count();
         let doubt = match rivals {
             0 => String::new(),
             1 => " One other reading has no more invalid dwords.".into(),
             _ => format!(" {rivals} other readings have no more invalid dwords."),
         };
-        format!("No GPU was given; the code fits {} best.{alike}{doubt}", best.gpu)
+        format!("No GPU was given. The code best fits {}{alike}.{doubt}", best.range)
     }
 }
 

@@ -24,8 +24,32 @@ use crate::limits::{EXPLAINED_CODE_BYTES, REQUEST_CODE_BYTES, REQUEST_TEXT_BYTES
 pub(crate) const SERVED: Allowance =
     Allowance { include: None, expansion_bytes: REQUEST_TEXT_BYTES, code_bytes: REQUEST_CODE_BYTES };
 
-pub(crate) fn target(atlas: &Atlas, gpu: &str, mode: &Mode) -> Result<Target> {
-    Target::new(&atlas.catalog, gpu, mode).map_err(Error::bad_request)
+/// A target gets faster with use, so requests share those of the usual modes.
+pub(crate) enum Chosen<'a> {
+    Shared(&'a Target),
+    Own(Box<Target>),
+}
+
+impl std::ops::Deref for Chosen<'_> {
+    type Target = Target;
+
+    fn deref(&self) -> &Target {
+        match self {
+            Self::Shared(target) => target,
+            Self::Own(target) => target,
+        }
+    }
+}
+
+pub(crate) fn target<'a>(atlas: &'a Atlas, gpu: &str, mode: &Mode) -> Result<Chosen<'a>> {
+    let shared =
+        atlas.isa().resolve_gpu(gpu).filter(|_| mode.features.is_empty()).map(|gpu| atlas.target(gpu, mode.wave));
+    match shared.filter(|target| mode.wave.is_none_or(|wave| wave == target.wave())) {
+        Some(target) => Ok(Chosen::Shared(target)),
+        None => {
+            Target::new(&atlas.catalog, gpu, mode).map(|target| Chosen::Own(target.into())).map_err(Error::bad_request)
+        }
+    }
 }
 
 pub(crate) fn mode(wave: Option<u8>, features: &str) -> Mode {
@@ -162,12 +186,12 @@ impl Decoding {
 }
 
 /// The GPU that is named, or else the one that the code fits best.
-pub(crate) fn target_for(
-    atlas: &Atlas,
+pub(crate) fn target_for<'a>(
+    atlas: &'a Atlas,
     gpu: Option<&str>,
     mode: &Mode,
     code: &[u8],
-) -> Result<(Target, Option<Identified>)> {
+) -> Result<(Chosen<'a>, Option<Identified>)> {
     if let Some(gpu) = gpu {
         return Ok((target(atlas, gpu, mode)?, None));
     }

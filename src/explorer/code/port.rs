@@ -7,9 +7,10 @@ use utoipa::ToSchema;
 use super::{as_dwords, program_notes};
 use crate::amdgpu::listing::{Step, steps};
 use crate::amdgpu::program::{Content, statement_in};
-use crate::amdgpu::{Program, Target};
+use crate::amdgpu::{Code, Program, Target};
 use crate::atlas::Atlas;
 use crate::catalog::{MnemonicId, Suffix};
+use crate::input::with_plain_lines;
 
 const SCOPE: &str = "This checks encodings, not hazards or behaviour: wait states, the order of memory operations \
                      and the registers that a kernel starts with can differ even where every line is the same.";
@@ -95,14 +96,15 @@ impl Ported {
         let apply = |(number, line): (u32, &str)| {
             changes.get(&number).map_or(line.to_owned(), |(old, new)| line.replacen(*old, new, 1))
         };
-        (1..).zip(source.split_inclusive('\n')).map(apply).collect()
+        (1..).zip(with_plain_lines(source).split_inclusive('\n')).map(apply).collect()
     }
 }
 
 /// `program` is `source`, assembled for `from` without errors.
 pub(crate) fn port(atlas: &Atlas, from: &Target, to: &Target, source: &str, program: &Program) -> Ported {
     let mut porter = Porter { atlas, from, to, nearest: FxHashMap::default() };
-    let lines: Vec<&str> = source.trim_start_matches('\u{feff}').lines().collect();
+    let source = with_plain_lines(source);
+    let lines: Vec<&str> = source.lines().collect();
     let mut seen = FxHashSet::default();
     let pieces: Vec<_> =
         program.pieces.iter().filter(|piece| seen.insert((piece.line, &program.bytes[piece.range()]))).collect();
@@ -174,7 +176,14 @@ impl Porter<'_> {
         let Some(counterpart) = self.atlas.counterpart(mnemonic, self.from.gpu_id(), self.to.gpu_id()) else {
             return PortItem { reason: Some(self.lack(mnemonic)), nearest: self.nearest(mnemonic), ..item };
         };
-        match self.translate(text, &printed, isa.name(counterpart)) {
+        let outcome = self.with_offset_converted(step, &printed).and_then(|converted| match converted {
+            // The written operands would encode too, but to another address.
+            Some(line) => {
+                self.translate(&line, &line, isa.name(counterpart)).map(|(bytes, new)| (bytes, new.or(Some(line))))
+            }
+            None => self.translate(text, &printed, isa.name(counterpart)),
+        });
+        match outcome {
             Ok((bytes, replacement)) => {
                 // A relocation or a distance between labels keeps its literal, which its printed value would not need.
                 let was = self.from.try_encode(&printed).map_or(step.bytes.to_vec(), |again| again.bytes().to_vec());
@@ -192,6 +201,32 @@ impl Porter<'_> {
         item
     }
 
+    /// A scalar load's line with its offset in the other GPU's unit, if that differs: dwords up to gfx7, then bytes.
+    fn with_offset_converted(&self, step: &Step, printed: &str) -> Result<Option<String>, String> {
+        let isa = self.atlas.isa();
+        let in_dwords = |target: &Target| isa.gpus[target.gpu_id()].generation <= 7;
+        let is_scalar_memory =
+            step.decoded.record().is_some_and(|record| matches!(isa.format_of(&isa.records[record]), "SMRD" | "SMEM"));
+        let Some((before, rest)) =
+            printed.rsplit_once(", 0x").filter(|_| is_scalar_memory && in_dwords(self.from) != in_dwords(self.to))
+        else {
+            return Ok(None);
+        };
+        let (digits, modifiers) = rest.split_at(rest.find(' ').unwrap_or(rest.len()));
+        let offset = match u64::from_str_radix(digits, 16).unwrap_or(0) {
+            0 => return Ok(None),
+            dwords if in_dwords(self.from) => 4 * dwords,
+            bytes if bytes % 4 == 0 => bytes / 4,
+            bytes => {
+                return Err(format!(
+                    "{} counts this offset in dwords, and {bytes} bytes are not whole dwords",
+                    self.to.gpu()
+                ));
+            }
+        };
+        Ok(Some(format!("{before}, {offset:#x}{modifiers}")))
+    }
+
     /// The bytes on the other GPU, and the new line if `text` will not do there.
     /// The printed operands decide, since they spell out what a number such as a wait count means.
     fn translate(&self, text: &str, printed: &str, name: &str) -> Result<(Vec<u8>, Option<String>), String> {
@@ -201,7 +236,13 @@ impl Porter<'_> {
         // An encoding that the other GPU lacks need not stop the operation.
         let (suffix, bytes) = match encode(&with(written_suffix, operands)) {
             Ok(bytes) => (written_suffix, bytes),
-            Err(refusal) => (Suffix::None, encode(&with(Suffix::None, operands)).map_err(|_| refusal.to_string())?),
+            Err(refusal) => {
+                // The help for a missing encoding is to drop the suffix, which has just failed.
+                let reason = |_| {
+                    if refusal.kind() == Code::NoSuchVariant { refusal.message().into() } else { refusal.to_string() }
+                };
+                (Suffix::None, encode(&with(Suffix::None, operands)).map_err(reason)?)
+            }
         };
         // Symbols have no values here, so operands that name any are taken to mean what they printed as.
         let stands_alone = self.from.try_encode(text).is_some();

@@ -58,7 +58,8 @@ pub fn read_text(text: &str, read_as: Option<ReadAs>) -> Result<Pasted, TextErro
         let message = format!("the text is longer than {} MiB; give the code as a binary file", MAX_PASTE_BYTES >> 20);
         return Err(TextError { message, line: 1, column: 1, end_column: 1 });
     }
-    let text = without_colours(text.trim_start_matches('\u{feff}'));
+    let text = super::with_plain_lines(text);
+    let text = without_colours(&text);
     if let Some(pasted) = read_long_plain_text(&text, read_as) {
         return Ok(pasted);
     }

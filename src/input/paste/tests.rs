@@ -50,6 +50,7 @@ fn every_shape_gives_the_same_code_however_it_was_copied() {
             shape.to_string(),
             format!("\u{feff}{}", each_line(&|line| format!("{line}\r\n"))),
             shape.to_uppercase(),
+            shape.replace('\n', "\r"),
             each_line(&|line| format!("\x1b[1;32m{line}\x1b[0m\n")),
             each_line(&|line| format!("  \t{line}  \n\n")),
             each_line(&|line| format!("> {line}\n")),

@@ -98,6 +98,8 @@ fn port_follows_the_operation_and_not_the_name() {
         ("gfx1030", "gfx1100", "n = 4\nds_read2_b32 v[n:n+1], v0", "renamed", Some("ds_load_2addr_b32 v[n:n+1], v0")),
         ("gfx1030", "gfx1100", "s_waitcnt 0xc07f", "renamed", Some("s_waitcnt lgkmcnt(0)")),
         ("gfx1030", "gfx1100", "s_waitcnt lgkmcnt(0)", "reencoded", None),
+        ("gfx700", "gfx803", "s_load_dword s0, s[0:1], 4", "renamed", Some("s_load_dword s0, s[0:1], 0x10")),
+        ("gfx803", "gfx700", "s_load_dword s0, s[0:1], 6", "unsupported", None),
         ("gfx1030", "gfx1100", "a: s_branch a", "reencoded", None),
         ("gfx900", "gfx942", "s_add_u32 s0, s0, f@rel32@lo+4", "same", None),
         ("gfx900", "gfx942", "flat_load_dwordx2 v[1:2], v[4:5]", "unsupported", None),

@@ -14,7 +14,7 @@ use crate::amdgpu::listing::{Step, steps};
 use crate::amdgpu::program::{Content, statement_in};
 use crate::amdgpu::{LineError, Mode, Program, Target};
 use crate::atlas::Atlas;
-use crate::explorer::code::{self, Candidate, Detail, as_bytes, as_dwords};
+use crate::explorer::code::{self, Candidate, Chosen, Detail, as_bytes, as_dwords};
 use crate::explorer::{Error, Result};
 use crate::input;
 use crate::web::code::{compute, read_as};
@@ -188,7 +188,7 @@ impl Fields {
         if self.read_as == "bytes" { as_bytes(bytes) } else { as_dwords(bytes) }
     }
 
-    fn assemble(&self, atlas: &Atlas, mode: &Mode) -> Result<(Target, Program)> {
+    fn assemble<'a>(&self, atlas: &'a Atlas, mode: &Mode) -> Result<(Chosen<'a>, Program)> {
         let attempt = |gpu| {
             code::target(atlas, gpu, mode).map(|target| (target.encode_program_within(&self.asm, code::SERVED), target))
         };
@@ -288,7 +288,7 @@ impl Answer {
         Ok(())
     }
 
-    fn encode(&mut self, atlas: &Atlas, form: &mut Fields, mode: &Mode) -> Result<(Target, Vec<u8>)> {
+    fn encode<'a>(&mut self, atlas: &'a Atlas, form: &mut Fields, mode: &Mode) -> Result<(Chosen<'a>, Vec<u8>)> {
         let (target, program) = form.assemble(atlas, mode)?;
         let mut lines = vec![String::new(); form.asm.split('\n').count()];
         let mut last = 0;
@@ -321,7 +321,7 @@ impl Answer {
         Ok((target, program.bytes))
     }
 
-    fn decode(&mut self, atlas: &Atlas, form: &mut Fields, mode: &Mode) -> Result<(Target, Vec<u8>)> {
+    fn decode<'a>(&mut self, atlas: &'a Atlas, form: &mut Fields, mode: &Mode) -> Result<(Chosen<'a>, Vec<u8>)> {
         let pasted = input::read_text(&form.hex, read_as(&form.read_as)?)
             .inspect_err(|error| self.errors.push(error.clone().into()))?;
         code::check_served_size(pasted.bytes.len(), Detail::default())?;

@@ -101,13 +101,18 @@ impl Inspector {
             meaning: field.meaning.replace('`', ""),
         });
         let diagram = Diagram::new(drawn.collect(), step.bytes);
+        // The table reads as the text does: the opcode, the operands, then the rest.
+        let mut listed: Vec<_> = fields.iter().filter(|field| !field.is_ignored || field.value != 0).collect();
+        listed.sort_by_key(|field| {
+            found.iter().flat_map(|token| &token.fields).position(|name| *name == field.name).unwrap_or(usize::MAX)
+        });
         let mnemonic = step.decoded.record().map(|record| isa.records[record].mnemonic);
         Self {
             gpu: target.gpu().to_owned(),
             summary: mnemonic.map(|mnemonic| atlas.summary(mnemonic, Some(target.gpu_id()))).unwrap_or_default(),
             tokens,
             diagram: if is_flippable { diagram.flippable() } else { diagram },
-            rows: fields.iter().filter(|field| !field.is_ignored || field.value != 0).map(row).collect(),
+            rows: listed.into_iter().map(row).collect(),
             open_url: (!is_flippable)
                 .then(|| urls::with(&format!("/workbench?{}", query(target, mode)), "hex", &instruction.dwords)),
             instruction,
