@@ -64,6 +64,6 @@ impl Chip {
 
     /// Whether tuples of vector registers must start at an even number.
     pub fn aligns_vector_tuples(&self) -> bool {
-        self.gfx90a || self.gfx1250
+        self.gfx90a
     }
 }

@@ -76,6 +76,11 @@ impl<'t> Decoded<'t> {
                 continue;
             }
             let form = target.form(candidate.record);
+            // Bits that one record refuses may suit another form of its instruction, but never another instruction.
+            if matches!(fault, Some(Reading::BadOperand(first, ..) | Reading::BrowseOnly(first)) if first.mnemonic != form.mnemonic)
+            {
+                continue;
+            }
             let mut instruction = Instruction::new(form, &target.chip);
             let unpacked = instruction.unpack(&words);
             let own_fault = match unpacked {
@@ -94,10 +99,6 @@ impl<'t> Decoded<'t> {
                 }
             };
             fault.get_or_insert(own_fault);
-            // Another record would be another instruction, unless these bits were only cut off.
-            if matches!(own_fault, Reading::BadOperand(..) | Reading::BrowseOnly(_)) {
-                break;
-            }
         }
         self.reading = fault.unwrap_or(Reading::Unknown);
     }

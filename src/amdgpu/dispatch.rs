@@ -45,9 +45,12 @@ fn namespace_reach(isa: &Amdgpu) -> Vec<usize> {
 impl Dispatch {
     pub fn new(target: &Target) -> Self {
         let (isa, reach) = (target.isa(), namespace_reach(target.isa()));
+
         let mut ranked = Vec::new();
         for (id, record) in isa.records.entries().filter(|(_, record)| target.has_record(record)) {
-            let Some(namespace) = record.namespace else { continue };
+            let Some(namespace) = record.namespace.filter(|_| isa.is_native(record, target.chip.generation)) else {
+                continue;
+            };
             let shape = &isa.shapes[record.shape];
             // A true16 GPU has each 16-bit instruction twice; longer encodings extend shorter ones.
             let is_fallback = isa.words[namespace].ends_with("_FAKE16");

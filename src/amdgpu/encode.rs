@@ -134,7 +134,10 @@ impl Target {
             }
             match finish(&mut draft) {
                 // A pair that breaks a rule of one encoding may fit the other.
-                Err(broken) if request.patterns.is_pair => refusal = refusal.or(Some(broken)),
+                Err(broken) if request.patterns.is_pair && draft.instruction.form.dwords < 3 => {
+                    refusal = refusal.or(Some(broken))
+                }
+                Err(broken) => return Some(Err(refusal.unwrap_or(broken))),
                 outcome => return Some(outcome),
             }
         }
@@ -151,6 +154,9 @@ fn finish(draft: &mut Draft) -> Parsed<Encoded> {
         enable_sources(&mut draft.instruction);
     }
     form.rules.iter().try_for_each(|rule| rule(draft))?;
+    if let Some((_, warning)) = form.caution.filter(|(rule, _)| rule(draft).is_err()) {
+        draft.warning = Some(warning);
+    }
     let mut bytes = [0; MOST_DWORDS * 4];
     for (place, word) in bytes.chunks_exact_mut(4).zip(draft.instruction.pack()) {
         place.copy_from_slice(&word.to_le_bytes());

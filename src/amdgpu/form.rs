@@ -38,6 +38,8 @@ pub(super) struct Form {
     pub behaviour: Behaviour,
     pub image: Option<ImageOperation>,
     pub rules: Vec<Rule>,
+    /// A rule that llvm-mc does not enforce for this form, and the warning for a line that breaks it.
+    pub caution: Option<(Rule, &'static str)>,
     /// The name of an operand class that this program does not know, which makes the record browse-only.
     pub unknown_class: Option<String>,
     /// The records that have the same bits and other register widths.
@@ -139,6 +141,7 @@ impl Form {
             behaviour: behaviour.clone(),
             image: record.image.map(|image| isa.images[image.operation].clone()),
             rules: Vec::new(),
+            caution: None,
             unknown_class: None,
             other_widths: OnceLock::new(),
         };
@@ -161,6 +164,7 @@ impl Form {
         }
         form.index_fields();
         form.rules = rules::for_form(&form, chip);
+        form.caution = rules::caution(&form, isa.is_native(record, chip.generation));
         form
     }
 
@@ -237,7 +241,7 @@ impl Form {
             if let Some(position) = self.field(name).map(|field| field.position) {
                 self.fields[usize::from(position)].is_written = true;
                 self.written.push(position);
-                self.pieces.push(Piece::Operand { position, spaced: !text.ends_with([' ', '[']) });
+                self.pieces.push(Piece::Operand { position, spaced: name == "cpol" || !text.ends_with([' ', '[']) });
             }
             rest = after;
         }

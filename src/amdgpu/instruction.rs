@@ -124,6 +124,9 @@ impl<'t> Instruction<'t> {
                 }
             }
         }
+        if out.ends_with(' ') {
+            out.pop();
+        }
     }
 
     pub fn text(&self) -> String {

@@ -32,6 +32,8 @@ mod register_syntax;
 mod rules;
 mod suggestion;
 mod target;
+#[cfg(test)]
+mod tests;
 pub(crate) mod text;
 mod widths;
 

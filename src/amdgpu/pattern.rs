@@ -6,6 +6,7 @@ use super::form::Form;
 use super::line::ArgKind;
 use super::operand::{Accepts, InputModifiers, Kind};
 use super::register::Register;
+use super::rules::MISCOUNTED_HALF;
 use crate::catalog::{AliasKind, MatchTable, MatcherRow, MnemonicId, RecordId, Suffix};
 
 pub(super) struct Patterns {
@@ -55,8 +56,9 @@ fn resolve(target: &Target, mut mnemonic: MnemonicId) -> MnemonicId {
             .take_while(|alias| alias.from == mnemonic);
         let mut renames =
             renames.filter(|alias| alias.kind != AliasKind::Rows && target.met[alias.requirement.index()]);
-        mnemonic = renames
-            .find(|alias| has_rows(alias.to) || !is_last && !has_rows(mnemonic))
+        let direct = renames.clone().find(|alias| has_rows(alias.to));
+        mnemonic = direct
+            .or_else(|| renames.next().filter(|_| !is_last && !has_rows(mnemonic)))
             .map_or(mnemonic, |alias| alias.to);
     }
     mnemonic
@@ -70,7 +72,8 @@ impl Patterns {
         let is_pair = list.iter().any(|pattern| pattern.second.is_some());
         if is_pair {
             // The longer encoding of a pair is only for what the shorter cannot hold.
-            list.sort_by_key(|pattern| target.form(pattern.record).dwords);
+            let prefers_long = isa.name(mnemonic) == MISCOUNTED_HALF;
+            list.sort_by_key(|pattern| (target.form(pattern.record).dwords == 3) != prefers_long);
         }
         let positions = |wanted: InputModifiers| {
             let steps = list.iter().flat_map(|pattern| pattern.steps.iter().take(64).enumerate());
@@ -115,15 +118,16 @@ impl Pattern {
         }
         let (mut positions, mut steps) = (positions.into_iter(), Vec::new());
         for class in isa.signatures[row.signature].0.iter().map(|&class| &isa.classes[class]) {
-            if class.is_token {
-                steps.push(
-                    Register::by_name(&class.name, chip)
-                        .map_or_else(|| Step::Token(class.name.clone()), Step::Register),
-                );
+            if class.is_token || class.name == "M0_CLASS" {
+                let register = Register::by_name(class.name.trim_end_matches("_CLASS"), chip);
+                steps.push(register.map_or_else(|| Step::Token(class.name.clone()), Step::Register));
             } else if let Some(position) = positions.next() {
                 steps.push(match form.fields[usize::from(position)].source() {
                     Some(source) => Step::Source { position, accepts: Accepts::new(isa, class, source, chip) },
-                    None => Step::Other { position, is_optional: class.is_optional },
+                    None => Step::Other {
+                        position,
+                        is_optional: class.is_optional || Some(position) == position_of("format"),
+                    },
                 });
                 if let Some(format) = position_of("format").filter(|_| Some(position) == position_of("soffset")) {
                     steps.push(Step::Other { position: format, is_optional: true });

@@ -326,8 +326,9 @@ impl RegisterSet {
 
     pub fn with_named(mut self, is_member: impl Fn(&str) -> bool) -> Self {
         for (position, entry) in NAMED.iter().enumerate() {
-            self.named |=
-                u64::from((entry.dwords == 0 || entry.dwords == self.dwords) && is_member(entry.name)) << position;
+            // An aperture is a 64-bit register; 32 bits of it can only be read where a constant can.
+            let dwords = if entry.about.ends_with("aperture") { 2 } else { entry.dwords };
+            self.named |= u64::from((dwords == 0 || dwords == self.dwords) && is_member(entry.name)) << position;
         }
         self
     }

@@ -174,7 +174,8 @@ impl Target {
 
     /// Whether a record applies in this mode.
     pub(crate) fn has_record(&self, record: &Record) -> bool {
-        self.met[record.requirement.index()] && (record.assembles || self.isa().gpus_of(record).contains(self.gpu))
+        self.met[record.requirement.index()]
+            && (self.isa().gpus_of(record).contains(self.gpu) || self.isa().is_native(record, self.chip.generation))
     }
 
     #[inline]

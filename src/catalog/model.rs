@@ -94,6 +94,20 @@ pub(crate) struct Record {
     pub image: Option<ImageVariant>,
 }
 
+/// The generation that a decoder namespace starts with: 11 for `GFX11_FAKE16`, 9 for `GFX940`, 12 for `GFX1250`.
+pub(crate) fn namespace_generation(namespace: &str) -> Option<u8> {
+    let number = namespace.strip_prefix("GFX")?;
+    number.get(..if number.starts_with('1') { 2 } else { 1 })?.parse().ok()
+}
+
+/// Whether a namespace holds encodings of this generation. Some image records of gfx6 to gfx9 are all in gfx8's.
+pub(crate) fn namespace_serves(namespace: &str, is_image: bool, generation: u8) -> bool {
+    let serves = |own| {
+        own == generation || matches!((own, generation), (6, 7) | (8, 9)) || is_image && own == 8 && generation < 8
+    };
+    namespace_generation(namespace).is_none_or(serves)
+}
+
 /// What follows the mnemonic in printed text.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum Suffix {
@@ -324,6 +338,13 @@ impl Amdgpu {
 
     pub fn gpus_of(&self, record: &Record) -> GpuSet {
         self.gpu_sets[record.gpus]
+    }
+
+    /// False for a record that passes a GPU's predicates only because it has too few, and is another generation's encoding.
+    pub fn is_native(&self, record: &Record, generation: u8) -> bool {
+        record
+            .namespace
+            .is_none_or(|namespace| namespace_serves(&self.words[namespace], record.image.is_some(), generation))
     }
 
     pub fn format_of(&self, record: &Record) -> &str {

@@ -55,6 +55,14 @@ impl OperandKind for Plain {
             draft.next += 1;
             return draft.fill(field, bits as u32);
         }
+        // gfx12 narrowed the mode of `s_atc_probe`, and llvm-mc still takes the old values.
+        if field.width() < 7
+            && let Some(value) = draft.take_integer("the operand", 0..=127)?
+        {
+            draft.warning = (value & !field.placed != 0)
+                .then_some("The number is wider than its field; as llvm-mc does, only its low bits are kept.");
+            return draft.fill(field, value & field.placed);
+        }
         draft.fill_from_integer(field, self.range(field))
     }
 

@@ -85,7 +85,10 @@ impl OperandKind for Flag {
     }
 
     fn print(&self, instruction: &Instruction, field: &Field, out: &mut String) {
-        if instruction.value(field) != 0 {
+        // A ray's precision is fixed in its record, but is printed all the same.
+        let is_implied =
+            field.placed == 0 && self.name == "a16" && instruction.form.image.as_ref().is_some_and(|image| image.a16);
+        if instruction.value(field) != 0 || is_implied {
             out.push_str(self.name);
         }
     }

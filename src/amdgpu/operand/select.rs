@@ -3,13 +3,13 @@
 
 use super::source::Storage;
 use super::{Category, Description, Kind, OperandKind};
-use crate::amdgpu::Code;
 use crate::amdgpu::chip::Chip;
 use crate::amdgpu::draft::{Draft, Parsed};
 use crate::amdgpu::form::{Field, Form};
 use crate::amdgpu::instruction::Instruction;
 use crate::amdgpu::register::{HIGH_HALF, VECTOR};
 use crate::amdgpu::text::PushNumber;
+use crate::amdgpu::{Code, Diagnostic};
 
 pub(in crate::amdgpu) const OP_SEL: u32 = 4;
 /// In VOP3, which has no op_sel_hi, that bit of src0's modifiers is the destination's op_sel.
@@ -164,6 +164,11 @@ impl OperandKind for Select {
     }
 }
 
+fn half_conflict(draft: &Draft, op_sel: &Field, register: &Field) -> Diagnostic {
+    let message = format!("op_sel picks the other half than `{}` does", draft.text(register));
+    draft.refuse(Code::OperandSelect, op_sel, message).with_help("leave op_sel out: .l and .h already say it")
+}
+
 /// Moves the lists that were read, and the halves of 16-bit registers, into the `_modifiers` operands.
 pub(in crate::amdgpu) fn spread_selects(draft: &mut Draft) -> Parsed<()> {
     let form = draft.instruction.form;
@@ -180,6 +185,14 @@ pub(in crate::amdgpu) fn spread_selects(draft: &mut Draft) -> Parsed<()> {
             }
         }
     }
+    // A 16-bit accumulator is the destination, so an op_sel that is given must pick the same half for both.
+    let accumulator =
+        form.field("src2").filter(|field| !field.is_written).and(form.field("vdst")).filter(|field| is_select(field));
+    if let Some((op_sel, field)) = op_sel.zip(accumulator)
+        && (draft.instruction.value(field) & HIGH_HALF != 0) != (draft.instruction.get("src2_modifiers") & OP_SEL != 0)
+    {
+        return Err(half_conflict(draft, op_sel, field));
+    }
     for field in &form.fields {
         let code = draft.instruction.value(field);
         let Some(Storage::HalfInSelect { modifiers, bit }) =
@@ -189,10 +202,7 @@ pub(in crate::amdgpu) fn spread_selects(draft: &mut Draft) -> Parsed<()> {
         };
         let (is_high, modifiers) = (code & HIGH_HALF != 0, usize::from(modifiers));
         if let Some(op_sel) = op_sel.filter(|_| is_high != (draft.instruction.values[modifiers] & bit != 0)) {
-            let message = format!("op_sel picks the other half than `{}` does", draft.text(field));
-            return Err(draft
-                .refuse(Code::OperandSelect, op_sel, message)
-                .with_help("leave op_sel out: .l and .h already say it"));
+            return Err(half_conflict(draft, op_sel, field));
         }
         draft.instruction.values[modifiers] |= if is_high { bit } else { 0 };
     }

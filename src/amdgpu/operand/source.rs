@@ -66,28 +66,29 @@ pub(in crate::amdgpu) struct Accepts {
     /// The type here decides which numbers are in range; the operand's own decides their bits.
     pub constants: Option<Constants>,
     pub modifiers: InputModifiers,
+    /// It takes `src_scc` and the other named values even though it takes no constants.
+    values: bool,
 }
 
 fn modifiers_of_class(class: &str) -> InputModifiers {
-    match class.split_once("With") {
+    match class.split_once("With").or_else(|| class.split_once("Packed")) {
         Some((_, rest)) if rest.starts_with("FP") => InputModifiers::Float,
-        Some(_) => InputModifiers::Integer,
-        None => InputModifiers::None,
+        Some((_, rest)) if rest.starts_with("Int") => InputModifiers::Integer,
+        _ => InputModifiers::None,
     }
 }
 
 impl Accepts {
     pub fn new(isa: &Amdgpu, class: &OperandClass, source: &Source, chip: &Chip) -> Self {
         let name = class.name.as_str();
-        let own =
-            Self { registers: source.registers, constants: source.constants, modifiers: modifiers_of_class(name) };
+        let own = Self {
+            registers: source.registers,
+            constants: source.constants,
+            modifiers: modifiers_of_class(name),
+            values: false,
+        };
         if name == "BoolReg" {
-            return Self {
-                registers: own.registers.with_named(|name| {
-                    name.starts_with("exec") || name.starts_with("src_") && name != "src_lds_direct"
-                }),
-                ..own
-            };
+            return Self { registers: own.registers.with_named(|name| name.starts_with("exec")), values: true, ..own };
         }
         if let Some(registers) = class.registers {
             return Self {
@@ -112,7 +113,7 @@ impl Accepts {
 
     #[inline]
     fn takes(&self, register: Register) -> bool {
-        self.registers.contains(register) || register.is_value() && self.constants.is_some()
+        self.registers.contains(register) || register.is_value() && (self.values || self.constants.is_some())
     }
 }
 
@@ -306,10 +307,11 @@ impl Source {
     ) -> Parsed<Option<u32>> {
         let (Some(taken), Some(own)) = (accepts.constants, self.constants) else { return Ok(None) };
         let Some((mut number, is_late)) = number_of(arg, draft.line.text, draft.line.symbols)? else { return Ok(None) };
+        // Such an integer is only the high half of the double, and llvm-mc gives it no sign modifiers.
+        let is_integer_in_double = taken.value_type == ValueType::F64 && matches!(number, Number::Integer(_));
         let folded = arg.modifiers & !allowed & !LIT64;
         if folded != 0 {
             let positions = if folded == SEXT { draft.line.integer_modifiers } else { draft.line.float_modifiers };
-            let is_integer_in_double = own.value_type == ValueType::F64 && matches!(number, Number::Integer(_));
             if allowed != 0 || !taken.literal || positions >> draft.next & 1 == 0 || is_integer_in_double || is_late {
                 return Ok(None);
             }
@@ -334,7 +336,7 @@ impl Source {
         Ok(match encoding {
             None => return Err(does_not_fit(draft.peek_text(), own.value_type, number, arg)),
             Some(Encoding::Inline(code)) => Some(code),
-            Some(_) if !taken.literal => None,
+            Some(_) if !taken.literal || is_integer_in_double && arg.modifiers & (NEG | ABS) != 0 => None,
             Some(Encoding::Literal(bits)) if draft.instruction.form.mandatory_literal == 2 => {
                 Some(claim_literal(draft, field, u64::from(bits) << 32, 2))
             }
@@ -349,7 +351,10 @@ impl Source {
                     Some(claim_literal(draft, field, bits >> 32, 1))
                 }
                 Number::Integer(integer) if constant::fits(integer, 32) => {
-                    Some(claim_literal(draft, field, bits & 0xffff_ffff, 1))
+                    draft.warning = Some(
+                        "As llvm-mc does, this puts a 64-bit literal after an encoding that is meant to carry 32 bits at most.",
+                    );
+                    Some(claim_literal(draft, field, bits, 2))
                 }
                 Number::Integer(_) => {
                     return Err(Diagnostic::new(

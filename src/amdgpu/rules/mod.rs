@@ -9,6 +9,7 @@ mod scalar_reads;
 mod vector;
 
 pub(super) use image::sizes_fit as image_sizes_fit;
+pub(super) use pair::MISCOUNTED_HALF;
 
 use super::chip::Chip;
 use super::draft::{Draft, Parsed};
@@ -25,11 +26,13 @@ pub(super) fn for_form(form: &Form, chip: &Chip) -> Vec<Rule> {
     let takes_literals = form.fields.iter().filter_map(Field::source).any(|source| source.constants.is_some());
     let is_matrix = form.has("IsMAI") && has_field("src2");
     let image = form.image.as_ref();
-    let rules: [(bool, Rule); 28] = [
+    let rules: [(bool, Rule); 30] = [
         (is_vector_alu, vector::lds_direct),
         (takes_literals, scalar_reads::literals),
         (is_vector_alu, scalar_reads::constant_bus),
-        (traits.is_pair, pair::banks),
+        (traits.is_pair && !pair::is_miscounted(form), pair::banks),
+        (pair::is_miscounted(form), pair::miscounted_banks),
+        (chip.generation < 8 && traits.is_vop3, vector::no_half_float_constant),
         (form.has("IntClamp") && !chip.integer_clamp && has_field("clamp"), vector::no_integer_clamp),
         (traits.has_selects, vector::selects),
         (form.has("DPP") && has_field("src1"), vector::dpp_second_source),
@@ -38,7 +41,7 @@ pub(super) fn for_form(form: &Form, chip: &Chip) -> Vec<Rule> {
         (name.starts_with("v_accvgpr_write") && !chip.gfx90a, matrix::accumulator_write_source),
         (is_matrix && chip.mfma_inline_constant_bug, matrix::no_constant_accumulator),
         (is_matrix && traits.picks_widths, matrix::widths_match_types),
-        (is_matrix, matrix::no_partial_overlap),
+        (is_matrix && !traits.picks_widths, matrix::no_partial_overlap),
         (image.is_some() && has_field("dim"), image::has_dimension),
         (image.is_some_and(|image| image.msaa) && has_field("dim"), image::is_multisampled),
         (image.is_some_and(|image| !image.bvh), image::data_size),
@@ -67,6 +70,24 @@ pub(super) fn for_form(form: &Form, chip: &Chip) -> Vec<Rule> {
         (chip.generation == 11 && name.starts_with("s_waitcnt_") && has_field("sdst"), memory::wait_register_is_null),
     ];
     rules.into_iter().filter(|&(applies, _)| applies).map(|(_, rule)| rule).collect()
+}
+
+pub(super) fn caution(form: &Form, is_native: bool) -> Option<(Rule, &'static str)> {
+    if !is_native {
+        let always: Rule = |draft| Err(super::Diagnostic::new(super::Code::NotOnGpu, draft.line.mnemonic.clone(), ""));
+        return Some((
+            always,
+            "These are the bytes that llvm-mc gives, but they are an older generation's encoding, which it does not decode for this GPU.",
+        ));
+    }
+    if pair::is_miscounted(form) {
+        return Some((
+            pair::banks,
+            "The two halves read VGPRs of one bank, which llvm-mc accepts for this pair alone.",
+        ));
+    }
+    let overlap = "Matrix C partly overlaps the destination, which llvm-mc refuses in the other matrix instructions.";
+    (form.has("IsMAI") && form.traits.picks_widths).then_some((matrix::no_partial_overlap, overlap))
 }
 
 impl<'a> Draft<'a> {

@@ -2,9 +2,11 @@
 
 use crate::amdgpu::Code;
 use crate::amdgpu::draft::{Draft, Parsed};
+use crate::amdgpu::form::Field;
 use crate::amdgpu::operand::Select;
 use crate::amdgpu::register::{File, LDS_DIRECT_CODE, VECTOR};
 use crate::amdgpu::register_syntax::misaligned;
+use crate::catalog::ValueType;
 
 pub(super) fn lds_direct(draft: &Draft) -> Parsed<()> {
     let (instruction, form, chip) = (&draft.instruction, draft.instruction.form, draft.instruction.chip);
@@ -33,6 +35,20 @@ pub(super) fn lds_direct(draft: &Draft) -> Parsed<()> {
         () => return Ok(()),
     };
     Err(draft.refuse(code, field, message))
+}
+
+pub(super) fn no_half_float_constant(draft: &Draft) -> Parsed<()> {
+    let instruction = &draft.instruction;
+    let is_one = |field: &&Field| {
+        field.source().is_some_and(|source| {
+            source.is_constant(instruction, field)
+                && source.constants.is_some_and(|constants| constants.value_type == ValueType::F16)
+        })
+    };
+    let Some(field) = instruction.form.source_fields().find(is_one) else { return Ok(()) };
+    Err(draft
+        .refuse(Code::LiteralNotAllowed, field, format!("{} has no 16-bit inline constants", instruction.chip.name))
+        .with_help("move the value into a register first"))
 }
 
 pub(super) fn no_integer_clamp(draft: &Draft) -> Parsed<()> {
@@ -119,7 +135,7 @@ pub(super) fn accumulator_is_whole(draft: &Draft) -> Parsed<()> {
 
 pub(super) fn aligned_tuples(draft: &Draft) -> Parsed<()> {
     let instruction = &draft.instruction;
-    let is_odd = |field: &&crate::amdgpu::form::Field| {
+    let is_odd = |field: &&Field| {
         instruction.value(field) & (VECTOR | 1) == VECTOR | 1
             && field.source().is_some_and(|source| source.registers.dwords > 1)
     };

@@ -78,16 +78,18 @@ impl Builder {
     fn generation(&self, instruction: &Instruction, gpus: GpuSet) -> u8 {
         let by_gpu = gpus.iter().next().map(|gpu| self.isa.gpus[gpu].generation);
         let otherwise = if instruction.has("MIMG") { 9 } else { self.isa.gpus.last().map_or(0, |gpu| gpu.generation) };
-        by_gpu.or_else(|| namespace_generation(instruction)).unwrap_or(otherwise)
+        by_gpu.or_else(|| namespace_generation(instruction.namespace.as_deref()?)).unwrap_or(otherwise)
     }
 
     fn add_record(&mut self, collected: &mut Collector, instruction: &Instruction, assembles: bool) -> Result<()> {
         let requirement = self.requirement(&instruction.predicates);
         let mut gpus = self.meeting[requirement.index()];
-        // These carry too few predicates, so only their namespace says where they apply. gfx9 reads gfx8's.
-        if let Some(generation) = namespace_generation(instruction).filter(|_| !assembles) {
-            let applies = |own: u8| own == generation || (own, generation) == (9, 8);
-            gpus = gpus.iter().filter(|&gpu| applies(self.isa.gpus[gpu].generation)).collect();
+        // Some records carry too few predicates, so only their namespace says where they apply.
+        if let Some(namespace) = &instruction.namespace {
+            gpus = gpus
+                .iter()
+                .filter(|&gpu| namespace_serves(namespace, instruction.image.is_some(), self.isa.gpus[gpu].generation))
+                .collect();
         }
         let generation = self.generation(instruction, gpus);
         // A scaled MFMA is a prefix that loads the scales, then the instruction proper.
@@ -146,6 +148,25 @@ impl Builder {
         Ok(())
     }
 
+    /// Where nothing else answers to its name, llvm-mc does assemble another generation's record.
+    fn restore_strays(&mut self, renames: &[Rename]) {
+        for id in (0..self.isa.records.len()).map(RecordId::new) {
+            let Record { mnemonic, requirement, gpus, assembles, .. } = self.isa.records[id];
+            let (meeting, own) = (self.meeting[requirement.index()], self.gpu_sets.table[gpus]);
+            if !assembles || meeting == own {
+                continue;
+            }
+            let (mut answered, name) = (self.gpus_with(mnemonic), self.isa.name(mnemonic).to_owned());
+            for rename in renames.iter().filter(|rename| rename.from == name) {
+                let requirement = self.requirement(&rename.predicates);
+                answered = answered | self.meeting[requirement.index()] & self.gpus_with(self.mnemonic(&rename.to));
+            }
+            let strays: GpuSet = meeting.iter().filter(|&gpu| !answered.contains(gpu)).collect();
+            self.isa.records[id].gpus = self.gpu_sets.intern(own | strays);
+            self.isa.mnemonics[mnemonic].gpus = self.gpu_sets.intern(self.gpus_with(mnemonic) | strays);
+        }
+    }
+
     fn gpus_with(&self, mnemonic: MnemonicId) -> GpuSet {
         self.gpu_sets.table[self.isa.mnemonics[mnemonic].gpus]
     }
@@ -184,7 +205,7 @@ impl Builder {
         }
         for row in self.isa.rows.iter() {
             let to = self.isa.records[row.record].mnemonic;
-            if row.mnemonic != to {
+            if self.isa.name(to) != Suffix::split(self.isa.name(row.mnemonic)).0 {
                 aliases.insert((row.mnemonic, to, row.requirement, AliasKind::Rows));
             }
         }
@@ -205,12 +226,6 @@ impl Builder {
             ..self.isa
         }
     }
-}
-
-/// `GFX11_FAKE16` is generation 11, `GFX940` is 9 and `GFX1250` is 12.
-fn namespace_generation(instruction: &Instruction) -> Option<u8> {
-    let number = instruction.namespace.as_deref()?.strip_prefix("GFX")?;
-    number.get(..if number.starts_with('1') { 2 } else { 1 })?.parse().ok()
 }
 
 fn origins(instructions: &[Instruction], pseudos: &FxHashMap<String, (String, String)>) -> Origins {
@@ -239,6 +254,9 @@ impl Collector {
         std::mem::take(&mut self.processors).finish(&mut builder.isa)?;
         builder.add_names_and_requirements(&self, matcher);
 
+        for instruction in &mut self.instructions {
+            instruction.add_flags(self.packed_flags.get(&instruction.packed_flags).map_or(&[], Vec::as_slice));
+        }
         let by_name: BTreeMap<_, _> =
             self.instructions.drain(..).map(|instruction| (instruction.name.clone(), instruction)).collect();
         let instructions: Vec<_> = by_name.into_values().collect();
@@ -251,6 +269,7 @@ impl Collector {
         }
         let origins = origins(&instructions, &self.pseudos);
         builder.add_rows(&mut self, matcher, &origins)?;
+        builder.restore_strays(&self.renames);
         builder.add_aliases(&self.renames);
         self.operands.finish(&mut builder.isa);
         Ok((builder.finish(), origins))

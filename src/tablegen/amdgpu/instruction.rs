@@ -72,6 +72,8 @@ pub(super) struct Instruction {
     pub layout: Vec<BitRun>,
     pub ties: Vec<(u8, u8)>,
     pub flags: Vec<String>,
+    /// `TSFlags`, which a record may copy whole from its pseudo without the fields that name its bits.
+    pub packed_flags: i64,
     pub reads: Vec<String>,
     pub writes: Vec<String>,
     pub predicates: Vec<String>,
@@ -95,7 +97,16 @@ fn evaluate(def: &Def, expression: &str) -> Option<Bit> {
     Some(Bit::Of { variable: variable.to_owned(), index: index.parse().ok()? })
 }
 
+/// The flags that a record has set and that are bits of `TSFlags`.
+pub(super) fn packed_flag_names(def: &Def) -> impl Iterator<Item = &'static str> {
+    FLAGS.into_iter().filter(|flag| flag.starts_with(char::is_uppercase) && def.flag(flag))
+}
+
 impl Instruction {
+    pub fn add_flags(&mut self, more: &[&str]) {
+        self.flags = owned(FLAGS.into_iter().filter(|flag| self.has(flag) || more.contains(flag)).collect());
+    }
+
     pub fn read(def: &Def) -> Result<Self> {
         // `{_e32}` is text that is printed, but that the assembler does not require.
         let text = def.text("AsmString").replace(['{', '}'], "");
@@ -122,6 +133,7 @@ impl Instruction {
             layout: Vec::new(),
             ties: Vec::new(),
             flags: owned(FLAGS.into_iter().filter(|flag| def.flag(flag)).collect()),
+            packed_flags: def.number("TSFlags").unwrap_or(0),
             reads: owned(def.defs("Uses")),
             writes: owned(def.defs("Defs")),
             predicates: owned(def.defs("Predicates")),

@@ -51,7 +51,8 @@ fn parse_row(line: &str, table: MatchTable, feature_sets: &FxHashMap<&str, Vec<S
     let classes = between(classes, "{", "}")?.split(',').filter_map(|class| class.trim().strip_prefix("MCK_"));
     Some(Row {
         table,
-        mnemonic: mnemonic.to_owned(),
+        // The comment keeps the letter case of an alias's source; the table itself is lower case.
+        mnemonic: mnemonic.to_lowercase(),
         record: record.to_owned(),
         converter: converter.to_owned(),
         predicates: feature_sets.get(features.strip_prefix("AMFBS_")?)?.clone(),

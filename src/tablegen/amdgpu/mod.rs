@@ -24,6 +24,8 @@ pub(super) struct Collector {
     instructions: Vec<Instruction>,
     /// By `PseudoInstr`: the pseudo's record name and mnemonic.
     pseudos: FxHashMap<String, (String, String)>,
+    /// By the value of `TSFlags`: the flags that pseudos with that value have.
+    packed_flags: FxHashMap<i64, Vec<&'static str>>,
     images: FxHashMap<String, ImageOperation>,
     renames: Vec<Rename>,
 }
@@ -57,6 +59,10 @@ impl Collector {
             if def.has("Inst") && !def.flag("isPseudo") && !def.flag("isCodeGenOnly") {
                 self.instructions.push(Instruction::read(def)?);
             } else if def.has("PseudoInstr") {
+                let flags = self.packed_flags.entry(def.number("TSFlags").unwrap_or(0)).or_default();
+                flags.extend(instruction::packed_flag_names(def));
+                flags.sort_unstable();
+                flags.dedup();
                 self.pseudos
                     .entry(def.text("PseudoInstr"))
                     .or_insert_with(|| (def.name.to_owned(), def.text("Mnemonic")));

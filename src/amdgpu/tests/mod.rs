@@ -1,0 +1,48 @@
+//! Tests of the core as a whole. `differential` needs llvm-mc; the rest need nothing.
+
+mod cases;
+mod corpus;
+mod differential;
+mod llvm_mc;
+
+use super::{Mode, Target};
+use crate::catalog::Catalog;
+
+/// Each way of encoding that some GPU has: a GPU, then any features.
+const PROFILES: [&str; 22] = [
+    "gfx600",
+    "gfx700",
+    "gfx803",
+    "gfx810",
+    "gfx900",
+    "gfx906",
+    "gfx908",
+    "gfx90a",
+    "gfx942",
+    "gfx950",
+    "gfx1010",
+    "gfx1013",
+    "gfx1030",
+    "gfx1030,+wavefrontsize64",
+    "gfx1100",
+    "gfx1100,+wavefrontsize64",
+    "gfx1151",
+    "gfx1201",
+    "gfx1201,+real-true16",
+    "gfx1201,+wavefrontsize64",
+    "gfx1250",
+    "gfx1250,+real-true16",
+];
+
+fn target(profile: &str) -> Target {
+    let (gpu, features) = profile.split_once(',').unwrap_or((profile, ""));
+    Target::new(&Catalog::embedded(), gpu, &Mode::default().with_features(features)).unwrap()
+}
+
+fn hex(bytes: &[u8]) -> String {
+    bytes.iter().map(|byte| format!("{byte:02x}")).collect::<Vec<_>>().join(" ")
+}
+
+fn bytes(hex: &str) -> Vec<u8> {
+    hex.split_whitespace().map(|byte| u8::from_str_radix(byte, 16).unwrap()).collect()
+}
