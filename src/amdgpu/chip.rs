@@ -1,9 +1,10 @@
 //! The few facts about a GPU and its mode that operand kinds and rules ask for.
 
-use crate::catalog::{Amdgpu, FeatureSet, Gpu};
+use crate::catalog::{Amdgpu, FeatureSet, GpuId, Shape};
 
 #[derive(Debug, Clone)]
 pub(crate) struct Chip {
+    pub gpu: GpuId,
     pub name: String,
     pub generation: u8,
     pub wave: u8,
@@ -26,12 +27,23 @@ pub(crate) struct Chip {
     pub vop3_literal: bool,
     pub dpp_scalar_src1: bool,
     pub mfma_inline_constant_bug: bool,
+    /// Where a `_modifiers` operand keeps sext. Older releases of LLVM use the bit that is neg for floats.
+    pub sext_bit: u32,
+}
+
+fn has_fifth_modifier_bit(isa: &Amdgpu, shape: &Shape) -> bool {
+    shape
+        .layout
+        .iter()
+        .any(|run| run.from == 4 && isa.operands[shape.operands[usize::from(run.operand)]].name == "src0_modifiers")
 }
 
 impl Chip {
-    pub fn new(isa: &Amdgpu, gpu: &Gpu, features: &FeatureSet) -> Self {
+    pub fn new(isa: &Amdgpu, id: GpuId, features: &FeatureSet) -> Self {
+        let gpu = &isa.gpus[id];
         let has = |name| features.has_named(isa, name);
         Self {
+            gpu: id,
             name: gpu.name.clone(),
             generation: gpu.generation,
             wave: if has("wavefrontsize64") { 64 } else { 32 },
@@ -54,6 +66,7 @@ impl Chip {
             vop3_literal: has("vop3-literal"),
             dpp_scalar_src1: has("dpp-src1-sgpr"),
             mfma_inline_constant_bug: has("mfma-inline-literal-bug"),
+            sext_bit: if isa.shapes.iter().any(|shape| has_fifth_modifier_bit(isa, shape)) { 16 } else { 1 },
         }
     }
 

@@ -28,6 +28,7 @@ const FLOATS: [(&str, u16, u16, u32, u64); 9] = [
     ("0.15915494", 0x3118, 0x3e22, 0x3e22_f983, 0x3fc4_5f30_6dc9_c882),
 ];
 const INVERSE_TWO_PI: usize = 8;
+pub(super) const INVERSE_TWO_PI_CODE: u32 = FIRST_FLOAT_CODE + INVERSE_TWO_PI as u32;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(super) enum Number {
@@ -197,7 +198,7 @@ pub(super) fn print(code: u32, literal: u64, value_type: ValueType, chip: &Chip,
 pub(super) fn inline_meaning(code: u32, value_type: ValueType) -> String {
     let mut text = "the inline constant ".to_owned();
     print_inline(code, value_type, &mut text);
-    if code == FIRST_FLOAT_CODE + INVERSE_TWO_PI as u32 {
+    if code == INVERSE_TWO_PI_CODE {
         text += ", which is 1/(2π)";
     }
     text

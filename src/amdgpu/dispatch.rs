@@ -48,7 +48,7 @@ impl Dispatch {
 
         let mut ranked = Vec::new();
         for (id, record) in isa.records.entries().filter(|(_, record)| target.has_record(record)) {
-            let Some(namespace) = record.namespace.filter(|_| isa.is_native(record, target.chip.generation)) else {
+            let Some(namespace) = record.namespace.filter(|_| isa.is_native(record, target.gpu_id())) else {
                 continue;
             };
             let shape = &isa.shapes[record.shape];

@@ -19,10 +19,9 @@ pub(super) struct Line<'a> {
     pub mnemonic: Range<usize>,
     pub args: &'a [Arg],
     pub symbols: &'a dyn Symbols,
-    /// A bit for each argument position at which some form of the mnemonic takes neg and abs, or sext.
+    /// A bit for each argument position at which some form of the mnemonic takes neg and abs.
     /// There, and only there, the assembler folds those modifiers into a constant.
     pub float_modifiers: u64,
-    pub integer_modifiers: u64,
 }
 
 pub(super) struct Draft<'a> {
@@ -240,7 +239,7 @@ impl Inside<'_> {
             names.truncate(3);
         }
         Diagnostic::new(Code::InvalidValue, span.clone(), format!("`{}` is not {what}", &self.cursor.text[span]))
-            .with_help(format!("{lead} {}", listed(names, "or")))
+            .with_help(format!("{lead} {}", listed(names, if lead == "use" { "or" } else { "and" })))
     }
 
     /// Reads `[a,b,…]` into `bits` bits for each element, the first lowest.

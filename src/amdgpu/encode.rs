@@ -5,7 +5,7 @@ use super::cursor::Cursor;
 use super::draft::{Draft, Line, Parsed};
 use super::expr::{NoSymbols, Symbols, Value};
 use super::instruction::{Instruction, MOST_DWORDS};
-use super::line::{ArgKind, Args, Splitter};
+use super::line::{ArgKind, Args, NEG, Splitter};
 use super::operand::{enable_sources, spread_selects, version_symbol};
 use super::pattern::Patterns;
 use super::{Code, Diagnostic, Target};
@@ -113,8 +113,8 @@ impl Target {
             let name = args.iter().skip_while(|arg| !matches!(arg.kind, ArgKind::Mark)).nth(1)?;
             Some(self.patterns(self.find_mnemonic(&text[name.span()])?.0).mnemonic)
         });
-        let (float_modifiers, integer_modifiers) = (patterns.float_modifiers, patterns.integer_modifiers);
-        let line = Line { text, mnemonic, args: &args, symbols, float_modifiers, integer_modifiers };
+
+        let line = Line { text, mnemonic, args: &args, symbols, float_modifiers: patterns.float_modifiers };
         let request = Request { line, patterns, suffix, second: second.flatten() };
         self.first_match(&request)
             .unwrap_or_else(|| Err(if explains { self.refuse_operands(&request) } else { terse() }))
@@ -122,12 +122,16 @@ impl Target {
 
     fn first_match(&self, request: &Request) -> Option<Parsed<Encoded>> {
         let mut refusal = None;
-        for pattern in request
+        let patterns = request
             .patterns
             .list
             .iter()
-            .filter(|pattern| pattern.allows(request.suffix) && pattern.second == request.second)
-        {
+            .filter(|pattern| pattern.allows(request.suffix) && pattern.second == request.second);
+        // A pair's long encoding has bits for neg, which is better than folding it into a constant.
+        let has_neg = request.patterns.is_pair && request.line.args.iter().any(|arg| arg.modifiers & NEG != 0);
+        let preferred =
+            has_neg.then(|| patterns.clone().find(|pattern| self.form(pattern.record).dwords == 3)).flatten();
+        for pattern in preferred.into_iter().chain(patterns) {
             let mut draft = Draft::new(&request.line, Instruction::new(self.form(pattern.record), &self.chip));
             if !matches!(pattern.read(&mut draft), Ok(None)) {
                 continue;

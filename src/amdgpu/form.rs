@@ -164,7 +164,7 @@ impl Form {
         }
         form.index_fields();
         form.rules = rules::for_form(&form, chip);
-        form.caution = rules::caution(&form, isa.is_native(record, chip.generation));
+        form.caution = rules::caution(&form, isa.is_native(record, chip.gpu));
         form
     }
 

@@ -17,7 +17,8 @@ use crate::limits::LINE_OPERANDS;
 pub(super) const NEG: u8 = 1;
 pub(super) const ABS: u8 = 2;
 pub(super) const SEXT: u8 = 4;
-pub(super) const LIT64: u8 = 8;
+pub(super) const LIT: u8 = 8;
+pub(super) const LIT64: u8 = 16;
 
 #[derive(Debug, Clone, Copy)]
 pub(super) enum ArgKind {
@@ -43,7 +44,7 @@ pub(super) enum ArgKind {
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Arg {
     pub kind: ArgKind,
-    /// Any of [`NEG`], [`ABS`], [`SEXT`] and [`LIT64`].
+    /// Any of [`NEG`], [`ABS`], [`SEXT`], [`LIT`] and [`LIT64`].
     pub modifiers: u8,
     start: u32,
     end: u32,
@@ -287,7 +288,7 @@ impl Splitter<'_> {
                 self.cursor.expect(close)?;
             }
         }
-        let flags = [(neg || neg_sign, NEG), (abs || bars, ABS), (sext, SEXT), (lit64, LIT64)];
+        let flags = [(neg || neg_sign, NEG), (abs || bars, ABS), (sext, SEXT), (lit && !lit64, LIT), (lit64, LIT64)];
         Ok((kind, flags.into_iter().filter(|&(is_set, _)| is_set).map(|(_, flag)| flag).sum()))
     }
 

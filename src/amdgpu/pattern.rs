@@ -16,7 +16,7 @@ pub(super) struct Patterns {
     pub list: Vec<Pattern>,
     /// See `Line`.
     pub float_modifiers: u64,
-    pub integer_modifiers: u64,
+
     /// Its second operand may be a list of scattered registers.
     pub has_address_list: bool,
     pub is_pair: bool,
@@ -75,16 +75,14 @@ impl Patterns {
             let prefers_long = isa.name(mnemonic) == MISCOUNTED_HALF;
             list.sort_by_key(|pattern| (target.form(pattern.record).dwords == 3) != prefers_long);
         }
-        let positions = |wanted: InputModifiers| {
-            let steps = list.iter().flat_map(|pattern| pattern.steps.iter().take(64).enumerate());
-            let wrapped =
-                steps.filter(|(_, step)| matches!(step, Step::Source { accepts, .. } if accepts.modifiers == wanted));
-            wrapped.fold(0, |positions, (position, _)| positions | 1 << position)
-        };
+        let steps = list.iter().flat_map(|pattern| pattern.steps.iter().take(64).enumerate());
+        let wrapped = steps.filter(
+            |(_, step)| matches!(step, Step::Source { accepts, .. } if accepts.modifiers == InputModifiers::Float),
+        );
         Self {
             mnemonic,
-            float_modifiers: positions(InputModifiers::Float),
-            integer_modifiers: positions(InputModifiers::Integer),
+            float_modifiers: wrapped.fold(0, |positions, (position, _)| positions | 1 << position),
+
             has_address_list: target.chip.generation >= 10
                 && list.iter().any(|pattern| isa.records[pattern.record].image.is_some()),
             is_pair,

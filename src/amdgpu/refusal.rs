@@ -45,12 +45,8 @@ impl Target {
             Code::NotOnGpu => format!("`{}` is not available in this mode of {}", &line[refusal.span()], self.gpu()),
             _ => refusal.message().to_owned(),
         };
-        let otherwise = refusal
-            .help()
-            .filter(|_| refusal.kind() != Code::NotOnGpu)
-            .map_or_else(String::new, |help| format!("; as it is, {help}"));
-        Diagnostic::new(Code::WrongMode, refusal.span(), message)
-            .with_help(format!("the line is valid with {change}{otherwise}"))
+
+        Diagnostic::new(Code::WrongMode, refusal.span(), message).with_help(format!("the line is valid with {change}"))
     }
 
     #[cold]
@@ -180,7 +176,19 @@ impl Target {
         }
         // Past the operands, a form that wants one more modifier (`offen`, a DPP pattern) is just another form.
         let is_complete = misses.iter().any(|miss| miss.cause == Ok(miss.pattern.steps.len()));
-        let wanted = self.wanted(misses);
+        let mut wanted = self.wanted(misses);
+        let later = request.line.args.iter().filter(|other| other.span().start > arg.span().start);
+        let is_wanted = |other: &&Arg| {
+            wanted.iter().any(|(name, _)| name.trim_matches('`').eq_ignore_ascii_case(&request.line.text[other.span()]))
+        };
+        if let Some(late) = later.filter(|other| matches!(other.kind, ArgKind::Word)).find(is_wanted) {
+            let message = format!("`{}` must come before `{}`", &request.line.text[late.span()], leading_name(text));
+            return Diagnostic::new(Code::ModifierOrder, late.span(), message)
+                .with_help("the addressing mode comes first, then the offset, then the cache policy");
+        }
+        if text.to_ascii_lowercase().starts_with("vcc") && wanted.iter().any(|(name, _)| name.starts_with("`vcc")) {
+            wanted.retain(|(name, _)| name.starts_with("`vcc"));
+        }
         if is_complete || wanted.is_empty() {
             let what = if matches!(arg.kind, ArgKind::Word | ArgKind::Named { .. }) {
                 "a modifier of this form"

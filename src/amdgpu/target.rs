@@ -139,7 +139,7 @@ impl Target {
         Self {
             catalog: catalog.clone(),
             gpu,
-            chip: Chip::new(isa, &isa.gpus[gpu], &features),
+            chip: Chip::new(isa, gpu, &features),
             met: features.requirements_met(isa),
             features,
             forms: Slots::new(isa.records.len()),
@@ -175,7 +175,7 @@ impl Target {
     /// Whether a record applies in this mode.
     pub(crate) fn has_record(&self, record: &Record) -> bool {
         self.met[record.requirement.index()]
-            && (self.isa().gpus_of(record).contains(self.gpu) || self.isa().is_native(record, self.chip.generation))
+            && (self.isa().gpus_of(record).contains(self.gpu) || self.isa().is_native(record, self.gpu))
     }
 
     #[inline]

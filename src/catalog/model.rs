@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Feature, Gpu, GpuSet, Id, Predicate, Requirement, RequirementId, Section, Table};
+use super::{Feature, Gpu, GpuId, GpuSet, Id, Predicate, Requirement, RequirementId, Section, Table};
 
 pub(crate) type MnemonicId = Id<Mnemonic>;
 pub(crate) type RecordId = Id<Record>;
@@ -101,7 +101,14 @@ pub(crate) fn namespace_generation(namespace: &str) -> Option<u8> {
 }
 
 /// Whether a namespace holds encodings of this generation. Some image records of gfx6 to gfx9 are all in gfx8's.
-pub(crate) fn namespace_serves(namespace: &str, is_image: bool, generation: u8) -> bool {
+pub(crate) fn namespace_serves(namespace: &str, is_image: bool, gpu: &Gpu) -> bool {
+    let generation = gpu.generation;
+    if namespace == "GFX90A" {
+        return gpu.name == "gfx90a"
+            || gpu.name.starts_with("gfx94")
+            || gpu.name.starts_with("gfx95")
+            || gpu.name == "gfx9-4-generic";
+    }
     let serves = |own| {
         own == generation || matches!((own, generation), (6, 7) | (8, 9)) || is_image && own == 8 && generation < 8
     };
@@ -341,10 +348,10 @@ impl Amdgpu {
     }
 
     /// False for a record that passes a GPU's predicates only because it has too few, and is another generation's encoding.
-    pub fn is_native(&self, record: &Record, generation: u8) -> bool {
+    pub fn is_native(&self, record: &Record, gpu: GpuId) -> bool {
         record
             .namespace
-            .is_none_or(|namespace| namespace_serves(&self.words[namespace], record.image.is_some(), generation))
+            .is_none_or(|namespace| namespace_serves(&self.words[namespace], record.image.is_some(), &self.gpus[gpu]))
     }
 
     pub fn format_of(&self, record: &Record) -> &str {

@@ -8,7 +8,7 @@ use crate::amdgpu::draft::{Draft, Parsed, in_range, numbered};
 use crate::amdgpu::expr::Value;
 use crate::amdgpu::form::{Field, Form};
 use crate::amdgpu::instruction::Instruction;
-use crate::amdgpu::line::{ArgKind, LIT64, number_of};
+use crate::amdgpu::line::{ArgKind, LIT, LIT64, number_of};
 use crate::amdgpu::text::{PushNumber, counted, listed};
 use crate::amdgpu::{Code, Diagnostic};
 use crate::catalog::ValueType;
@@ -103,12 +103,12 @@ struct MandatoryLiteral(ValueType);
 
 impl OperandKind for MandatoryLiteral {
     fn parse<'a>(&self, draft: &mut Draft<'a>, field: &'a Field) -> Parsed {
-        let Some(arg) = draft.peek().filter(|arg| arg.modifiers & !LIT64 == 0) else { return Ok(false) };
+        let Some(arg) = draft.peek().filter(|arg| arg.modifiers & !(LIT | LIT64) == 0) else { return Ok(false) };
         let Some((number, _)) = number_of(arg, draft.line.text, draft.line.symbols)? else { return Ok(false) };
         let width = constant::width(self.0);
         let bits = match number {
             Number::Float(float) => constant::narrow(float, self.0),
-            Number::Integer(integer) if width == 64 && constant::fits(integer, 32) && arg.modifiers == 0 => {
+            Number::Integer(integer) if width == 64 && constant::fits(integer, 32) && arg.modifiers != LIT64 => {
                 Some((integer as u64) << 32)
             }
             Number::Integer(integer) => {

@@ -88,7 +88,8 @@ impl OperandKind for Flag {
         // A ray's precision is fixed in its record, but is printed all the same.
         let is_implied =
             field.placed == 0 && self.name == "a16" && instruction.form.image.as_ref().is_some_and(|image| image.a16);
-        if instruction.value(field) != 0 || is_implied {
+        // Where there is no GDS, LLVM does not show its bit.
+        if instruction.value(field) != 0 && (self.name != "gds" || instruction.chip.gds) || is_implied {
             out.push_str(self.name);
         }
     }

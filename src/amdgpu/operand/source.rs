@@ -6,7 +6,7 @@ use crate::amdgpu::constant::{self, Encoding, LITERAL_CODE, Number, WIDE_LITERAL
 use crate::amdgpu::draft::{Draft, Parsed};
 use crate::amdgpu::form::{Field, Form};
 use crate::amdgpu::instruction::Instruction;
-use crate::amdgpu::line::{ABS, Arg, ArgKind, LIT64, NEG, SEXT, number_of};
+use crate::amdgpu::line::{ABS, Arg, ArgKind, LIT, LIT64, NEG, SEXT, number_of};
 use crate::amdgpu::register::{ACCUMULATOR, HIGH_HALF, Register, RegisterSet, VCC_CODE, VECTOR};
 use crate::amdgpu::{Code, Diagnostic};
 use crate::catalog::{Amdgpu, Constants, Operand, OperandClass, ValueType, Variant};
@@ -14,7 +14,6 @@ use crate::catalog::{Amdgpu, Constants, Operand, OperandClass, ValueType, Varian
 /// Bits of a `_modifiers` operand.
 const NEG_BIT: u32 = 1;
 const ABS_BIT: u32 = 2;
-const SEXT_BIT: u32 = 16;
 
 /// How a field stores an operand's code.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -56,7 +55,6 @@ pub(in crate::amdgpu) struct Source {
     pub(super) storage: Storage,
     /// Bits of the code that the field leaves out because they never vary.
     pub(super) implied: u32,
-    sext_bit: u32,
 }
 
 /// What one matcher row lets a source be, which can differ from what its field can hold.
@@ -73,8 +71,8 @@ pub(in crate::amdgpu) struct Accepts {
 fn modifiers_of_class(class: &str) -> InputModifiers {
     match class.split_once("With").or_else(|| class.split_once("Packed")) {
         Some((_, rest)) if rest.starts_with("FP") => InputModifiers::Float,
-        Some((_, rest)) if rest.starts_with("Int") => InputModifiers::Integer,
-        _ => InputModifiers::None,
+        Some(_) => InputModifiers::Integer,
+        None => InputModifiers::None,
     }
 }
 
@@ -87,6 +85,7 @@ impl Accepts {
             modifiers: modifiers_of_class(name),
             values: false,
         };
+        let own = if name.contains("Bin32") { Self { modifiers: InputModifiers::None, ..own } } else { own };
         if name == "BoolReg" {
             return Self { registers: own.registers.with_named(|name| name.starts_with("exec")), values: true, ..own };
         }
@@ -146,7 +145,8 @@ impl Source {
             }
             () => Storage::Plain,
         };
-        let is_always_vector = field.placed & VECTOR == 0 && (registers.vgprs > 0 || registers.agprs);
+        let is_always_vector = (field.placed & VECTOR == 0 || operand.type_name == "VRegSrc_16")
+            && (registers.vgprs > 0 || registers.agprs);
         // Only VOP3P writes a source without the modifiers that its record gives it.
         let syntax = &isa.shapes[isa.records[form.record].shape].syntax;
         let wrapper = modifiers.filter(|modifiers| syntax.contains(&format!("${}", modifiers.name)));
@@ -159,8 +159,6 @@ impl Source {
             storage,
             implied: if is_always_vector { VECTOR } else { 0 }
                 | if registers.agprs && registers.vgprs == 0 { ACCUMULATOR } else { 0 },
-            // Older releases keep sext in the bit that is neg for floats.
-            sext_bit: if modifiers.is_some_and(|m| m.placed & SEXT_BIT != 0) { SEXT_BIT } else { NEG_BIT },
         }
     }
 
@@ -207,8 +205,13 @@ impl Source {
                 return self.constants.is_some();
             }
             if instruction.is_literal(code) {
-                instruction.literal_dwords = instruction.literal_dwords.max(if code == LITERAL_CODE { 1 } else { 2 });
-                return self.constants.is_some() && self.storage != Storage::Sdwa;
+                // There is one literal, and only the 32-bit encodings may have one of 64 bits.
+                let dwords = if code == LITERAL_CODE { 1 } else { 2 };
+                let has_room = [0, dwords].contains(&instruction.literal_dwords)
+                    && (dwords == 1 || instruction.form.dwords == 1)
+                    || instruction.form.mandatory_literal == 2;
+                instruction.literal_dwords = instruction.literal_dwords.max(dwords);
+                return self.constants.is_some() && self.storage != Storage::Sdwa && has_room;
             }
         }
         Register::from_code(code, &self.registers, chip)
@@ -225,7 +228,7 @@ impl Source {
         match self.wrapped_in {
             InputModifiers::None => (false, false, false),
             InputModifiers::Float => (bits & NEG_BIT != 0, bits & ABS_BIT != 0, false),
-            InputModifiers::Integer => (false, false, bits & self.sext_bit != 0),
+            InputModifiers::Integer => (false, false, bits & instruction.chip.sext_bit != 0),
         }
     }
 
@@ -280,7 +283,7 @@ impl Source {
             },
         };
         if let Some(position) = self.modifiers.filter(|_| arg.modifiers & allowed != 0) {
-            let bits = [(NEG, NEG_BIT), (ABS, ABS_BIT), (SEXT, self.sext_bit)];
+            let bits = [(NEG, NEG_BIT), (ABS, ABS_BIT), (SEXT, draft.instruction.chip.sext_bit)];
             let bits: u32 =
                 bits.into_iter().filter(|&(written, _)| arg.modifiers & written != 0).map(|(_, bit)| bit).sum();
             if bits & !draft.instruction.form.fields[usize::from(position)].placed != 0 {
@@ -309,10 +312,10 @@ impl Source {
         let Some((mut number, is_late)) = number_of(arg, draft.line.text, draft.line.symbols)? else { return Ok(None) };
         // Such an integer is only the high half of the double, and llvm-mc gives it no sign modifiers.
         let is_integer_in_double = taken.value_type == ValueType::F64 && matches!(number, Number::Integer(_));
-        let folded = arg.modifiers & !allowed & !LIT64;
+        let folded = arg.modifiers & !allowed & !(LIT | LIT64);
         if folded != 0 {
-            let positions = if folded == SEXT { draft.line.integer_modifiers } else { draft.line.float_modifiers };
-            if allowed != 0 || !taken.literal || positions >> draft.next & 1 == 0 || is_integer_in_double || is_late {
+            let is_foldable = folded != SEXT && draft.line.float_modifiers >> draft.next & 1 != 0;
+            if allowed != 0 || !taken.literal || !is_foldable || is_integer_in_double || is_late {
                 return Ok(None);
             }
             let Some(result) = fold(number, folded, own.value_type) else { return Ok(None) };
@@ -335,6 +338,12 @@ impl Source {
         };
         Ok(match encoding {
             None => return Err(does_not_fit(draft.peek_text(), own.value_type, number, arg)),
+            // llvm-mc first rounds a float for a 16-bit integer to an f16, which 1/(2π) does not survive.
+            Some(Encoding::Inline(constant::INVERSE_TWO_PI_CODE))
+                if own.value_type == ValueType::I16 && !taken.literal =>
+            {
+                None
+            }
             Some(Encoding::Inline(code)) => Some(code),
             Some(_) if !taken.literal || is_integer_in_double && arg.modifiers & (NEG | ABS) != 0 => None,
             Some(Encoding::Literal(bits)) if draft.instruction.form.mandatory_literal == 2 => {
@@ -350,12 +359,7 @@ impl Source {
                         Some("The literal holds only the high 32 bits of this double; its low 32 bits become zero.");
                     Some(claim_literal(draft, field, bits >> 32, 1))
                 }
-                Number::Integer(integer) if constant::fits(integer, 32) => {
-                    draft.warning = Some(
-                        "As llvm-mc does, this puts a 64-bit literal after an encoding that is meant to carry 32 bits at most.",
-                    );
-                    Some(claim_literal(draft, field, bits, 2))
-                }
+
                 Number::Integer(_) => {
                     return Err(Diagnostic::new(
                         Code::LiteralNotAllowed,
@@ -387,7 +391,7 @@ fn fold(number: Number, modifiers: u8, value_type: ValueType) -> Option<Number> 
     };
     match number {
         Number::Float(float) => Some(Number::Float(f64::from_bits(apply(float.to_bits(), 1 << 63)))),
-        Number::Integer(_) if modifiers == SEXT => Some(number),
+
         Number::Integer(integer) => {
             let width = constant::width(value_type);
             let bits = integer as u64 & u64::MAX >> (64 - width);

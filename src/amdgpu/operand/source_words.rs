@@ -6,7 +6,7 @@ use crate::amdgpu::chip::Chip;
 use crate::amdgpu::constant::{self, FIRST_FLOAT_CODE, LITERAL_CODE, WIDE_LITERAL_CODE};
 use crate::amdgpu::form::{Field, Form};
 use crate::amdgpu::instruction::Instruction;
-use crate::amdgpu::register::{File, Half, Register, RegisterSet, scalar_alignment};
+use crate::amdgpu::register::{File, Half, LDS_DIRECT_CODE, Register, RegisterSet, scalar_alignment};
 use crate::amdgpu::text::listed;
 
 impl Source {
@@ -64,6 +64,7 @@ impl Source {
         let named: Vec<_> = set
             .named_registers(chip)
             .filter(|register| field.placed & 0x80 != 0 || register.code(chip) < 0x80)
+            .filter(|register| register.code(chip) != LDS_DIRECT_CODE || !chip.gfx90a && chip.generation < 11)
             .collect();
         match &named[..] {
             [] => {}

@@ -47,7 +47,7 @@ pub(super) fn for_form(form: &Form, chip: &Chip) -> Vec<Rule> {
         (image.is_some_and(|image| !image.bvh), image::data_size),
         (image.is_some_and(|image| !image.bvh) && has_field("dim"), image::address_size),
         (image.is_some_and(|image| image.bvh) && has_field("a16"), image::ray_precision),
-        (image.is_some_and(|image| image.atomic), image::atomic_mask),
+        (image.is_some_and(|image| image.atomic || image.no_return && name.contains("_sample")), image::atomic_mask),
         (image.is_some_and(|image| image.gather4), image::gather_mask),
         (name.starts_with("tensor_") && has_field("r128"), image::tensor_descriptor),
         (traits.is_atomic && has_field("cpol"), memory::atomic_return),

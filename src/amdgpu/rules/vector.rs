@@ -3,25 +3,20 @@
 use crate::amdgpu::Code;
 use crate::amdgpu::draft::{Draft, Parsed};
 use crate::amdgpu::form::Field;
+use crate::amdgpu::line::ArgKind;
 use crate::amdgpu::operand::Select;
 use crate::amdgpu::register::{File, LDS_DIRECT_CODE, VECTOR};
 use crate::amdgpu::register_syntax::misaligned;
 use crate::catalog::ValueType;
 
 pub(super) fn lds_direct(draft: &Draft) -> Parsed<()> {
-    let (instruction, form, chip) = (&draft.instruction, draft.instruction.form, draft.instruction.chip);
-    let Some(field) = form
-        .source_fields()
-        .find(|field| instruction.value(field) == LDS_DIRECT_CODE && instruction.register(field).is_some())
-    else {
-        // On a GPU with 64-bit literals the code means one of those, so the name has to be caught by its text.
-        let named = form.source_fields().find(|field| {
-            chip.literals_64 && instruction.value(field) == LDS_DIRECT_CODE && draft.first_literal.is_none()
-        });
-        return named.map_or(Ok(()), |field| {
-            Err(draft.refuse(Code::RegisterNotOnGpu, field, format!("{} has no lds_direct", chip.name)))
-        });
+    let (form, chip) = (draft.instruction.form, draft.instruction.chip);
+    // Its code is that of a 64-bit literal on some GPUs, so the argument tells them apart.
+    let is_it = |field: &&Field| {
+        draft.instruction.value(field) == LDS_DIRECT_CODE
+            && draft.arg(field).is_some_and(|arg| matches!(arg.kind, ArgKind::Register(_)))
     };
+    let Some(field) = form.source_fields().filter(is_it).last() else { return Ok(()) };
     let is_reversed = form.mnemonic.contains("rev_") && !form.mnemonic.starts_with("v_bfrev");
     let (code, message) = match () {
         () if chip.gfx90a || chip.generation >= 11 => {

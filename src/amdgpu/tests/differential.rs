@@ -10,13 +10,14 @@ use super::corpus::Sampler;
 use super::llvm_mc::{Assembled, assemble, disassemble};
 use super::{PROFILES, hex, target};
 use crate::amdgpu::decode::Reading;
-use crate::amdgpu::{Mode, Target};
+use crate::amdgpu::rules::MISCOUNTED_HALF;
+use crate::amdgpu::{Code, Mode, Target};
 use crate::catalog::{AliasKind, Catalog};
 
 #[derive(Default)]
 struct Tally {
     agreed: usize,
-    /// Cases on which llvm-mc crashes, or that it accepts while dropping part of what they say.
+    /// Cases on which llvm-mc crashes, that it accepts while dropping part of what they say, or where we differ on purpose.
     set_aside: usize,
     differences: Vec<String>,
 }
@@ -38,6 +39,14 @@ fn compare_decoding(profile: &str, target: &Target, cases: &[Vec<u8>], tally: &m
             Some(texts) if texts == [ours.to_string()] => sampler.decodes(profile, &ours),
             // For a reserved code in these operands we print the number, which assembles.
             Some(texts) if is_junk(&texts) && ours.mnemonic() == Some("s_delay_alu") => {}
+            // llvm-mc reads a misplaced 64-bit literal from the wrong bytes, and shows no literal after gfx1250's 96-bit encodings.
+            Some(_)
+                if target.chip.literals_64
+                    && (matches!(ours.reading, Reading::BadOperand(_, _, 254 | 255)) || ours.bytes().len() == 16) =>
+            {
+                tally.set_aside += 1;
+                continue;
+            }
             Some(texts) => {
                 tally.differences.push(format!(
                     "{profile}\tdecode\t{}\t{}\t{ours} {:?}",
@@ -53,6 +62,29 @@ fn compare_decoding(profile: &str, target: &Target, cases: &[Vec<u8>], tally: &m
             }
         }
         tally.agreed += 1;
+    }
+}
+
+/// Lines on which we differ from llvm-mc on purpose; `docs/assembly.md` gives the reasons.
+fn differs_on_purpose(target: &Target, line: &str, theirs: &Assembled) -> bool {
+    match (target.encode(line), theirs) {
+        (Err(refusal), Assembled::Accepted(_, text)) => {
+            let operand = &line[refusal.span()];
+            let is_float = operand.parse::<f64>().is_ok() && operand.contains(['.', 'e']);
+            let is_cut_to_integer = is_float && !text.contains(operand) && refusal.kind() != Code::OutOfRange;
+            let is_cut_short = refusal.kind() == Code::OutOfRange && operand.len() > "0xffffffff".len();
+            is_cut_to_integer
+                || is_cut_short
+                || operand.starts_with("sext(") && !text.contains("sext(")
+                || operand.ends_with("lds_direct") && line.contains("::")
+        }
+        (Ok(_), Assembled::Refused(complaint)) => {
+            line.starts_with("s_") && line.contains(", scc")
+                || line.contains(MISCOUNTED_HALF)
+                    && target.chip.gfx1250
+                    && (complaint.contains("banks") || complaint.contains("VOPD"))
+        }
+        _ => false,
     }
 }
 
@@ -77,6 +109,7 @@ fn compare_encoding(profile: &str, target: &Target, lines: &[String], tally: &mu
             (None, Assembled::Accepted(bytes, text)) if target.decode(&bytes).to_string() != text => {
                 tally.set_aside += 1
             }
+            (_, theirs) if differs_on_purpose(target, line, &theirs) => tally.set_aside += 1,
             (_, Assembled::Accepted(bytes, text)) => differ(format!("{} = {text}", hex(&bytes))),
             (_, Assembled::Refused(complaint)) => differ(complaint),
         }

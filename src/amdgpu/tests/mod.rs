@@ -4,6 +4,8 @@ mod cases;
 mod corpus;
 mod differential;
 mod llvm_mc;
+mod properties;
+mod refusals;
 
 use super::{Mode, Target};
 use crate::catalog::Catalog;

@@ -71,7 +71,8 @@ impl Collector {
             self.images.insert(def.name.to_owned(), image_operation(def));
         } else if def.is_a("MnemonicAlias") {
             let predicates = owned(def.defs("Predicates"));
-            self.renames.push(Rename { from: def.text("FromMnemonic"), to: def.text("ToMnemonic"), predicates });
+            let [from, to] = ["FromMnemonic", "ToMnemonic"].map(|field| def.text(field).to_lowercase());
+            self.renames.push(Rename { from, to, predicates });
         } else {
             self.processors.take(def);
             self.operands.take(def);

@@ -1,0 +1,99 @@
+//! What must hold for any bytes and any text.
+
+use proptest::prelude::*;
+use proptest::test_runner::{Config, RngSeed};
+
+use super::cases::Generator;
+use super::{PROFILES, bytes, hex, target};
+use crate::amdgpu::{Decoded, Target};
+
+static TARGETS: std::sync::LazyLock<[Target; PROFILES.len()]> = std::sync::LazyLock::new(|| PROFILES.map(target));
+
+fn assert_explained(decoded: &Decoded) {
+    let (text, fields) = (decoded.to_string(), decoded.fields());
+    let mut bits: Vec<u8> = fields.iter().flat_map(|field| field.each_bit()).collect();
+    bits.sort_unstable();
+    assert_eq!(bits, (0..decoded.bytes().len() as u8 * 8).collect::<Vec<_>>(), "{text}");
+    assert!(fields.iter().all(|field| !field.meaning.is_empty()), "{text}: {fields:?}");
+    for token in decoded.tokens() {
+        assert!(text.get(token.span.clone()).is_some_and(|part| !part.is_empty()), "{text}: {token:?}");
+        assert!(token.fields.iter().all(|name| fields.iter().any(|field| field.name == *name)), "{text}: {token:?}");
+    }
+    assert_eq!(decoded.notes().is_empty(), decoded.is_valid() && decoded.is_canonical(), "{text}");
+}
+
+fn assert_exact(target: &Target, code: &[u8]) {
+    let mut source = String::new();
+    for decoded in target.decode_all(code) {
+        decoded.write_exact_text(&mut source);
+        source.push('\n');
+    }
+    assert_eq!(hex(&target.encode_program(&source).unwrap().bytes), hex(code), "{source}");
+}
+
+fn assert_no_panic(target: &Target, line: &str) {
+    match target.encode(line) {
+        Ok(encoded) => assert!(encoded.bytes().len() >= 4),
+        Err(refusal) => {
+            assert!(line.get(refusal.span()).is_some() && !refusal.message().is_empty(), "{line}: {refusal:?}")
+        }
+    }
+}
+
+proptest! {
+    #![proptest_config(Config { cases: 1500, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+
+    #[test]
+    fn any_bytes_are_explained_and_survive_exact_decoding(profile in 0..PROFILES.len(), code in prop::collection::vec(any::<u8>(), 0..48)) {
+        TARGETS[profile].decode_all(&code).for_each(|decoded| assert_explained(&decoded));
+        assert_exact(&TARGETS[profile], &code);
+    }
+
+    #[test]
+    fn any_text_is_encoded_or_refused_with_a_place(
+        profile in 0..PROFILES.len(),
+        mnemonic in "(v_add_f32|s_waitcnt|image_sample|exp|s_getreg_b32|ds_swizzle_b32|v_dual_mov_b32|tbuffer_load_format_x|\\PC{0,4})",
+        operands in "( |,|v1|s\\[|[0-9:()|.\"-]|\\]|\\[|off|hwreg|offset:|swizzle|abs|::|0x|e|\\PC){0,24}",
+    ) {
+        assert_no_panic(&TARGETS[profile], &format!("{mnemonic} {operands}"));
+    }
+}
+
+#[test]
+fn random_instructions_and_near_misses_are_explained_exact_and_free_of_letter_case() {
+    for target in TARGETS.iter() {
+        let mut generator = Generator::new(target, 1);
+        let records = target.isa().records.entries().filter(|(_, record)| target.has_record(record));
+        for (id, _) in records.step_by(23) {
+            let code = generator.bytes(id);
+            let decoded = target.decode(&code);
+            assert_explained(&decoded);
+            assert_exact(target, &code);
+            let text = decoded.to_string();
+            assert_no_panic(target, &generator.near_miss(&text));
+            let encoding = |text: &str| target.try_encode(text).map(|encoded| hex(encoded.bytes()));
+            assert_eq!(encoding(&text.to_uppercase()), encoding(&text), "{text}");
+        }
+    }
+}
+
+#[test]
+fn what_the_text_loses_is_named() {
+    let gfx900 = target("gfx900");
+    let notes = |code: &str| gfx900.decode(&bytes(code)).notes().join(" ");
+    assert_eq!(notes("01 03 00 7e"), "");
+    assert_eq!(
+        notes("ff 02 00 7e 01 00 00 00"),
+        "The literal has an inline form: it encodes to 81 02 00 7e, which differs in bits 6:1 (src0) and bit 32 (literal)."
+    );
+    assert_eq!(
+        notes("00 00 6c da 01 00 00 02"),
+        "The text does not keep every bit: it encodes to 00 00 6c d8 01 00 00 02, which differs in bit 25 (unused)."
+    );
+    assert_eq!(notes("00 00 6c d8"), "The input ends inside an instruction: ds_read_b32 here takes 8 bytes.");
+
+    assert_eq!(
+        notes("80 04 00 7e"),
+        "This would be v_readfirstlane_b32, but its src0 is a constant, which is outside its class."
+    );
+}
