@@ -80,12 +80,7 @@ fn each_code_has_a_message_that_points_at_the_fault() {
         Code::ALL.iter().filter(|code| !seen.contains(code)).collect::<Vec<_>>(),
         [&Code::UnreadableInput, &Code::BrowseOnly]
     );
-    let docs = [
-        include_str!("../../../docs/assembly.md"),
-        include_str!("../../../docs/programs.md"),
-        include_str!("../../../docs/inputs.md"),
-    ]
-    .concat();
+    let docs = [include_str!("../../../docs/assembly.md"), include_str!("../../../docs/programs.md")].concat();
     for code in Code::ALL {
         assert!(docs.contains(&format!("`{}`", code.text())), "{} is not in the docs", code.text());
     }
