@@ -197,17 +197,11 @@ fn decode_objects(args: &Args, catalog: &Catalog, file: &[u8]) -> Result<ExitCod
             // A whole object's text has what lies between functions too, so that it encodes to the whole section.
             let [header, padding] =
                 if style != Style::Listing && args.kernel.is_none() { function.around } else { [&[][..]; 2] };
-            print_data(&mut out, header, style)?;
+            print_gap(&mut out, &target, header, style)?;
             let mut writer = Writer::new(&target, style, function.address);
             writer.write(function.code, true, &mut out)?;
             invalid += writer.invalid;
-            for dword in padding.chunks(4) {
-                if dword.iter().all(|&byte| byte == 0) {
-                    print_data(&mut out, dword, style)?;
-                } else {
-                    writer.write(dword, true, &mut out)?;
-                }
-            }
+            print_gap(&mut out, &target, padding, style)?;
         }
         anyhow::Ok(())
     })?;
@@ -215,13 +209,23 @@ fn decode_objects(args: &Args, catalog: &Catalog, file: &[u8]) -> Result<ExitCod
     Ok(args.status(invalid))
 }
 
-/// Bytes that are not code, which only exact text has.
-fn print_data(out: &mut impl Write, bytes: &[u8], style: Style) -> std::io::Result<()> {
-    bytes.chunks(16).filter(|_| style == Style::Exact).try_for_each(|row| {
-        let mut line = String::new();
-        write_data(row, &mut line);
-        writeln!(out, "{line}")
-    })
+/// What lies between functions. Text has the padding, less runs of zeros, as llvm-objdump has; exact text has every byte.
+fn print_gap(out: &mut impl Write, target: &Target, gap: &[u8], style: Style) -> std::io::Result<()> {
+    let mut line = String::new();
+    let is_zero = |index: usize| gap.chunks(4).nth(index).is_some_and(|dword| dword == [0; 4]);
+    for (index, dword) in gap.chunks(4).enumerate() {
+        let decoded = target.decode(dword);
+        let is_lone_zero = is_zero(index) && !is_zero(index.wrapping_sub(1)) && !is_zero(index + 1);
+        match decoded.mnemonic() {
+            Some("s_nop" | "s_code_end") if decoded.is_canonical() => decoded.write_text(&mut line),
+            _ if style == Style::Exact => write_data(dword, &mut line),
+            _ if is_lone_zero => decoded.write_text(&mut line),
+            _ => continue,
+        }
+        writeln!(out, "{line}")?;
+        line.clear();
+    }
+    Ok(())
 }
 
 fn print_heading(out: &mut impl Write, target: &Target, setting: &str, function: &Function) -> std::io::Result<()> {
