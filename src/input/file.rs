@@ -39,6 +39,6 @@ mod tests {
         assert_eq!(read_as(b"\x80\x20\x80\xbe"), Ok("binary"));
         assert_eq!(read_as(b"bf810000 // caf\xe9\r\n"), Ok("dwords"));
         assert_eq!(read_as(b"bf810000 bf810000 bf810000\0"), Ok("dwords"));
-        assert!(read_as(b"\xff\xfeb\0f\08\01\0").unwrap_err().message.contains("UTF-16"));
+        assert!(read_as(b"\xff\xfeb\0f\0").unwrap_err().message.contains("UTF-16"));
     }
 }
