@@ -3,6 +3,7 @@
 use serde::Serialize;
 use utoipa::ToSchema;
 
+use super::code::{as_bytes, as_dwords};
 use super::relatives::Era;
 use super::{Error, Explorer, Link, Result, urls};
 use crate::amdgpu::{BitField, Category, OperandDescription, Token};
@@ -29,11 +30,11 @@ pub(crate) struct InstructionDetail {
     /// The operation's names and opcodes through the generations, oldest first.
     pub generations: Vec<Era>,
     /// One for each of LLVM's records, oldest first.
-    pub encodings: Vec<Encoding>,
+    pub encodings: Vec<RecordEncoding>,
 }
 
 #[derive(Debug, Serialize, ToSchema)]
-pub(crate) struct Encoding {
+pub(crate) struct RecordEncoding {
     /// LLVM's name for it.
     pub record: String,
     pub format: &'static str,
@@ -96,19 +97,13 @@ pub(crate) struct Sample {
     pub tokens: Vec<Token>,
 }
 
-/// `01 03 00 7e`
-pub(crate) fn spaced_hex(bytes: &[u8]) -> String {
-    bytes.iter().map(|byte| format!("{byte:02x}")).collect::<Vec<_>>().join(" ")
-}
-
 impl Sample {
     pub fn bytes(&self) -> String {
-        spaced_hex(&self.code)
+        as_bytes(&self.code)
     }
 
     pub fn dwords(&self) -> String {
-        let dwords = self.code.as_chunks().0.iter().map(|&dword| format!("{:08x}", u32::from_le_bytes(dword)));
-        dwords.collect::<Vec<_>>().join(" ")
+        as_dwords(&self.code)
     }
 }
 
@@ -152,7 +147,7 @@ impl Atlas {
         (described.syntax, described.operands.into_iter().map(item).collect())
     }
 
-    fn encoding(&self, mnemonic: MnemonicId, id: RecordId, gpu: GpuId) -> Encoding {
+    fn encoding(&self, mnemonic: MnemonicId, id: RecordId, gpu: GpuId) -> RecordEncoding {
         let (isa, record) = (self.isa(), &self.isa().records[id]);
         let (Place { format, opcode }, behaviour) =
             (Place::of(isa, record, mnemonic), &isa.behaviours[record.behaviour]);
@@ -163,7 +158,7 @@ impl Atlas {
             value: format!("{:#x}", field.value),
             meaning: field.meaning.clone(),
         };
-        Encoding {
+        RecordEncoding {
             record: self.catalog.origins().of(id).name.clone(),
             format,
             variant: record.variant.name(),

@@ -1,6 +1,6 @@
 //! Assembly or hex in the box: a link to the workbench, then the instruction's own page.
 
-use super::encodings::spaced_hex;
+use super::code::as_bytes;
 use super::finding::hit;
 use super::{Explorer, urls};
 use crate::atlas::merge;
@@ -50,7 +50,7 @@ impl Explorer {
         let gpus = self.gpus_to_try(atlas.isa().gpus_with(mnemonic), chosen);
         let encoded = gpus.iter().find_map(|&gpu| Some((gpu, atlas.target(gpu, None).try_encode(line)?)));
         let (gpu, summary) = match encoded {
-            Some((gpu, encoded)) => (gpu, format!("`{}` on {}", spaced_hex(encoded.bytes()), atlas.gpu_name(gpu))),
+            Some((gpu, encoded)) => (gpu, format!("`{}` on {}", as_bytes(encoded.bytes()), atlas.gpu_name(gpu))),
             None if looks_like_operands(operands) => {
                 let gpu = *gpus.first()?;
                 (gpu, format!("On {}: {}", atlas.gpu_name(gpu), atlas.target(gpu, None).encode(line).err()?.message()))

@@ -57,7 +57,7 @@ fn check_examples(url: &str, html: &str) -> usize {
         let wave = parameters.get("wave").map(|wave| wave.parse().unwrap());
         let outcome = explorer.atlas.target(gpu, wave).encode(&parameters["asm"]);
         let bytes = outcome.unwrap_or_else(|refusal| panic!("{url}: {parameters:?}: {refusal:?}"));
-        assert!(html.contains(&crate::explorer::encodings::spaced_hex(bytes.bytes())), "{url}: {parameters:?}");
+        assert!(html.contains(&crate::explorer::code::as_bytes(bytes.bytes())), "{url}: {parameters:?}");
     });
     encoded.count()
 }
