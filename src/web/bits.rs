@@ -55,11 +55,7 @@ impl Diagram {
         if let Some(hue) = field.hue {
             write!(out, " c{}", hue % 8)?;
         }
-        out.write_str(match width {
-            1 => " one",
-            2 => " few",
-            _ => "",
-        })?;
+        out.write_str(if width == 1 { " one" } else { "" })?;
         // Letters for each bit decide at which widths the name must turn upright.
         out.write_str(match field.name.len() as f32 / width as f32 {
             5.1.. => " tight",
