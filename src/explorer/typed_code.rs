@@ -53,7 +53,7 @@ impl Explorer {
             Some((gpu, encoded)) => (gpu, format!("`{}` on {}", as_bytes(encoded.bytes()), atlas.gpu_name(gpu))),
             None if looks_like_operands(operands) => {
                 let gpu = *gpus.first()?;
-                (gpu, format!("On {}: {}", atlas.gpu_name(gpu), atlas.target(gpu, None).encode(line).err()?.message()))
+                (gpu, atlas.target(gpu, None).encode(line).err()?.message().to_owned())
             }
             None => return None,
         };

@@ -24,7 +24,7 @@ const EXAMPLES: &[(&str, &str)] = &[
     ("Parts of a name", "mfma 16x16 bf16"),
     ("A phrase", "atomic add float"),
     ("Filters", "gpu:gfx942 format:vop3p opcode:0x4d"),
-    ("Hex", "d86e0100 00000002"),
+    ("Hex", "7e000301"),
     ("Assembly", "v_fma_f32 v0, v1, s2, 1.0"),
     ("A GPU", "RX 7900 XTX"),
 ];

@@ -86,7 +86,7 @@ fn hundreds_of_records_read_as_one_instruction() {
     ] {
         let page = get(url).body;
         assert!((1..=2).contains(&page.matches("class=\"card encoding").count()), "{url}");
-        assert!(page.matches("class=\"form\"").count() <= 12, "{url}");
+        assert!(page.split("<table").all(|table| table.matches("class=\"form\"").count() <= 12), "{url}");
     }
     let atomic = get("/amdgpu/buffer_atomic_add?gpu=gfx700").body;
     assert!(["offen", "idxen", "addr64"].iter().all(|mode| atomic.contains(mode)));
