@@ -129,9 +129,9 @@ impl Explorer {
         let name = bare(text);
         let named = self.as_name(name, gpu);
         let referred = self.cross_references(text.trim_matches(['"', '\'', '`', '(', ')', ';', ',']));
-        // A short word such as `exp` is a name, but may as well be the start of a search. A record has two pages.
+        // A short word such as `exp` is a name, but may as well be the start of a search. A class is a record too.
         let direct = named.as_ref().filter(|hit| name.contains('_') || hit.kind == "gpu" && name.len() > 4);
-        let direct = direct.filter(|_| referred.is_empty() || self.atlas.record_named(name).is_some());
+        let direct = direct.filter(|hit| referred.is_empty() || hit.kind == "instruction");
         let direct = direct.or(referred.first().filter(|_| name.starts_with("__") || name.starts_with("llvm.")));
         let direct = direct.map(|hit| hit.url.clone());
 

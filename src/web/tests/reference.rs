@@ -45,6 +45,15 @@ fn filters_apply_to_the_chosen_gpu_s_encodings() {
 }
 
 #[test]
+fn a_gfx9_record_that_names_no_generation_is_not_shown_on_later_gpus() {
+    let records =
+        |gpu| each(&api(&format!("/instructions/amdgpu/v_dot2_f32_f16?gpu={gpu}"))["encodings"], "record").join(" ");
+    assert_eq!(records("gfx906"), "V_DOT2_F32_F16_vi");
+    assert!(!records("gfx1201").contains("_vi"));
+    assert!(!mnemonics("gpu=gfx1201&format=vop3p&opcode=35").contains(&"v_dot2_f32_f16".to_owned()));
+}
+
+#[test]
 fn an_opcode_map_has_its_holes_and_the_other_numbering() {
     let map = api("/opcodes/gfx900/vop1?opcode=0x1b");
     let mov = map["items"].as_array().unwrap().iter().find(|entry| entry["opcode"] == 1).unwrap();
