@@ -10,7 +10,7 @@ use super::corpus::Sampler;
 use super::llvm_mc::{Assembled, assemble, disassemble};
 use super::{PROFILES, hex, target};
 use crate::amdgpu::decode::Reading;
-use crate::amdgpu::rules::MISCOUNTED_HALF;
+
 use crate::amdgpu::{Code, Mode, Target};
 use crate::catalog::{AliasKind, Catalog};
 
@@ -80,7 +80,7 @@ fn differs_on_purpose(target: &Target, line: &str, theirs: &Assembled) -> bool {
         }
         (Ok(_), Assembled::Refused(complaint)) => {
             line.starts_with("s_") && line.contains(", scc")
-                || line.contains(MISCOUNTED_HALF)
+                || line.contains("v_dual_dot2acc")
                     && target.chip.gfx1250
                     && (complaint.contains("banks") || complaint.contains("VOPD"))
         }
