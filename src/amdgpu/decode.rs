@@ -5,6 +5,7 @@ use std::fmt;
 use super::Target;
 use super::form::{Field, Form};
 use super::instruction::{Instruction, MOST_DWORDS, Words};
+use super::listing::write_data;
 use super::operand::Kind;
 use crate::catalog::RecordId;
 
@@ -146,7 +147,7 @@ impl<'t> Decoded<'t> {
     pub fn write_text(&self, out: &mut String) {
         match self.instruction() {
             Some(instruction) => instruction.print(out, |_, _| {}),
-            None => self.write_data(out),
+            None => write_data(self.bytes(), out),
         }
     }
 
@@ -157,20 +158,9 @@ impl<'t> Decoded<'t> {
         self.write_text(out);
         if self.is_valid() && !self.is_encoding_of(&out[start..]) {
             let text = out.split_off(start);
-            self.write_data(out);
+            write_data(self.bytes(), out);
             out.extend([" ; ", &text]);
         }
-    }
-
-    fn write_data(&self, out: &mut String) {
-        let (directive, items): (_, Vec<_>) = match self.length {
-            ..4 => (".byte ", self.bytes().iter().map(|byte| format!("{byte:#04x}")).collect()),
-            length => (
-                ".long ",
-                self.words().iter().take(usize::from(length / 4)).map(|word| format!("{word:#010x}")).collect(),
-            ),
-        };
-        out.extend([directive, &items.join(", ")]);
     }
 
     fn is_encoding_of(&self, text: &str) -> bool {

@@ -8,11 +8,23 @@ pub(crate) trait PushNumber {
     fn push_list(&mut self, numbers: impl IntoIterator<Item = u32>);
 }
 
+/// The last three digits need no further call, and register numbers have no more.
+#[inline]
 fn push_digits(text: &mut String, number: u64) {
-    if number >= 10 {
-        push_digits(text, number / 10);
+    if number >= 1000 {
+        push_thousands(text, number / 1000);
     }
-    text.push(char::from(b'0' + (number % 10) as u8));
+    let last = (number % 1000) as u32;
+    for (least, digit) in [(100, last / 100), (10, last / 10 % 10), (0, last % 10)] {
+        if number >= least {
+            text.push(char::from(b'0' | digit as u8 & 15));
+        }
+    }
+}
+
+#[inline(never)]
+fn push_thousands(text: &mut String, thousands: u64) {
+    push_digits(text, thousands);
 }
 
 impl PushNumber for String {

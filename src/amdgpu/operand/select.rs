@@ -140,6 +140,21 @@ impl OperandKind for Select {
     }
 
     fn print(&self, instruction: &Instruction, _: &Field, out: &mut String) {
+        let modifiers = instruction
+            .form
+            .selects
+            .modifiers
+            .iter()
+            .flatten()
+            .fold(0, |bits, &position| bits | instruction.values[position]);
+        let own_bits = if *self == Self::OpSel && instruction.form.selects.has_destination {
+            OP_SEL | DESTINATION_HIGH
+        } else {
+            self.bit()
+        };
+        if modifiers & own_bits == 0 && !self.default_element(instruction.form) {
+            return;
+        }
         let elements = self.elements(instruction.form);
         let values = || {
             elements
@@ -179,6 +194,9 @@ pub(in crate::amdgpu) fn spread_selects(draft: &mut Draft) -> Parsed<()> {
         let written = draft.selects[select as usize];
         op_sel = op_sel.or(written.filter(|&bits| select == Select::OpSel && bits != 0).map(|_| field));
         let bits = written.unwrap_or(if select.default_element(form) { u8::MAX } else { 0 });
+        if bits == 0 {
+            continue;
+        }
         for (index, element) in select.elements(form).into_iter().enumerate() {
             if let Some((position, bit)) = element.filter(|_| bits >> index & 1 != 0) {
                 draft.instruction.values[position] |= bit;
@@ -186,9 +204,12 @@ pub(in crate::amdgpu) fn spread_selects(draft: &mut Draft) -> Parsed<()> {
         }
     }
     // A 16-bit accumulator is the destination, so an op_sel that is given must pick the same half for both.
-    let accumulator =
-        form.field("src2").filter(|field| !field.is_written).and(form.field("vdst")).filter(|field| is_select(field));
-    if let Some((op_sel, field)) = op_sel.zip(accumulator)
+    if let Some(op_sel) = op_sel
+        && let Some(field) = form
+            .field("src2")
+            .filter(|field| !field.is_written)
+            .and(form.field("vdst"))
+            .filter(|field| is_select(field))
         && (draft.instruction.value(field) & HIGH_HALF != 0) != (draft.instruction.get("src2_modifiers") & OP_SEL != 0)
     {
         return Err(half_conflict(draft, op_sel, field));

@@ -2,7 +2,7 @@
 
 use crate::amdgpu::draft::{Draft, Parsed};
 use crate::amdgpu::operand::{cache_bit_name, cache_policy_returns};
-use crate::amdgpu::register::File;
+use crate::amdgpu::register::{ACCUMULATOR, File};
 use crate::amdgpu::register_syntax::misaligned;
 use crate::amdgpu::{Code, Diagnostic};
 
@@ -33,6 +33,13 @@ pub(super) fn atomic_return(draft: &Draft) -> Parsed<()> {
 /// One bit chooses AGPRs for all the data of a load or store, and only from gfx90a on.
 pub(super) fn data_file(draft: &Draft) -> Parsed<()> {
     let (instruction, chip) = (&draft.instruction, draft.instruction.chip);
+    if instruction
+        .form
+        .checked_fields()
+        .all(|field| field.source().is_none() || instruction.value(field) & ACCUMULATOR == 0)
+    {
+        return Ok(());
+    }
     let data = instruction.form.checked_fields().filter(|field| !field.name.contains("addr"));
     let mut data = data.filter_map(|field| {
         Some((field, instruction.register(field).filter(|register| register.file.is_vector())?.file))
