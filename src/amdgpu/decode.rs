@@ -77,8 +77,9 @@ impl<'t> Decoded<'t> {
                 continue;
             }
             let form = target.form(candidate.record);
-            // Bits that one record refuses may suit another form of its instruction, but never another instruction.
-            if matches!(fault, Some(Reading::BadOperand(first, ..) | Reading::BrowseOnly(first)) if first.mnemonic != form.mnemonic)
+            // Bits that one record refuses may suit another form of its instruction, but never another instruction,
+            // except that the prefix of a scaled MFMA is one by itself.
+            if matches!(fault, Some(Reading::BadOperand(first, ..) | Reading::BrowseOnly(first)) if first.mnemonic != form.mnemonic && first.dwords < 4)
             {
                 continue;
             }

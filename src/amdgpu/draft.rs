@@ -7,7 +7,7 @@ use super::cursor::Cursor;
 use super::expr::{Symbols, evaluate_number};
 use super::form::Field;
 use super::instruction::{Instruction, MOST_OPERANDS};
-use super::line::{Arg, ArgKind, number_of};
+use super::line::{Arg, ArgKind, LIT, number_of};
 use super::text::listed;
 use super::{Code, Diagnostic};
 
@@ -147,7 +147,7 @@ impl<'a> Draft<'a> {
 
     /// Takes a plain integer.
     pub fn take_integer(&mut self, what: &str, range: RangeInclusive<i64>) -> Parsed<Option<u32>> {
-        let Some(arg) = self.peek().filter(|arg| arg.modifiers == 0) else { return Ok(None) };
+        let Some(arg) = self.peek().filter(|arg| arg.modifiers & !LIT == 0) else { return Ok(None) };
         let Some((Number::Integer(number), _)) = number_of(arg, self.line.text, self.line.symbols)? else {
             return Ok(None);
         };

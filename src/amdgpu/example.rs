@@ -80,7 +80,9 @@ impl Target {
             };
             instruction.set(field, value);
         }
-        for (position, bit) in Select::OpSelHi.elements(form).into_iter().flatten().filter(|_| form.traits.is_packed) {
+        for (position, bit) in
+            Select::OpSelHi.elements(form).into_iter().flatten().filter(|_| form.traits.is_packed && form.dwords < 4)
+        {
             instruction.values[position] |= bit;
         }
         if form.traits.is_export {

@@ -93,7 +93,7 @@ impl Patterns {
 
 fn suffixes(table: MatchTable, form: &Form) -> u8 {
     let forced = match table {
-        MatchTable::Default if form.has("VOP3") => Suffix::None,
+        MatchTable::Default if form.has("VOP3") && !form.has("VOP2") => Suffix::None,
         MatchTable::Default => Suffix::E32,
         MatchTable::Vop3 => Suffix::E64,
         MatchTable::Sdwa | MatchTable::Sdwa9 => Suffix::Sdwa,

@@ -193,7 +193,8 @@ pub(in crate::amdgpu) fn spread_selects(draft: &mut Draft) -> Parsed<()> {
         let Some(select) = kind.as_select() else { continue };
         let written = draft.selects[select as usize];
         op_sel = op_sel.or(written.filter(|&bits| select == Select::OpSel && bits != 0).map(|_| field));
-        let bits = written.unwrap_or(if select.default_element(form) { u8::MAX } else { 0 });
+        // A scaled MFMA prints op_sel_hi as packed instructions do, but leaves it 0 when it is not given.
+        let bits = written.unwrap_or(if select.default_element(form) && form.dwords < 4 { u8::MAX } else { 0 });
         if bits == 0 {
             continue;
         }

@@ -64,7 +64,7 @@ pub(in crate::amdgpu) struct Accepts {
     /// The type here decides which numbers are in range; the operand's own decides their bits.
     pub constants: Option<Constants>,
     pub modifiers: InputModifiers,
-    /// It takes `src_scc` and the other named values even though it takes no constants.
+    /// It takes `src_scc` and the other named values, as most operands that take constants do.
     values: bool,
 }
 
@@ -78,6 +78,11 @@ fn modifiers_of_class(class: &str) -> InputModifiers {
 
 impl Accepts {
     pub fn new(isa: &Amdgpu, class: &OperandClass, source: &Source, chip: &Chip) -> Self {
+        let accepts = Self::of_class(isa, class, source, chip);
+        Self { values: accepts.values || accepts.constants.is_some() && class.name != "SplitBarrier", ..accepts }
+    }
+
+    fn of_class(isa: &Amdgpu, class: &OperandClass, source: &Source, chip: &Chip) -> Self {
         let name = class.name.as_str();
         let own = Self {
             registers: source.registers,
@@ -112,7 +117,7 @@ impl Accepts {
 
     #[inline]
     fn takes(&self, register: Register) -> bool {
-        self.registers.contains(register) || register.is_value() && (self.values || self.constants.is_some())
+        self.registers.contains(register) || register.is_value() && self.values
     }
 }
 

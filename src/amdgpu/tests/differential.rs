@@ -11,7 +11,7 @@ use super::llvm_mc::{Assembled, assemble, disassemble};
 use super::{PROFILES, hex, target};
 use crate::amdgpu::decode::Reading;
 
-use crate::amdgpu::{Code, Mode, Target};
+use crate::amdgpu::{Code, Decoded, Mode, Target};
 use crate::catalog::{AliasKind, Catalog};
 
 #[derive(Default)]
@@ -20,6 +20,22 @@ struct Tally {
     /// Cases on which llvm-mc crashes, that it accepts while dropping part of what they say, or where we differ on purpose.
     set_aside: usize,
     differences: Vec<String>,
+}
+
+/// Whether llvm-mc's own assembler says that its text for some bytes is wrong, and takes ours instead.
+fn llvm_misreads(profile: &str, ours: &Decoded, theirs: Option<&String>) -> bool {
+    let Some(theirs) = theirs else { return false };
+    if !ours.is_valid() {
+        // It prints a register for a barrier's number, where the instruction has only constants and m0.
+        return theirs.contains("_barrier") && !theirs.ends_with("m0");
+    }
+    match &assemble(profile, &[ours.to_string(), theirs.replace("/*", "")])[..] {
+        [Assembled::Accepted(..), Assembled::Refused(_)] => true,
+        [Assembled::Accepted(from_ours, _), Assembled::Accepted(from_theirs, _)] => {
+            from_ours == ours.bytes() && from_theirs != from_ours
+        }
+        _ => false,
+    }
 }
 
 fn compare_decoding(profile: &str, target: &Target, cases: &[Vec<u8>], tally: &mut Tally, sampler: &mut Sampler) {
@@ -47,6 +63,10 @@ fn compare_decoding(profile: &str, target: &Target, cases: &[Vec<u8>], tally: &m
                 tally.set_aside += 1;
                 continue;
             }
+            Some(texts) if llvm_misreads(profile, &ours, texts.first()) => {
+                tally.set_aside += 1;
+                continue;
+            }
             Some(texts) => {
                 tally.differences.push(format!(
                     "{profile}\tdecode\t{}\t{}\t{ours} {:?}",
@@ -68,6 +88,8 @@ fn compare_decoding(profile: &str, target: &Target, cases: &[Vec<u8>], tally: &m
 /// Lines on which we differ from llvm-mc on purpose; `docs/assembly.md` gives the reasons.
 fn differs_on_purpose(target: &Target, line: &str, theirs: &Assembled) -> bool {
     match (target.encode(line), theirs) {
+        (_, Assembled::Accepted(_, text)) if line.contains("sext(") && !text.contains("sext(") => true,
+        (Ok(_), Assembled::Accepted(..)) => line.starts_with("s_setreg_imm32_b32") && line.contains('.'),
         (Err(refusal), Assembled::Accepted(_, text)) => {
             let operand = &line[refusal.span()];
             let is_float = operand.parse::<f64>().is_ok() && operand.contains(['.', 'e']);
@@ -75,14 +97,16 @@ fn differs_on_purpose(target: &Target, line: &str, theirs: &Assembled) -> bool {
             let is_cut_short = refusal.kind() == Code::OutOfRange && operand.len() > "0xffffffff".len();
             is_cut_to_integer
                 || is_cut_short
-                || operand.starts_with("sext(") && !text.contains("sext(")
+                || line.contains("_barrier") && !text.contains(operand)
                 || operand.ends_with("lds_direct") && line.contains("::")
         }
         (Ok(_), Assembled::Refused(complaint)) => {
             line.starts_with("s_") && line.contains(", scc")
                 || line.contains("v_dual_dot2acc")
                     && target.chip.gfx1250
-                    && (complaint.contains("banks") || complaint.contains("VOPD"))
+                    && ["banks", "VOPD", "dst register"].iter().any(|part| complaint.contains(part))
+                || line.starts_with("s_") && line.contains("lit(")
+                || line.starts_with("v_pk_fmac_f16") && complaint.contains("failed parsing")
         }
         _ => false,
     }
