@@ -15,12 +15,15 @@ function elementsOf(figure, wave) {
   const { name = "", bits, copies, sparse, transposed } = figure.dataset;
   const tables = [...figure.querySelectorAll("table")];
   const operand = { name, bits: Number(bits), blocks: tables.length, sparse: sparse === "true", figure };
+  /** @type {number[]} A cell without a bit of its own has that of the cell above. */
+  const above = [];
   return tables.flatMap((table, block) =>
     [...table.tBodies[0].rows].flatMap((line, y) =>
       [...line.querySelectorAll("td")].map((cell, x) => {
         const [row, column] = transposed === "true" ? [x, y] : [y, x];
         const lanes = Array.from({ length: Number(copies) }, (_, i) => Number(cell.textContent) + (i * wave) / Number(copies));
-        return { cell, operand, block, row, column, lanes, bit: Number(cell.dataset.bit) };
+        above[x] = Number(cell.dataset.bit ?? above[x]);
+        return { cell, operand, block, row, column, lanes, bit: above[x] };
       }),
     ),
   );

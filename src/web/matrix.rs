@@ -80,8 +80,9 @@ struct Figure<'a> {
     operand: &'a MatrixOperand,
     /// A tall B lies on its side, under A.
     transposed: bool,
-    /// The rows of each block, as they are drawn.
-    blocks: Vec<Vec<Vec<Place>>>,
+    /// The rows of each block, as they are drawn. To keep the page small, a cell says where it lies in
+    /// its registers only if that differs from the cell above.
+    blocks: Vec<Vec<Vec<(Place, bool)>>>,
 }
 
 /// The page's section, which is empty for an instruction that is no matrix product.
@@ -123,11 +124,14 @@ impl<'a> Figure<'a> {
         }
         let width = if transposed { operand.rows } else { operand.columns } as usize;
         let blocks = places.chunk_by(|a, b| a.block == b.block);
-        Self {
-            operand,
-            transposed,
-            blocks: blocks.map(|block| block.chunks(width).map(<[_]>::to_vec).collect()).collect(),
-        }
+        let rows = |block: &[Place]| {
+            let bit = |index: usize| (block[index].register, block[index].low_bit);
+            let cells: Vec<_> = (0..block.len())
+                .map(|index| (block[index], index < width || bit(index) != bit(index - width)))
+                .collect();
+            cells.chunks(width).map(<[_]>::to_vec).collect()
+        };
+        Self { operand, transposed, blocks: blocks.map(rows).collect() }
     }
 }
 
