@@ -7,6 +7,9 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     let text = String::from_utf8_lossy(data);
     let read_as = [None, None, Some(ReadAs::Bytes), Some(ReadAs::Dwords)][data.len() % 4];
     if let Err(error) = read_text(&text, read_as) {
-        assert!((1..=text.split(['\n', '\r']).count()).contains(&error.line) && (1..=error.end_column).contains(&error.column));
+        assert!(
+            (1..=text.split(['\n', '\r']).count()).contains(&error.line)
+                && (1..=error.end_column).contains(&error.column)
+        );
     }
 });

@@ -12,6 +12,9 @@ static TARGET: LazyLock<Target> =
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     let source = String::from_utf8_lossy(data);
     for error in TARGET.encode_program(&source).err().unwrap_or_default() {
-        assert!((1..=source.split(['\n', '\r']).count()).contains(&error.line) && (1..error.end_column).contains(&error.column));
+        assert!(
+            (1..=source.split(['\n', '\r']).count()).contains(&error.line)
+                && (1..error.end_column).contains(&error.column)
+        );
     }
 });
