@@ -8,7 +8,9 @@ use super::operand::{self, Kind, SelectLayout, Source};
 use super::register::{EXEC_CODE, Register};
 use super::rules::{self, Rule};
 use super::widths::Sibling;
-use crate::catalog::{Amdgpu, Behaviour, BitRun, ClassId, FormatLayout, ImageOperation, Record, RecordId, Variant};
+use crate::catalog::{
+    Amdgpu, Behaviour, BitRun, ClassId, FormatLayout, ImageOperation, Record, RecordId, UNREADABLE_LAYOUT, Variant,
+};
 
 pub(super) struct Form {
     pub record: RecordId,
@@ -161,6 +163,9 @@ impl Form {
         }
         if shape.operands.len() > MOST_OPERANDS || usize::from(form.dwords) > MOST_DWORDS {
             form.unknown_class = Some("oversized".to_owned());
+        }
+        if behaviour.has(UNREADABLE_LAYOUT) {
+            form.unknown_class = Some(UNREADABLE_LAYOUT.to_owned());
         }
         form.index_fields();
         form.rules = rules::for_form(&form, chip);

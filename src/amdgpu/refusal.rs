@@ -58,7 +58,12 @@ impl Target {
             return self.no_such_variant(request);
         }
         if let Some(class) = candidates.iter().find_map(|pattern| self.form(pattern.record).unknown_class.as_ref()) {
-            let message = format!("`{name}` has an operand of the kind {class}, which this isadex does not know");
+            let message = match class.as_str() {
+                crate::catalog::UNREADABLE_LAYOUT => {
+                    format!("`{name}` has a layout of bits that this isadex does not know")
+                }
+                _ => format!("`{name}` has an operand of the kind {class}, which this isadex does not know"),
+            };
             return Diagnostic::new(Code::BrowseOnly, line.mnemonic.clone(), message)
                 .with_help("it can be looked up, but not encoded");
         }

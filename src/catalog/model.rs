@@ -270,6 +270,9 @@ pub(crate) struct Behaviour {
     pub writes: Vec<String>,
 }
 
+/// A flag of our own, on a record whose size or bits have a shape that ingest does not know. It is browse-only.
+pub(crate) const UNREADABLE_LAYOUT: &str = "UnreadableLayout";
+
 impl Behaviour {
     pub fn has(&self, flag: &str) -> bool {
         self.flags.iter().any(|set| set == flag)

@@ -1,6 +1,7 @@
 //! Builds a generation (catalog, database, index) beside the current one, checks it, and publishes it.
 
 mod attachments;
+mod browse_only;
 mod compile;
 pub(crate) mod progress;
 pub(crate) mod source;
@@ -106,6 +107,9 @@ async fn build(draft: Draft, plan: &Plan, previous: Option<Generation>) -> Resul
     let (catalog, origin) = obtain(plan, previous.as_ref(), &draft)?;
     fs::write(draft.files.catalog(), catalog.bytes())?;
     let attached = attachments::write(&draft.files, &catalog, &plan.attachments(), previous.as_ref())?;
+    if matches!(plan.input, Input::Llvm { .. } | Input::Dumps(_)) {
+        browse_only::report(&catalog)?;
+    }
     compile::compile(&catalog, &draft.files).await?;
     if let Some(snapshot) = snapshot {
         snapshot.write(catalog.bytes())?;

@@ -51,7 +51,7 @@ pub(crate) fn distil(dumps: &Path, source: Option<&Path>) -> Result<Vec<u8>> {
     let mut schedule = schedule::Collector::default();
     read_dump(dumps, AMDGPU_RECORDS, |file| {
         dump::read_records(file, |def| {
-            instructions.take(def)?;
+            instructions.take(def);
             references.take(Isa::Amdgpu, def);
             schedule.take(def)?;
             Ok(())

@@ -81,7 +81,7 @@ impl Builder {
         by_gpu.or_else(|| namespace_generation(instruction.namespace.as_deref()?)).unwrap_or(otherwise)
     }
 
-    fn add_record(&mut self, collected: &mut Collector, instruction: &Instruction, assembles: bool) -> Result<()> {
+    fn add_record(&mut self, collected: &mut Collector, instruction: &Instruction, assembles: bool) {
         let requirement = self.requirement(&instruction.predicates);
         let mut gpus = self.meeting[requirement.index()];
         // Some records carry too few predicates, so only their namespace says where they apply.
@@ -109,7 +109,7 @@ impl Builder {
         }
         let mut operands = Vec::new();
         for (operand_type, name, is_result) in &instruction.operands {
-            operands.push(collected.operands.operand(&mut self.isa, operand_type, name, *is_result)?);
+            operands.push(collected.operands.operand(&mut self.isa, operand_type, name, *is_result));
         }
         let (layout, ties) = (instruction.layout.clone(), instruction.ties.clone());
         let shape = Shape { size: instruction.size, fixed: instruction.fixed, operands, syntax, layout, ties };
@@ -145,7 +145,6 @@ impl Builder {
             }
         }
         self.isa.records.push(record);
-        Ok(())
     }
 
     /// Where nothing else answers to its name, llvm-mc does assemble another generation's record.
@@ -263,9 +262,7 @@ impl Collector {
         let matched: FxHashSet<&str> = matcher.rows.iter().map(|row| row.record.as_str()).collect();
         for instruction in &instructions {
             let assembles = matched.contains(instruction.name.as_str());
-            builder
-                .add_record(&mut self, instruction, assembles)
-                .with_context(|| format!("in {}", instruction.name))?;
+            builder.add_record(&mut self, instruction, assembles);
         }
         let origins = origins(&instructions, &self.pseudos);
         builder.add_rows(&mut self, matcher, &origins)?;

@@ -1,9 +1,7 @@
 //! One real instruction record: its text, operands and bits.
 
-use anyhow::{Context, Result, ensure};
-
 use super::processors::owned;
-use crate::catalog::{BitRun, Suffix, Variant};
+use crate::catalog::{BitRun, Suffix, UNREADABLE_LAYOUT, Variant};
 use crate::tablegen::dump::{Bit, DagArg, Def};
 
 /// The flags that say something about the instruction, not about how LLVM compiles to it.
@@ -104,10 +102,11 @@ pub(super) fn packed_flag_names(def: &Def) -> impl Iterator<Item = &'static str>
 
 impl Instruction {
     pub fn add_flags(&mut self, more: &[&str]) {
-        self.flags = owned(FLAGS.into_iter().filter(|flag| self.has(flag) || more.contains(flag)).collect());
+        let known = FLAGS.into_iter().chain([UNREADABLE_LAYOUT]);
+        self.flags = owned(known.filter(|flag| self.has(flag) || more.contains(flag)).collect());
     }
 
-    pub fn read(def: &Def) -> Result<Self> {
+    pub fn read(def: &Def) -> Self {
         // `{_e32}` is text that is printed, but that the assembler does not require.
         let text = def.text("AsmString").replace(['{', '}'], "");
         let name_end = text.find(|c: char| !c.is_ascii_alphanumeric() && c != '_').unwrap_or(text.len());
@@ -144,9 +143,9 @@ impl Instruction {
             locations: def.locations().into_iter().map(|(file, line)| (file.to_owned(), line)).collect(),
         };
         instruction.read_ties(&def.text("Constraints"));
-        instruction.read_bits(def)?;
+        instruction.read_bits(def);
         instruction.place_extra_addresses();
-        Ok(instruction)
+        instruction
     }
 
     pub fn has(&self, flag: &str) -> bool {
@@ -163,32 +162,37 @@ impl Instruction {
         self.ties = constraints.split(',').filter_map(tie).collect();
     }
 
-    /// Follows a bit through the record's own fields until it is a constant or an operand's.
-    fn resolve(&self, def: &Def, mut bit: Bit) -> Result<Bit> {
+    /// Follows a bit through the record's own fields until it is a constant or an operand's, or an unknown expression.
+    fn resolve(&self, def: &Def, mut bit: Bit) -> Bit {
         for _ in 0..8 {
             bit = match &bit {
-                Bit::Expression(text) => {
-                    evaluate(def, text).with_context(|| format!("cannot evaluate the bit {text}"))?
-                }
+                Bit::Expression(text) => match evaluate(def, text) {
+                    Some(value) => value,
+                    None => return bit,
+                },
                 Bit::Of { variable, index } if self.position(variable).is_none() => {
                     def.bits(variable).into_iter().nth(usize::from(*index)).unwrap_or(Bit::Unset)
                 }
-                _ => return Ok(bit),
+                _ => return bit,
             };
         }
-        Ok(Bit::Unset)
+        Bit::Unset
     }
 
-    fn read_bits(&mut self, def: &Def) -> Result<()> {
-        ensure!(matches!(self.size, 4 | 8 | 12 | 16), "its size is {} bytes", self.size);
+    /// A size or a bit that is not understood costs only this record: it is marked, and stays for browsing.
+    fn read_bits(&mut self, def: &Def) {
+        let mut is_readable = matches!(self.size, 4 | 8 | 12 | 16);
+        if !is_readable {
+            (self.size, self.namespace) = (self.size.clamp(4, 16).next_multiple_of(4), None);
+        }
         for (at, bit) in (0..self.size * 8).zip(def.bits("Inst")) {
-            match self.resolve(def, bit)? {
+            match self.resolve(def, bit) {
                 Bit::Constant(value) => {
                     self.fixed |= 1 << at;
                     self.bits |= u128::from(value) << at;
                 }
                 Bit::Of { variable, index } => {
-                    let operand = self.position(&variable).context("an operand's bit has no operand")?;
+                    let operand = self.position(&variable).expect("only an operand's bit is left unresolved");
                     let continues = |run: &&mut BitRun| {
                         (run.operand, run.from + run.width, run.at + run.width) == (operand, index, at) && at % 32 != 0
                     };
@@ -197,10 +201,11 @@ impl Instruction {
                         None => self.layout.push(BitRun { operand, from: index, at, width: 1 }),
                     }
                 }
-                Bit::Unset | Bit::Expression(_) => {}
+                Bit::Unset => {}
+                Bit::Expression(_) => is_readable = false,
             }
         }
-        Ok(())
+        self.flags.extend((!is_readable).then(|| UNREADABLE_LAYOUT.to_owned()));
     }
 
     pub fn variant(&self) -> Variant {

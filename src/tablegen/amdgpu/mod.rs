@@ -54,10 +54,10 @@ fn image_operation(def: &Def) -> ImageOperation {
 }
 
 impl Collector {
-    pub fn take(&mut self, def: &Def) -> Result<()> {
+    pub fn take(&mut self, def: &Def) {
         if def.is_a("InstSI") {
             if def.has("Inst") && !def.flag("isPseudo") && !def.flag("isCodeGenOnly") {
-                self.instructions.push(Instruction::read(def)?);
+                self.instructions.push(Instruction::read(def));
             } else if def.has("PseudoInstr") {
                 let flags = self.packed_flags.entry(def.number("TSFlags").unwrap_or(0)).or_default();
                 flags.extend(instruction::packed_flag_names(def));
@@ -77,7 +77,6 @@ impl Collector {
             self.processors.take(def);
             self.operands.take(def);
         }
-        Ok(())
     }
 
     pub fn check_complete(&self) -> Result<()> {

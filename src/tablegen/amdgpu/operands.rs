@@ -1,6 +1,5 @@
 //! Operand types, the classes that the matcher knows them by, and register classes.
 
-use anyhow::{Context, Result};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::catalog::{Amdgpu, ClassId, Constants, Id, Interner, Operand, OperandClass, RegisterClass, ValueType};
@@ -147,9 +146,9 @@ impl Operands {
         *self.class_ids.entry(key).or_insert_with(|| isa.classes.push(class))
     }
 
-    pub fn operand(&mut self, isa: &mut Amdgpu, type_record: &str, name: &str, is_result: bool) -> Result<Id<Operand>> {
-        let found =
-            self.types.get(type_record).with_context(|| format!("operand type {type_record} is not defined"))?.clone();
+    pub fn operand(&mut self, isa: &mut Amdgpu, type_record: &str, name: &str, is_result: bool) -> Id<Operand> {
+        // A type that is no known sort of operand becomes a class of its own, which the core treats as browse-only.
+        let found = self.types.get(type_record).cloned().unwrap_or_default();
         let class_name = match (&found.match_class, &found.register_class) {
             (Some(record), _) => self.match_class_names.get(record).unwrap_or(record).clone(),
             (None, Some(register_class)) if found.constants.is_none() => register_class.clone(),
@@ -160,7 +159,7 @@ impl Operands {
         let (is_optional, constants) = (self.optional.contains(&class_name), found.constants);
         let class =
             self.class(isa, OperandClass { name: class_name, is_token: false, is_optional, registers, constants });
-        Ok(self.interned.intern(Operand { name: name.to_owned(), is_result, class, type_name, registers, constants }))
+        self.interned.intern(Operand { name: name.to_owned(), is_result, class, type_name, registers, constants })
     }
 
     /// The class that a matcher row names; `token` is its text if it is a token.
