@@ -191,15 +191,20 @@ impl Explorer {
         let forms: Vec<&Form> = self.matching_forms(Some(position), query).await?.into_iter().map(|it| it.1).collect();
         let mut groups: BTreeMap<_, Vec<&Form>> = BTreeMap::new();
         for &form in &forms {
-            groups.entry((&form.opcode, outline(form), &form.sequence, form.requirement)).or_default().push(form);
+            // The general forms, whose name a placeholder follows, come first.
+            groups
+                .entry((form.opcode.replace('{', " "), outline(form), &form.sequence, form.requirement))
+                .or_default()
+                .push(form);
         }
 
-        let words = sorted(all.chunk_by(|a, b| a.opcode == b.opcode).flat_map(|alike| ptx.words(&alike[0])));
+        let mut words = sorted(all.chunk_by(|a, b| a.opcode == b.opcode).flat_map(|alike| ptx.words(&alike[0])));
+        words.sort_by_cached_key(|word| ptx_text::natural_order(word));
         let of_kind = |kind| words.iter().filter(|word| WordKind::of(word) == kind).cloned().collect();
         let registers = all.iter().flat_map(|form| &form.operands).filter(|operand| operand.is_register);
         let mut classes: Vec<&String> = Vec::new();
         registers.for_each(|it| classes.extend((!classes.contains(&&it.class)).then_some(&it.class)));
-        classes.sort_by_key(|class| (class.len(), *class));
+        classes.sort_by_cached_key(|class| ptx_text::natural_order(class));
         let patterns = || forms.iter().flat_map(|form| self.patterns_giving(Isa::Ptx, form.record)).map(|it| it.1);
         let (intrinsics, builtins) = self.source_names_of(patterns());
         let placeholders = sorted(forms.iter().flat_map(|form| &form.modifiers)).into_iter();

@@ -60,12 +60,20 @@ pub(super) fn needs(ptx: &Ptx, requirement: &Requirement) -> String {
     if parts.is_empty() { "none stated".to_owned() } else { parts.join("; ") }
 }
 
+/// A key that puts `b8` before `b16`.
+pub(super) fn natural_order(word: &str) -> Vec<(usize, Vec<u8>)> {
+    let runs = word.as_bytes().chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit());
+    runs.map(|run| (if run[0].is_ascii_digit() { run.len() } else { 0 }, run.to_ascii_lowercase())).collect()
+}
+
 /// Shortens each long list in braces to its ends: `{r0, …, r7}`.
 pub(super) fn shortened(arguments: &str) -> String {
     let pieces = arguments.split_inclusive(['{', '}']).map(|piece| {
         let items: Vec<&str> = piece.split(',').collect();
         match items[..] {
-            [first, _, _, _, .., last] if last.ends_with('}') && first.ends_with('0') => format!("{first}, …,{last}"),
+            [first, _, _, _, .., last] if last.ends_with('}') && first.ends_with(['0', '1']) => {
+                format!("{first}, …,{last}")
+            }
             _ => piece.to_owned(),
         }
     });

@@ -130,7 +130,7 @@ impl Builder<'_> {
             class: if is_anonymous(&operand.class) { "operand".into() } else { operand.class.clone() },
             ..operand.clone()
         });
-        let checks = data_rows(CHECKS).filter(|[part, _]| syntax.opcode.contains(part));
+        let checks = data_rows(CHECKS).filter(|[part, _]| syntax.opcode.contains(part) || name.contains(part));
         let checks: Vec<String> = checks.map(|[_, helper]| helper.into()).collect();
         Some(Form {
             record: records.find(name)?,

@@ -67,7 +67,12 @@ fn substitute<'a>(assembly: &str, syntax: &mut Syntax, class_of: impl Fn(&str) -
         let class = class_of(name).unwrap_or_default();
         let in_opcode = !text.is_empty() && !text.contains(char::is_whitespace) && text.contains('.');
         let unknown = || Modifier { placeholder: format!("<{name}>"), spellings: Vec::new() };
-        match [&format!("{class}:{style}"), class, name].into_iter().find_map(modifier).or(in_opcode.then(unknown)) {
+        let instruction = text.split(['.', '{']).next().unwrap_or_default();
+        match [&format!("{instruction}:{style}"), &format!("{class}:{style}"), class, name]
+            .into_iter()
+            .find_map(modifier)
+            .or(in_opcode.then(unknown))
+        {
             Some(modifier) => {
                 text.push_str(&modifier.placeholder);
                 syntax.modifiers.extend(Some(modifier).filter(|modifier| modifier.spellings != ["-"]));

@@ -49,6 +49,12 @@ struct Section<'a> {
     rows: List<MatcherEntry>,
 }
 
+impl Section<'_> {
+    fn has_builtins(&self) -> bool {
+        self.origins.iter().any(|origin| !origin.builtins.is_empty())
+    }
+}
+
 /// The part of an AMDGPU instruction's page that ties it to source code and to LLVM's records.
 pub(super) fn section(page: &Page, mnemonic: MnemonicId, gpu: GpuId) -> Result<String> {
     let explorer = &page.explorer;

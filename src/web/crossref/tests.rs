@@ -139,6 +139,7 @@ fn ptx_forms_filter_by_target_and_type() {
     assert!(opcodes("/instructions/ptx/fma?type=f16x2&sm=sm_53").contains("fma.rn.f16x2"));
     assert!(opcodes("/instructions/ptx/fma?type=f16x2&gpu=SM52").is_empty());
     assert!(opcodes("/instructions/ptx/ld?modifier=.v4&q=shared").contains("ld{.sem}{.scope}{.space}.v4.<kind><bits>"));
+    assert!(opcodes("/instructions/ptx/ld?modifier=release").is_empty());
     let has_wgmma = |sm: &str| column(&api(&format!("/ptx?sm={sm}"))["items"], "mnemonic").contains(&"wgmma");
     assert_eq!(["sm_90", "sm_90a", "sm_100f"].map(has_wgmma), [false, true, false]);
     assert_eq!(get("/ptx/FMA.rn.f32?gpu=sm_90a").location(), Some("/ptx/fma?q=rn.f32&sm=sm_90a"));
