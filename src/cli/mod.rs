@@ -11,6 +11,7 @@ mod lookup;
 mod port;
 mod serve;
 mod show;
+mod show_ptx;
 
 use std::io::ErrorKind;
 use std::process::ExitCode;

@@ -8,7 +8,7 @@ use anyhow::{Result, anyhow};
 
 use super::lookup::gpu_argument;
 use crate::atlas::Atlas;
-use crate::catalog::{GpuId, MnemonicId};
+use crate::catalog::{GpuId, MnemonicId, ptx};
 use crate::explorer::encodings::Sample;
 use crate::explorer::folding::Folded;
 use crate::explorer::instructions::Opcode;
@@ -18,7 +18,7 @@ const LINE_WIDTH: usize = 100;
 
 #[derive(clap::Args)]
 pub(super) struct Args {
-    /// A mnemonic, an alias, or the name of one of LLVM's records
+    /// A mnemonic, an alias, the name of one of LLVM's records, or a PTX opcode
     name: String,
     /// The GPU whose encodings to show [default: the newest that has the instruction]
     #[arg(long)]
@@ -33,6 +33,11 @@ pub(super) struct Args {
 
 pub(super) fn run(args: Args) -> Result<ExitCode> {
     let atlas = Atlas::new(ingest::catalog_in(args.state.as_deref())?);
+    let is_ptx_name = || atlas.resolve(&args.name, None).is_none() && atlas.catalog.ptx().find_name(&args.name).is_ok();
+    if args.gpu.as_deref().map_or_else(is_ptx_name, ptx::is_ptx_target) {
+        super::show_ptx::run(atlas.catalog.ptx(), &args.name, args.gpu.as_deref())?;
+        return Ok(ExitCode::SUCCESS);
+    }
     let chosen = args.gpu.as_deref().map(|name| gpu_argument(&atlas, name)).transpose()?;
     let explained = |error: crate::explorer::Error| anyhow!(error.with_hint());
     let named = atlas.find_instruction(&args.name, chosen).map_err(explained)?;
@@ -44,7 +49,7 @@ pub(super) fn run(args: Args) -> Result<ExitCode> {
 }
 
 /// Writes `head`, then `text` wrapped to hang after it.
-fn hanging(out: &mut impl Write, head: &str, text: &str) -> std::io::Result<()> {
+pub(super) fn hanging(out: &mut impl Write, head: &str, text: &str) -> std::io::Result<()> {
     let (indent, mut line) = (head.chars().count(), head.to_owned());
     for word in text.replace('`', "").split_whitespace() {
         let length = line.chars().count();

@@ -4,7 +4,7 @@ mod lineage;
 pub(crate) mod matcher;
 pub(crate) mod places;
 pub(crate) mod ptx;
-mod ptx_text;
+pub(crate) mod ptx_text;
 pub(crate) mod records;
 pub(crate) mod references;
 pub(crate) mod search;

@@ -9,7 +9,7 @@ use super::places::Location;
 use super::selection::Counterpart;
 use super::{Named, fragments, ptx_text, sorted, urls};
 use crate::catalog::Isa;
-use crate::catalog::ptx::{Form, NO_ENCODING, WordKind, version_text};
+use crate::catalog::ptx::{Form, NO_ENCODING, Ptx, Requirement, WordKind, version_text};
 use crate::explorer::{self, Error, Explorer, Link, List, Paging, Result, names, quoted};
 use crate::store::crossref::FormFilter;
 use crate::tablegen::td::lexer;
@@ -120,10 +120,10 @@ pub(crate) fn not_an_amd_gpu(name: &str) -> Error {
     Error::bad_request(format!("{} is not an AMD GPU. {NO_ENCODING} Its instructions are at /ptx.", quoted(name)))
 }
 
-impl Explorer {
+impl Ptx {
     /// `sm_90a`, also as `SM90A`, `compute_90a` or `90a`.
-    pub fn find_ptx_target(&self, typed: &str) -> Result<u32> {
-        let targets = &self.catalog.ptx().targets;
+    pub fn find_target(&self, typed: &str) -> Result<u32> {
+        let targets = &self.targets;
         let lower = typed.trim().to_lowercase();
         let number = lower.trim_start_matches("compute").trim_start_matches("sm").trim_start_matches(['_', '-', ' ']);
         let found = targets.iter().position(|target| target.name.strip_prefix("sm_") == Some(&number.replace('.', "")));
@@ -137,11 +137,29 @@ impl Explorer {
         })
     }
 
+    /// The name that an opcode such as `FMA.rn.f32` is under.
+    pub fn find_name(&self, typed: &str) -> Result<(u32, &str)> {
+        let all = &self.names;
+        let word = ptx_text::first_word(typed.trim());
+        let found = (0..).zip(all).find(|(_, known)| known.name.eq_ignore_ascii_case(word));
+        found.map(|(position, known)| (position, known.name.as_str())).ok_or_else(|| {
+            Error::not_found(format!("LLVM's NVPTX records print no instruction named {}.", quoted(typed)))
+                .suggesting(names::nearest(word, all.iter().map(|known| known.name.as_str()), urls::ptx))
+        })
+    }
+}
+
+impl Explorer {
     async fn matching_forms(&self, name: Option<u32>, query: &PtxQuery) -> Result<Vec<(usize, &Form)>> {
         let word = |typed: &String| typed.trim_start_matches('.').to_lowercase();
         let filter = FormFilter {
             name,
-            target: query.sm.as_ref().or(query.gpu.as_ref()).map(|typed| self.find_ptx_target(typed)).transpose()?,
+            target: query
+                .sm
+                .as_ref()
+                .or(query.gpu.as_ref())
+                .map(|typed| self.catalog.ptx().find_target(typed))
+                .transpose()?,
             words: query.value_type.iter().chain(&query.modifier).map(word).collect(),
             fragments: fragments(query.q.as_deref()),
         };
@@ -150,7 +168,7 @@ impl Explorer {
         Ok(forms.filter(|(_, form)| query.opcode.as_ref().is_none_or(|opcode| *opcode == form.opcode)).collect())
     }
 
-    fn least_needs<'a>(&self, forms: impl Iterator<Item = &'a Form>) -> crate::catalog::ptx::Requirement {
+    fn least_needs<'a>(&self, forms: impl Iterator<Item = &'a Form>) -> Requirement {
         let requirements = &self.catalog.ptx().requirements;
         ptx_text::weakest(sorted(forms.map(|form| form.requirement)).into_iter().map(|it| &requirements[it as usize]))
     }
@@ -173,20 +191,9 @@ impl Explorer {
         Ok(rows.collect())
     }
 
-    /// The name that an opcode such as `FMA.rn.f32` is under.
-    pub fn find_ptx_name(&self, typed: &str) -> Result<(u32, &str)> {
-        let all = &self.catalog.ptx().names;
-        let word = ptx_text::first_word(typed.trim());
-        let found = (0..).zip(all).find(|(_, known)| known.name.eq_ignore_ascii_case(word));
-        found.map(|(position, known)| (position, known.name.as_str())).ok_or_else(|| {
-            Error::not_found(format!("LLVM's NVPTX records print no instruction named {}.", quoted(typed)))
-                .suggesting(names::nearest(word, all.iter().map(|known| known.name.as_str()), urls::ptx))
-        })
-    }
-
     pub async fn ptx_instruction(&self, typed: &str, query: &PtxQuery, paging: Paging) -> Result<PtxInstruction> {
         let ptx = self.catalog.ptx();
-        let (position, name) = self.find_ptx_name(typed)?;
+        let (position, name) = self.catalog.ptx().find_name(typed)?;
         let all = &ptx.names[position as usize].forms;
         let forms: Vec<&Form> = self.matching_forms(Some(position), query).await?.into_iter().map(|it| it.1).collect();
         let mut groups: BTreeMap<_, Vec<&Form>> = BTreeMap::new();

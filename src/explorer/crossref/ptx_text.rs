@@ -8,7 +8,7 @@ pub(super) fn first_word(opcode: &str) -> &str {
     opcode.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').next().unwrap_or_default()
 }
 
-pub(super) fn summary(name: &str) -> String {
+pub(crate) fn summary(name: &str) -> String {
     crate::summary::ptx(name).unwrap_or_else(|| "No summary has been written for this instruction.".to_owned())
 }
 
@@ -35,7 +35,7 @@ pub(super) fn target_names(ptx: &Ptx, requirement: &Requirement) -> Vec<String> 
 }
 
 /// `sm_80 or later, PTX 7.0`.
-pub(super) fn needs(ptx: &Ptx, requirement: &Requirement) -> String {
+pub(crate) fn needs(ptx: &Ptx, requirement: &Requirement) -> String {
     let name = |target: u32| ptx.targets[target as usize].name.as_str();
     let mut parts = Vec::new();
     match requirement.targets[..] {
@@ -67,7 +67,7 @@ pub(super) fn natural_order(word: &str) -> Vec<(usize, Vec<u8>)> {
 }
 
 /// Shortens each long list in braces to its ends: `{r0, …, r7}`.
-pub(super) fn shortened(arguments: &str) -> String {
+pub(crate) fn shortened(arguments: &str) -> String {
     let pieces = arguments.split_inclusive(['{', '}']).map(|piece| {
         let items: Vec<&str> = piece.split(',').collect();
         match items[..] {

@@ -152,7 +152,7 @@ impl Explorer {
     fn ptx_opcode(&self, typed: &str) -> Option<Hit> {
         let opcode = typed.split_whitespace().find(|word| !word.starts_with('@'))?.trim_end_matches(';');
         let (first, rest) = opcode.split_once('.')?;
-        let (_, name) = self.find_ptx_name(first).ok()?;
+        let (_, name) = self.catalog.ptx().find_name(first).ok()?;
         let url = explorer::urls::with(&urls::ptx(name), "q", rest);
         Some(hit("ptx", Link::new(opcode, url), ptx_text::summary(name)))
     }

@@ -35,7 +35,7 @@ impl FromRequestParts<App> for PtxPage {
         page.choose(page.parameter("gpu").and_then(|name| explorer.atlas.isa().resolve_gpu(name)));
         for (key, value) in &mut page.parameters {
             if key == "sm" || key == "gpu" && page.gpu.is_none() {
-                let target = &explorer.catalog.ptx().targets[explorer.find_ptx_target(value)? as usize];
+                let target = &explorer.catalog.ptx().targets[explorer.catalog.ptx().find_target(value)? as usize];
                 (*key, *value) = ("sm".to_owned(), target.name.clone());
             }
         }
@@ -96,7 +96,7 @@ async fn show(
     Query(query): Query<PtxQuery>,
     Query(paging): Query<Paging>,
 ) -> Result<Response> {
-    let (_, name) = page.explorer.find_ptx_name(&typed)?;
+    let (_, name) = page.explorer.catalog.ptx().find_name(&typed)?;
     if let Some((_, rest)) = typed.split_once('.').filter(|_| page.parameter("q").is_none()) {
         let rest: String = rest.chars().take(limits::QUERY_CHARACTERS).collect();
         return Ok(
