@@ -1,6 +1,6 @@
 //! The few facts about a GPU and its mode that operand kinds and rules ask for.
 
-use crate::catalog::{Amdgpu, FeatureSet, GpuId, Shape};
+use crate::catalog::{Amdgpu, Catalog, FeatureSet, GpuId, Shape};
 
 #[derive(Debug, Clone)]
 pub(crate) struct Chip {
@@ -27,6 +27,8 @@ pub(crate) struct Chip {
     pub vop3_literal: bool,
     pub dpp_scalar_src1: bool,
     pub mfma_inline_constant_bug: bool,
+    /// The catalog is from an LLVM before 21, which spells some operands differently.
+    pub before_llvm_21: bool,
     /// Where a `_modifiers` operand keeps sext. Older releases of LLVM use the bit that is neg for floats.
     pub sext_bit: u32,
 }
@@ -39,7 +41,9 @@ fn has_fifth_modifier_bit(isa: &Amdgpu, shape: &Shape) -> bool {
 }
 
 impl Chip {
-    pub fn new(isa: &Amdgpu, id: GpuId, features: &FeatureSet) -> Self {
+    pub fn new(catalog: &Catalog, id: GpuId, features: &FeatureSet) -> Self {
+        let isa = catalog.amdgpu();
+        let major = catalog.release().and_then(|release| release.split('.').next()?.parse::<u32>().ok());
         let gpu = &isa.gpus[id];
         let has = |name| features.has_named(isa, name);
         Self {
@@ -66,6 +70,7 @@ impl Chip {
             vop3_literal: has("vop3-literal"),
             dpp_scalar_src1: has("dpp-src1-sgpr"),
             mfma_inline_constant_bug: has("mfma-inline-literal-bug"),
+            before_llvm_21: major.is_some_and(|major| major < 21),
             sext_bit: if isa.shapes.iter().any(|shape| has_fifth_modifier_bit(isa, shape)) { 16 } else { 1 },
         }
     }

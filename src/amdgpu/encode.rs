@@ -133,7 +133,7 @@ impl Target {
             has_neg.then(|| patterns.clone().find(|pattern| self.form(pattern.record).dwords == 3)).flatten();
         for pattern in preferred.into_iter().chain(patterns) {
             let mut draft = Draft::new(&request.line, Instruction::new(self.form(pattern.record), &self.chip));
-            if !matches!(pattern.read(&mut draft), Ok(None)) {
+            if draft.instruction.form.unknown_class.is_some() || !matches!(pattern.read(&mut draft), Ok(None)) {
                 continue;
             }
             match finish(&mut draft) {

@@ -139,7 +139,7 @@ impl Target {
         Self {
             catalog: catalog.clone(),
             gpu,
-            chip: Chip::new(isa, gpu, &features),
+            chip: Chip::new(catalog, gpu, &features),
             met: features.requirements_met(isa),
             features,
             forms: Slots::new(isa.records.len()),

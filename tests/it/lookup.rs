@@ -27,6 +27,13 @@ fn show_gives_the_encoding_on_the_gpu_and_the_other_generations() {
 }
 
 #[test]
+fn ptx_can_be_shown_but_not_encoded() {
+    let (status, text) = run("show FMA.rn.f16x2 --gpu sm_53");
+    assert!(status == 0 && text.contains("  fma.rn.f16x2 ") && !text.contains("relu"), "{text}");
+    assert!(run("encode --gpu sm_90a").1.contains("PTX has no binary encoding"));
+}
+
+#[test]
 fn wrong_names_are_refused_with_the_nearest() {
     for (line, status, says) in [
         ("show ds_raed2_b32", 1, "Did you mean `ds_read2_b32`"),

@@ -59,6 +59,12 @@ const STORE_HINTS: [Hint; 9] = [
     ("TH_STORE_NT_WB", 7, "non-temporal in near caches, write-back in far ones"),
 ];
 
+const STORE_HINTS_BEFORE_LLVM_21: [Hint; 9] = {
+    let mut hints = STORE_HINTS;
+    hints[3].0 = "TH_STORE_RT_WB";
+    hints
+};
+
 const ATOMIC_HINTS: [Hint; 7] = [
     ("TH_ATOMIC_RT", 0, "regular caching"),
     ("TH_ATOMIC_RETURN", 1, "returns the old value"),
@@ -86,10 +92,12 @@ fn flags(form: &Form, chip: &Chip) -> &'static [Flag] {
     }
 }
 
-fn hints(form: &Form) -> &'static [Hint] {
+fn hints(form: &Form, chip: &Chip) -> &'static [Hint] {
     match () {
         () if form.traits.is_atomic => &ATOMIC_HINTS,
-        () if form.has("mayStore") && (!form.has("mayLoad") || form.mnemonic.contains("_store_")) => &STORE_HINTS,
+        () if form.has("mayStore") && (!form.has("mayLoad") || form.mnemonic.contains("_store_")) => {
+            if chip.before_llvm_21 { &STORE_HINTS_BEFORE_LLVM_21 } else { &STORE_HINTS }
+        }
         () => &LOAD_HINTS,
     }
 }
@@ -112,13 +120,13 @@ fn policy(instruction: &Instruction, field: &Field) -> u32 {
     instruction.value(field) | u32::from(form.traits.returns_atomic && form.image.is_none())
 }
 
-fn printed_hint(form: &Form, policy: u32) -> Option<&'static Hint> {
+fn printed_hint(form: &Form, chip: &Chip, policy: u32) -> Option<&'static Hint> {
     let (hint, scope) = (policy & HINT, policy >> SCOPE_SHIFT & 3);
     if form.traits.is_atomic && hint >= 4 {
         // Cascading needs a scope beyond the shader engine, and returns nothing.
         return ATOMIC_HINTS.iter().find(|found| found.1 == hint & 6 && scope >= 2);
     }
-    let mut named = hints(form).iter().filter(|found| found.1 == hint);
+    let mut named = hints(form, chip).iter().filter(|found| found.1 == hint);
     if hint == 3 && scope == SYSTEM_SCOPE { named.next_back() } else { named.next() }
 }
 
@@ -162,7 +170,7 @@ fn parse_hint_and_scope(draft: &mut Draft) -> Parsed<u32> {
         if let Some(mut value) = hint.is_none().then(|| draft.take_named("th")).flatten() {
             let mut ahead = value.cursor;
             let bypasses = ahead.word().to_uppercase().ends_with("_BYPASS");
-            let usable = hints(form)
+            let usable = hints(form, draft.instruction.chip)
                 .iter()
                 .filter(|hint| !form.traits.is_scalar_memory || hint.1 < 4)
                 .map(|hint| (hint.0, hint.1));
@@ -219,7 +227,7 @@ impl OperandKind for CachePolicy {
         }
         if policy & HINT != 0 {
             out.push_str("th:");
-            match printed_hint(instruction.form, policy) {
+            match printed_hint(instruction.form, instruction.chip, policy) {
                 Some(hint) => out.push_str(hint.0),
                 None => {
                     out.push_str(if instruction.form.traits.is_atomic { "TH_ATOMIC_" } else { "" });
@@ -236,14 +244,14 @@ impl OperandKind for CachePolicy {
     /// The hint's meaning, a semicolon, then the scope's. Flags have theirs in [`bit_name`].
     fn meaning(&self, instruction: &Instruction, field: &Field) -> String {
         let policy = policy(instruction, field);
-        let hint = printed_hint(instruction.form, policy)
+        let hint = printed_hint(instruction.form, instruction.chip, policy)
             .map_or("a reserved hint", |hint| hint.2.split(';').next().unwrap_or_default());
         format!("{hint};coherent across {}", SCOPES[(policy >> SCOPE_SHIFT & 3) as usize].1)
     }
 
     fn describe(&self, form: &Form, _: &Field, chip: &Chip) -> Description {
         if chip.generation >= 12 {
-            let hints = hints(form)
+            let hints = hints(form, chip)
                 .iter()
                 .map(|&(name, code, meaning)| (code as usize, format!("th:{name}"), meaning.to_owned()));
             let scopes = SCOPES
