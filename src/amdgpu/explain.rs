@@ -11,7 +11,7 @@ use super::operand::{
 };
 use super::register::ACCUMULATOR;
 use super::text::listed;
-use crate::catalog::{ClassId, FormatField, FormatLayout, Variant};
+use crate::catalog::{FormatField, FormatLayout, Variant};
 
 /// Some bits of an instruction that mean one thing.
 #[derive(Debug, Clone)]
@@ -21,8 +21,7 @@ pub(crate) struct BitField {
     pub bits: Vec<(u8, u8)>,
     pub value: u64,
     pub meaning: String,
-    /// Its value is the same in every instruction of this form: the encoding, the opcode, an addressing mode.
-    pub is_fixed: bool,
+
     /// The instruction does not use it.
     pub is_ignored: bool,
 }
@@ -33,8 +32,7 @@ pub(crate) struct Token {
     /// Bytes of the text.
     pub span: Range<usize>,
     pub kind: TokenKind,
-    /// The operand's class, for a link to its page.
-    pub class: Option<ClassId>,
+
     /// The names of the [`BitField`]s that hold it, its own first.
     pub fields: Vec<String>,
 }
@@ -317,7 +315,6 @@ impl<'a, 't> Explainer<'a, 't> {
                 bits: bit_ranges(members.iter().map(|&(bit, _)| bit)),
                 value,
                 meaning,
-                is_fixed,
                 is_ignored,
             }
         };
@@ -366,7 +363,7 @@ impl<'a, 't> Explainer<'a, 't> {
         }
         names.sort();
         names.dedup();
-        Token { span, kind, class: Some(field.class), fields: names.into_iter().map(|(_, name)| name).collect() }
+        Token { span, kind, fields: names.into_iter().map(|(_, name)| name).collect() }
     }
 
     /// Words that are fixed in the record's syntax: the mnemonics, `offen`, `off`, `vcc`.
@@ -380,7 +377,7 @@ impl<'a, 't> Explainer<'a, 't> {
         Token {
             span,
             kind,
-            class: None,
+
             fields: owners.iter().any(|owner| owner.name == name).then(|| name.to_owned()).into_iter().collect(),
         }
     }
@@ -410,14 +407,7 @@ impl Decoded<'_> {
         }
         let whole = |high| {
             let (value, meaning) = (self.words()[0].into(), "no instruction".to_owned());
-            BitField {
-                name: "data".to_owned(),
-                bits: vec![(high, 0)],
-                value,
-                meaning,
-                is_fixed: false,
-                is_ignored: false,
-            }
+            BitField { name: "data".to_owned(), bits: vec![(high, 0)], value, meaning, is_ignored: false }
         };
         (self.bytes().len() as u8 * 8).checked_sub(1).map(whole).into_iter().collect()
     }

@@ -38,12 +38,11 @@ pub(crate) mod text;
 mod widths;
 
 pub use decode::Decoded;
-pub(crate) use describe::{OperandDescription, RecordDescription};
+pub(crate) use describe::OperandDescription;
 pub(crate) use diagnostic::Code;
 pub use diagnostic::Diagnostic;
 pub use encode::Encoded;
-pub(crate) use example::Example;
 pub(crate) use explain::{BitField, Token, TokenKind};
-pub(crate) use operand::{Category, Description, EncodedValue};
+pub(crate) use operand::{Category, Description};
 pub use program::{LineError, LineNote, Program};
 pub use target::{Mode, Target, TargetError};

@@ -34,8 +34,6 @@ pub(crate) struct Paging {
 }
 
 impl Paging {
-    pub const ALL: Self = Self::first(limits::LIST_ITEMS);
-
     pub const fn first(limit: u32) -> Self {
         Self { limit: Some(limit), offset: None }
     }
