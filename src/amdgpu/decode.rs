@@ -37,15 +37,8 @@ impl Target {
     /// one of them unless there are none, so a caller can always go on after [`Decoded::bytes`].
     #[inline]
     pub fn decode(&self, code: &[u8]) -> Decoded<'_> {
-        let mut bytes = [0; MOST_DWORDS * 4];
-        match code.first_chunk() {
-            Some(enough) => bytes = *enough,
-            None => bytes[..code.len()].copy_from_slice(code),
-        }
-        let mut decoded = Decoded { target: self, bytes, length: code.len().min(4) as u8, reading: Reading::Unknown };
-        if code.len() >= 4 {
-            decoded.read(code.len() / 4);
-        }
+        let mut decoded = Decoded { target: self, bytes: [0; MOST_DWORDS * 4], length: 0, reading: Reading::Unknown };
+        decoded.replace_with(code);
         decoded
     }
 
@@ -66,6 +59,17 @@ impl<'t> Decoded<'t> {
         std::array::from_fn(|index| u32::from_le_bytes(dwords[index]))
     }
 
+    /// Decodes other bytes into this value, which spares a long run the copying of each result.
+    #[inline]
+    pub(super) fn replace_with(&mut self, code: &[u8]) {
+        match code.first_chunk() {
+            Some(enough) => self.bytes = *enough,
+            None => self.bytes = std::array::from_fn(|index| code.get(index).copied().unwrap_or(0)),
+        }
+        self.length = code.len().min(4) as u8;
+        if code.len() >= 4 { self.read(code.len() / 4) } else { self.reading = Reading::Unknown }
+    }
+
     /// Takes the first candidate whose operands are sound; failing that, keeps the first one's fault.
     fn read(&mut self, available_dwords: usize) {
         let (target, words) = (self.target, self.words());
@@ -83,7 +87,9 @@ impl<'t> Decoded<'t> {
             {
                 continue;
             }
-            let mut instruction = Instruction::new(form, &target.chip);
+            // Unpacked in place, because an instruction is large enough for copies to show in a profile.
+            self.reading = Reading::Valid(Instruction::new(form, &target.chip));
+            let Reading::Valid(instruction) = &mut self.reading else { continue };
             let unpacked = instruction.unpack(&words);
             let own_fault = match unpacked {
                 _ if usize::from(form.dwords) > available_dwords => Reading::Truncated(form, form.dwords.into()),
@@ -94,9 +100,11 @@ impl<'t> Decoded<'t> {
                 }
                 Ok(()) => {
                     self.length = instruction.dwords() as u8 * 4;
-                    let resized =
-                        form.traits.picks_widths.then(|| target.with_right_widths(&instruction, &words)).flatten();
-                    self.reading = Reading::Valid(resized.unwrap_or(instruction));
+                    if form.traits.picks_widths
+                        && let Some(resized) = target.with_right_widths(instruction, &words)
+                    {
+                        *instruction = resized;
+                    }
                     return;
                 }
             };

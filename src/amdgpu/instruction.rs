@@ -7,6 +7,7 @@ use super::constant::{LITERAL_CODE, WIDE_LITERAL_CODE};
 use super::form::{Field, Form, Piece};
 use super::operand::Kind;
 use super::register::Register;
+use crate::catalog::Variant;
 
 pub(super) const MOST_OPERANDS: usize = 32;
 /// An image instruction with twelve addresses takes five.
@@ -91,8 +92,12 @@ impl<'t> Instruction<'t> {
     pub fn pack(&self) -> Words {
         let mut words = self.form.bits;
         for run in &self.form.runs {
-            let field = &self.form.fields[usize::from(run.operand)];
-            let value = field.source().map_or(self.value(field), |source| source.stored(self.value(field)));
+            let value = self.values[usize::from(run.operand) % MOST_OPERANDS];
+            if value == 0 && self.form.variant != Variant::Sdwa {
+                continue;
+            }
+            let value =
+                self.form.fields[usize::from(run.operand)].source().map_or(value, |source| source.stored(value));
             words[usize::from(run.at / 32)] |= (value >> run.from & low_bits(run.width)) << (run.at % 32);
         }
         let literal = words.iter_mut().skip(self.form.dwords.into()).take(self.literal_dwords.into());

@@ -150,7 +150,7 @@ impl Splitter<'_> {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn register(&mut self) -> Result<Option<Register>, Diagnostic> {
         if self.cursor.peek() == b'[' {
             return parse_register_list(&mut self.cursor, self.symbols, self.chip).map(Some);

@@ -53,25 +53,40 @@ pub(crate) fn write_data(bytes: &[u8], out: &mut String) {
 
 #[inline]
 fn write_byte(byte: u8, out: &mut String) {
-    for digit in [byte >> 4, byte & 15] {
-        out.push(char::from(b"0123456789abcdef"[usize::from(digit)] & 0x7f));
-    }
+    const DIGITS: [u8; 512] = {
+        let (mut digits, mut index) = ([0; 512], 0);
+        while index < 512 {
+            digits[index] = b"0123456789abcdef"[if index % 2 == 0 { index / 32 } else { index / 2 % 16 }];
+            index += 1;
+        }
+        digits
+    };
+    const PAIRS: &str = match str::from_utf8(&DIGITS) {
+        Ok(pairs) => pairs,
+        Err(_) => unreachable!(),
+    };
+    let start = usize::from(byte) * 2;
+    out.push_str(&PAIRS[start..start + 2]);
 }
 
 /// `01 03 00 7e`
 pub(crate) fn write_bytes(bytes: &[u8], out: &mut String) {
-    write_groups(bytes.chunks(1), out);
+    write_groups(bytes.as_chunks::<1>().0, out);
 }
 
 /// `7e000301`, then any last one to three bytes on their own.
 pub(crate) fn write_dwords(bytes: &[u8], out: &mut String) {
-    let dwords = bytes.chunks_exact(4);
-    write_groups(dwords.clone().chain(dwords.remainder().chunks(1)), out);
+    let (dwords, rest) = bytes.as_chunks::<4>();
+    write_groups(dwords, out);
+    if !rest.is_empty() {
+        out.push_str(if dwords.is_empty() { "" } else { " " });
+        write_bytes(rest, out);
+    }
 }
 
 #[inline]
-fn write_groups<'a>(groups: impl Iterator<Item = &'a [u8]>, out: &mut String) {
-    for (index, group) in groups.enumerate() {
+fn write_groups<const N: usize>(groups: &[[u8; N]], out: &mut String) {
+    for (index, group) in groups.iter().enumerate() {
         if index > 0 {
             out.push(' ');
         }
@@ -122,7 +137,10 @@ impl<'a> Writer<'a> {
     pub fn write(&mut self, code: &[u8], is_last: bool, out: &mut dyn Write) -> io::Result<usize> {
         let (start, mut used) = (self.address, 0);
         let end = if is_last { code.len() } else { code.len().saturating_sub(LONGEST_INSTRUCTION) };
-        for step in steps(self.target, code).take_while(|step| step.offset < end) {
+        let mut step = Step { offset: 0, bytes: &[], decoded: self.target.decode(&[]) };
+        while used < end {
+            step.decoded.replace_with(&code[used..]);
+            (step.offset, step.bytes) = (used, &code[used..][..step.decoded.bytes().len()]);
             self.invalid += usize::from(!step.decoded.is_valid());
             match self.style {
                 Style::Listing => self.list(&step, start),

@@ -241,7 +241,7 @@ impl Register {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn print(self, out: &mut String) {
         if let Some(entry) = self.named() {
             return out.push_str(entry.name);

@@ -49,8 +49,21 @@ fn index(cursor: &mut Cursor, symbols: &dyn Symbols) -> Result<i64, Diagnostic> 
     }
 }
 
-#[inline]
+/// Single registers and short runs of vector registers need no closer look.
+#[inline(always)]
 fn checked(file: File, first: i64, last: i64, span: Range<usize>) -> Result<Register, Diagnostic> {
+    let (most, widest) = match file {
+        File::Vgpr | File::Agpr => (256, 12),
+        File::Sgpr => (MOST_SGPRS.into(), 1),
+        _ => (16, 1),
+    };
+    if first >= 0 && last >= first && last < most && last - first < widest {
+        return Ok(Register::new(file, first as u8, (last - first + 1) as u8));
+    }
+    checked_in_full(file, first, last, span)
+}
+
+fn checked_in_full(file: File, first: i64, last: i64, span: Range<usize>) -> Result<Register, Diagnostic> {
     let most = match file {
         File::Sgpr => MOST_SGPRS.into(),
         File::Ttmp => 16,

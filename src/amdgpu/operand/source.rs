@@ -7,7 +7,7 @@ use crate::amdgpu::draft::{Draft, Parsed};
 use crate::amdgpu::form::{Field, Form};
 use crate::amdgpu::instruction::Instruction;
 use crate::amdgpu::line::{ABS, Arg, ArgKind, LIT, LIT64, NEG, SEXT, number_of};
-use crate::amdgpu::register::{ACCUMULATOR, HIGH_HALF, Register, RegisterSet, VCC_CODE, VECTOR};
+use crate::amdgpu::register::{ACCUMULATOR, File, HIGH_HALF, Register, RegisterSet, VCC_CODE, VECTOR};
 use crate::amdgpu::{Code, Diagnostic};
 use crate::catalog::{Amdgpu, Constants, Operand, OperandClass, ValueType, Variant};
 
@@ -185,6 +185,14 @@ impl Source {
         let (stored, chip) = (instruction.value(field), instruction.chip);
         let other = |position: u8| instruction.values[usize::from(position)];
         let plain = stored | self.implied;
+        // Most operands are VGPRs that are stored as they are.
+        if plain >> 8 == VECTOR >> 8
+            && matches!(self.storage, Storage::Plain)
+            && (plain & 0xff) + u32::from(self.registers.dwords) <= self.registers.vgprs.into()
+        {
+            instruction.set(field, plain);
+            return true;
+        }
         let code = match self.storage {
             Storage::Plain => plain,
             Storage::HalfInSelect { modifiers, bit } => plain | if other(modifiers) & bit != 0 { HIGH_HALF } else { 0 },
@@ -240,6 +248,9 @@ impl Source {
     #[inline]
     fn print_bare(&self, instruction: &Instruction, field: &Field, out: &mut String) {
         let code = instruction.value(field);
+        if code >> 8 == VECTOR >> 8 && !self.registers.halves {
+            return Register::new(File::Vgpr, code as u8, self.registers.dwords).print(out);
+        }
         match self.constants {
             Some(constants) if self.is_constant(instruction, field) => {
                 constant::print(code, instruction.literal, constants.value_type, instruction.chip, out);
