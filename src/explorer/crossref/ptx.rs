@@ -104,7 +104,7 @@ pub(crate) struct PtxForm {
     /// The named records.
     pub records: Vec<Link>,
     /// Where the anonymous ones are defined.
-    pub anonymous_records: Vec<Location>,
+    pub unnamed_records: Vec<Location>,
 }
 
 /// Neighbouring operands that take the same.
@@ -268,7 +268,7 @@ impl Explorer {
             gpus,
             selected_from: operators.into_iter().map(|name| Link::to(name, urls::intrinsic)).collect(),
             records: forms.iter().filter_map(|form| self.record_link(Isa::Ptx, form.record)).collect(),
-            anonymous_records: anonymous.into_iter().map(|&place| self.location_of(Isa::Ptx, place)).collect(),
+            unnamed_records: anonymous.into_iter().map(|&place| self.location_of(Isa::Ptx, place)).collect(),
         }
     }
 }
