@@ -1,6 +1,6 @@
 //! Numbers that stand in an operand's place: plain fields, mandatory literals and branch targets.
 
-use super::source::{claim_literal, does_not_fit};
+use super::source::{claim_literal, does_not_fit, fold};
 use super::{Category, Description, OperandKind};
 use crate::amdgpu::chip::Chip;
 use crate::amdgpu::constant::{self, LITERAL_CODE, Number};
@@ -8,7 +8,7 @@ use crate::amdgpu::draft::{Draft, Parsed, in_range, numbered};
 use crate::amdgpu::expr::Value;
 use crate::amdgpu::form::{Field, Form};
 use crate::amdgpu::instruction::Instruction;
-use crate::amdgpu::line::{ArgKind, LIT, LIT64, number_of};
+use crate::amdgpu::line::{ABS, ArgKind, LIT, LIT64, NEG, number_of};
 use crate::amdgpu::text::{PushNumber, counted, listed};
 use crate::amdgpu::{Code, Diagnostic};
 use crate::catalog::ValueType;
@@ -103,9 +103,13 @@ struct MandatoryLiteral(ValueType);
 
 impl OperandKind for MandatoryLiteral {
     fn parse<'a>(&self, draft: &mut Draft<'a>, field: &'a Field) -> Parsed {
-        let Some(arg) = draft.peek().filter(|arg| arg.modifiers & !(LIT | LIT64) == 0) else { return Ok(false) };
+        let signs = if draft.line.float_modifiers >> draft.next & 1 != 0 { NEG | ABS } else { 0 };
+        let Some(arg) = draft.peek().filter(|arg| arg.modifiers & !(LIT | LIT64 | signs) == 0) else {
+            return Ok(false);
+        };
         let Some((number, _)) = number_of(arg, draft.line.text, draft.line.symbols)? else { return Ok(false) };
-        let width = constant::width(self.0);
+        let folded = if arg.modifiers & signs == 0 { Some(number) } else { fold(number, arg.modifiers, self.0) };
+        let (Some(number), width) = (folded, constant::width(self.0)) else { return Ok(false) };
         let bits = match number {
             Number::Float(float) => constant::narrow(float, self.0),
             Number::Integer(integer) if width == 64 && constant::fits(integer, 32) && arg.modifiers != LIT64 => {

@@ -224,6 +224,9 @@ impl Source {
                     && (dwords == 1 || instruction.form.dwords == 1)
                     || instruction.form.mandatory_literal == 2;
                 instruction.literal_dwords = instruction.literal_dwords.max(dwords);
+                if instruction.form.mandatory_literal == 2 {
+                    instruction.set(field, WIDE_LITERAL_CODE);
+                }
                 return self.constants.is_some() && self.storage != Storage::Sdwa && has_room;
             }
         }
@@ -360,6 +363,15 @@ impl Source {
             {
                 None
             }
+            // Where the row wants an integer, the bits of an f16 are not that float.
+            Some(Encoding::Inline(constant::FIRST_FLOAT_CODE..))
+                if own.value_type == ValueType::F16
+                    && !taken.literal
+                    && allowed == SEXT
+                    && matches!(number, Number::Integer(_)) =>
+            {
+                None
+            }
             Some(Encoding::Inline(code)) => Some(code),
             Some(_) if !taken.literal || is_integer_in_double && arg.modifiers & (NEG | ABS) != 0 => None,
             Some(Encoding::Literal(bits)) if draft.instruction.form.mandatory_literal == 2 => {
@@ -401,7 +413,7 @@ pub(super) fn claim_literal<'a>(draft: &mut Draft<'a>, field: &'a Field, bits: u
 }
 
 /// Applies abs and neg to a constant's sign bit, for an encoding that has no bits for them.
-fn fold(number: Number, modifiers: u8, value_type: ValueType) -> Option<Number> {
+pub(super) fn fold(number: Number, modifiers: u8, value_type: ValueType) -> Option<Number> {
     let apply = |bits: u64, sign: u64| {
         (if modifiers & ABS != 0 { bits & !sign } else { bits }) ^ if modifiers & NEG != 0 { sign } else { 0 }
     };

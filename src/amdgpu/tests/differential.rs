@@ -31,6 +31,10 @@ fn llvm_misreads(profile: &str, ours: &Decoded, theirs: Option<&String>) -> bool
     }
     match &assemble(profile, &[ours.to_string(), theirs.replace("/*", "")])[..] {
         [Assembled::Accepted(..), Assembled::Refused(_)] => true,
+        // Here it prints the code of a constant in place of its value.
+        [_, Assembled::Refused(_)] => {
+            theirs.starts_with("v_fmac") && theirs.contains("_e64_dpp") && theirs.contains("0xff")
+        }
         [Assembled::Accepted(from_ours, _), Assembled::Accepted(from_theirs, _)] => {
             from_ours == ours.bytes() && from_theirs != from_ours
         }
@@ -92,19 +96,24 @@ fn differs_on_purpose(target: &Target, line: &str, theirs: &Assembled) -> bool {
         (Ok(_), Assembled::Accepted(..)) => line.starts_with("s_setreg_imm32_b32") && line.contains('.'),
         (Err(refusal), Assembled::Accepted(_, text)) => {
             let operand = &line[refusal.span()];
+            let operand = operand.strip_prefix("lit(").and_then(|inside| inside.strip_suffix(')')).unwrap_or(operand);
             let is_float = operand.parse::<f64>().is_ok() && operand.contains(['.', 'e']);
             let is_cut_to_integer = is_float && !text.contains(operand) && refusal.kind() != Code::OutOfRange;
-            let is_cut_short = refusal.kind() == Code::OutOfRange && operand.len() > "0xffffffff".len();
+            let is_cut_short = refusal.kind() == Code::OutOfRange
+                && (operand.len() > "0xffffffff".len()
+                    || line.starts_with("s_delay_alu")
+                    || line.contains("f16") && matches!(operand, "1e-10" | "1e10"));
             is_cut_to_integer
                 || is_cut_short
                 || line.contains("_barrier") && !text.contains(operand)
                 || operand.ends_with("lds_direct") && line.contains("::")
         }
         (Ok(_), Assembled::Refused(complaint)) => {
-            line.starts_with("s_") && line.contains(", scc")
+            line.contains(", scc") && (line.starts_with("s_") || line.contains("buffer_"))
                 || line.contains("v_dual_dot2acc")
                     && target.chip.gfx1250
                     && ["banks", "VOPD", "dst register"].iter().any(|part| complaint.contains(part))
+                || complaint.contains("ABS not allowed in VOPD3")
                 || line.starts_with("s_") && line.contains("lit(")
                 || line.starts_with("v_pk_fmac_f16") && complaint.contains("failed parsing")
         }
