@@ -60,6 +60,7 @@ mod summary;
 mod tablegen;
 #[cfg(feature = "app")]
 mod web;
+mod wording;
 
 #[cfg(feature = "app")]
 #[doc(hidden)]

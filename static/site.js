@@ -58,7 +58,7 @@ function suggestAsYouType(form) {
     request = new AbortController();
     select(-1);
     try {
-      const response = await fetch(`/api/v1/search?limit=8&${queryOf(form)}`, { signal: request.signal });
+      const response = await fetch(new URL(`api/v1/search?limit=8&${queryOf(form)}`, form.action), { signal: request.signal });
       show(response.ok ? (await response.json()).items : []);
     } catch {
       // A newer keystroke took over, or the server is away: Enter still submits the form.

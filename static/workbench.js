@@ -152,7 +152,7 @@ function goToPlace(link) {
 function openFile() {
   const file = upload?.files?.[0];
   const limit = Number(upload?.dataset.limit);
-  if (file && file.size > limit) complain(`The file is larger than ${limit >> 20} MiB. \`isadex kernels\` reads files of any size.`);
+  if (file && file.size > limit) complain(`The file is larger than ${+(limit / 2 ** 20).toFixed(2)} MiB. \`isadex kernels\` reads files of any size.`);
   else if (file) refresh();
 }
 

@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::gfx::Gfx;
 use crate::ingest::Attachment;
+use crate::ingest::progress::warn;
 use crate::limits;
 
 /// Descriptions are looked up by name, so they suit any catalog.
@@ -85,7 +86,7 @@ fn pack(path: &Path) -> Result<Vec<u8>> {
         };
         let name = specification.architecture.clone();
         let Some(gpus) = specification.gpus() else {
-            eprintln!("warning: {} is left out: it is for {name}, which is not known", file.display());
+            warn(format!("{} is left out: it is for {name}, which is not known", file.display()));
             continue;
         };
         ensure!(!specification.entries.is_empty(), "{} describes no instruction", file.display());

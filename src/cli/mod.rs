@@ -1,9 +1,11 @@
 //! The command line: one file for each command.
 
 mod code;
+mod completions;
 mod decode;
 mod diff;
 mod encode;
+mod health;
 mod identify;
 mod ingest;
 mod kernels;
@@ -18,8 +20,10 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
+use crate::catalog::Catalog;
+
 #[derive(Parser)]
-#[command(version, about)]
+#[command(version = version(), about)]
 struct CommandLine {
     #[command(subcommand)]
     command: Command,
@@ -28,7 +32,7 @@ struct CommandLine {
 #[derive(Subcommand)]
 enum Command {
     /// Serve the pages and the REST API
-    Serve(serve::Args),
+    Serve(Box<serve::Args>),
     /// Compile a catalog into the state folder
     Ingest(ingest::Args),
     /// Assemble instructions or a whole program
@@ -45,6 +49,15 @@ enum Command {
     Show(show::Args),
     /// List what one GPU adds, removes, renames and re-encodes, compared with another
     Diff(diff::Args),
+    /// Ask a running server whether it is well; the exit status says
+    Health(serve::Listen),
+    /// Print the script that makes a shell complete commands, flags and GPUs
+    Completions(completions::Args),
+}
+
+/// `0.1.0 (LLVM 21.1.8)`
+fn version() -> &'static str {
+    format!("{} (LLVM {})", env!("CARGO_PKG_VERSION"), Catalog::embedded().release().unwrap_or("not known")).leak()
 }
 
 /// Marks an error as a wrong call (exit status 2), where other errors mean wrong input (1).
@@ -54,7 +67,7 @@ struct WrongCall(String);
 
 pub fn main() -> ExitCode {
     let outcome: anyhow::Result<ExitCode> = match CommandLine::parse().command {
-        Command::Serve(args) => serve::run(args),
+        Command::Serve(args) => serve::run(*args),
         Command::Ingest(args) => ingest::run(args),
         Command::Encode(args) => encode::run(args),
         Command::Decode(args) => decode::run(args),
@@ -63,6 +76,8 @@ pub fn main() -> ExitCode {
         Command::Port(args) => port::run(args),
         Command::Show(args) => show::run(args),
         Command::Diff(args) => diff::run(args),
+        Command::Health(args) => health::run(args),
+        Command::Completions(args) => completions::run(args),
     };
     outcome.unwrap_or_else(|error| {
         // `isadex decode | head` closes the pipe early, which is no failure.

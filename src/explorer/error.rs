@@ -1,8 +1,7 @@
 //! The one error type of pages, REST routes and commands.
 
-use serde::Serialize;
-
 use super::Link;
+use crate::amdgpu::LineError;
 
 pub(crate) type Result<T> = std::result::Result<T, Error>;
 
@@ -13,6 +12,10 @@ pub(crate) enum ErrorKind {
     TooLarge,
     /// The request is well formed, but the code or file in it is wrong.
     Unprocessable,
+    /// The server has too much to do, and the same request may well succeed later.
+    Busy,
+    /// The client took too long over its request.
+    TimedOut,
     /// Our fault. The message is for the log, and a client never sees it.
     Internal,
 }
@@ -24,11 +27,11 @@ pub(crate) struct Error {
     pub message: String,
     pub suggestions: Vec<Link>,
     /// One entry for each bad line, where there are lines.
-    pub errors: Vec<serde_json::Value>,
+    pub errors: Vec<LineError>,
 }
 
 impl Error {
-    fn new(kind: ErrorKind, message: impl ToString) -> Self {
+    pub fn new(kind: ErrorKind, message: impl ToString) -> Self {
         Self { kind, message: message.to_string(), suggestions: Vec::new(), errors: Vec::new() }
     }
 
@@ -42,6 +45,11 @@ impl Error {
 
     pub fn too_large(message: impl ToString) -> Self {
         Self::new(ErrorKind::TooLarge, message)
+    }
+
+    /// `what` states the limit, and `flag` is the one of `isadex serve` that sets it.
+    pub fn past_limit(what: String, flag: &str) -> Self {
+        Self::too_large(format!("{what}, which is this server's limit (`--{flag}`)."))
     }
 
     pub fn unprocessable(message: impl ToString) -> Self {
@@ -66,11 +74,8 @@ impl Error {
         }
     }
 
-    pub fn with_errors(self, errors: impl IntoIterator<Item = impl Serialize>) -> Self {
-        match errors.into_iter().map(serde_json::to_value).collect() {
-            Ok(errors) => Self { errors, ..self },
-            Err(cause) => Self::internal(cause),
-        }
+    pub fn with_errors(self, errors: &[LineError]) -> Self {
+        Self { errors: errors.to_vec(), ..self }
     }
 }
 
@@ -84,4 +89,11 @@ macro_rules! internal_errors {
     )*};
 }
 
-internal_errors!(anyhow::Error, askama::Error, sqlx::Error, tantivy::TantivyError, tokio::task::JoinError);
+internal_errors!(anyhow::Error, askama::Error, sqlx::Error, tantivy::TantivyError);
+
+/// Not the panic's message, which may quote a user's text.
+impl From<tokio::task::JoinError> for Error {
+    fn from(_: tokio::task::JoinError) -> Self {
+        Self::internal("a job panicked")
+    }
+}

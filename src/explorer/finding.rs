@@ -4,9 +4,9 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::instructions::{InstructionFilters, parse_opcode};
-use super::{Error, Explorer, List, Paging, Result, urls};
+use super::{Explorer, List, Paging, Result, urls};
 use crate::catalog::{GpuId, MnemonicId};
-use crate::limits;
+
 use crate::search::{Hit, Request};
 
 #[derive(Debug, Serialize, ToSchema)]
@@ -61,12 +61,6 @@ pub(super) fn hit(kind: &str, name: impl Into<String>, url: String, summary: imp
 
 impl Explorer {
     pub async fn find(&self, query: &str, gpu: Option<GpuId>, paging: Paging) -> Result<Found> {
-        if query.chars().count() > limits::QUERY_CHARACTERS {
-            let limit = limits::QUERY_CHARACTERS;
-            return Err(Error::bad_request(format!(
-                "A search takes {limit} characters at most: the workbench takes more."
-            )));
-        }
         // Before the filters, since a line of assembly can say `format:[BUF_FMT_8_UNORM]`.
         let references = self.filtered_page(query.trim()).map(|hit| vec![hit]);
         if let Some(hits) = references.or_else(|| self.as_code(query.trim(), gpu)) {

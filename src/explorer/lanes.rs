@@ -7,7 +7,6 @@ use super::{Error, Explorer, Result};
 use crate::catalog::{GpuId, Variant};
 use crate::gfx::Gfx;
 use crate::lanes::{Pattern, Source};
-use crate::limits;
 
 /// Tried in turn when no GPU is chosen. Between them they take every kind of pattern.
 const USUAL_GPUS: [&str; 2] = ["gfx942", "gfx1201"];
@@ -24,9 +23,6 @@ pub(crate) struct Lanes {
 impl Explorer {
     /// `typed` is a DPP control, a swizzle, or a whole instruction that has one.
     pub fn lanes(&self, typed: &str, gpu: Option<GpuId>) -> Result<Lanes> {
-        if typed.chars().count() > limits::QUERY_CHARACTERS {
-            return Err(Error::too_large(format!("A pattern has at most {} characters.", limits::QUERY_CHARACTERS)));
-        }
         let line = as_instruction(typed);
         let on = |name| self.lanes_on(&line, self.atlas.find_gpu(name)?);
         match gpu {

@@ -3,8 +3,6 @@
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
-use crate::limits;
-
 /// A name and the page that it leads to.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, ToSchema)]
 pub(crate) struct Link {
@@ -27,7 +25,7 @@ impl Link {
 #[derive(Clone, Copy, Debug, Default, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 pub(crate) struct Paging {
-    /// How many items to give: 100 unless told, and 5,000 at most.
+    /// How many items to give: 100 unless told. More than the page size limit, 10,000 by default, gets 422.
     limit: Option<u32>,
     /// How many items to pass over first.
     offset: Option<u32>,
@@ -44,7 +42,7 @@ impl Paging {
     }
 
     pub fn limit(self) -> u32 {
-        self.limit.unwrap_or(100).min(limits::LIST_ITEMS)
+        self.limit.unwrap_or(100)
     }
 
     pub fn offset(self) -> u32 {

@@ -63,6 +63,7 @@ pub(crate) struct Caches {
 impl Explorer {
     pub async fn open(generation: Generation) -> anyhow::Result<Self> {
         let files = &generation.files;
+        generation.verify(files.folder())?;
         let unreadable = |path: std::path::PathBuf| move || format!("cannot read {}", path.display());
         let mut attachments = BTreeMap::new();
         for name in generation.manifest.attachments.keys() {

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 
-use super::progress::step;
+use super::progress::{step, warn};
 use super::state::{Files, Generation};
 use crate::catalog::Catalog;
 
@@ -50,6 +50,7 @@ pub(super) fn write(
         let carry = || {
             let kind = kind_named(name)?;
             ensure!(version == kind.version, "it was stored by another version of isadex");
+            previous.verify(&previous.files.attachment(name))?;
             let bytes = fs::read(previous.files.attachment(name))?;
             (kind.fits)(&bytes, catalog)?;
             anyhow::Ok(bytes)
@@ -59,7 +60,7 @@ pub(super) fn write(
                 fs::write(files.attachment(name), bytes)?;
                 written.insert(name.clone(), version);
             }
-            Err(reason) => eprintln!("warning: what --{name} attached is left behind: {reason:#}"),
+            Err(reason) => warn(format!("what --{name} attached is left behind: {reason:#}")),
         }
     }
     Ok(written)

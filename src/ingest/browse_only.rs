@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 
+use super::progress::warn;
 use crate::amdgpu::{Mode, Target};
 use crate::catalog::{Catalog, UNREADABLE_LAYOUT};
 
@@ -24,7 +25,7 @@ pub(super) fn report(catalog: &Catalog) -> Result<()> {
             class => format!("an operand of the kind {class}"),
         };
         let mnemonics = Vec::from_iter(mnemonics).join(", ");
-        eprintln!("warning: browse-only, where they have {cause} that this isadex does not know: {mnemonics}");
+        warn(format!("browse-only, where they have {cause} that this isadex does not know: {mnemonics}"));
     }
     Ok(())
 }

@@ -15,8 +15,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 
 pub(crate) use self::attachments::Attachment;
-use self::progress::step;
-use self::state::{Draft, Manifest};
+use self::progress::{step, warn};
+use self::state::{Draft, Manifest, Newer};
 pub(crate) use self::state::{Generation, Origin, State};
 use crate::catalog::Catalog;
 use crate::explorer::Explorer;
@@ -65,40 +65,59 @@ pub(crate) async fn run(state: &State, plan: &Plan) -> Result<Generation> {
     }
     let draft = state.draft()?;
     let previous = match (state.current(), &plan.input) {
+        (Err(error), _) if error.is::<Newer>() => return Err(unusable(state, error)),
         (Err(error), Input::Embedded | Input::Llvm { .. } | Input::Dumps(_)) => {
-            eprintln!("warning: nothing is carried forward from the current generation: {error:#}");
+            warn(format!("nothing is carried forward from the current generation: {error:#}"));
             None
         }
-        (current, _) => current?,
+        (current, _) => current.map_err(|error| unusable(state, error))?,
     };
-    build(draft, plan, previous).await
+    let unchanged = || format!("nothing was published, and {} is as it was", state.path().display());
+    build(draft, plan, previous).await.with_context(unchanged)
 }
 
 /// Opens the current generation, first compiling one if there is none or another build of isadex made it.
 pub(crate) async fn ready(state: &State) -> Result<Explorer> {
-    let open = async {
-        let usable = |current: &Generation| current.manifest.is_from_this_build();
-        if let Some(generation) = state.current()?.filter(usable) {
-            return Explorer::open(generation).await;
+    let current = || state.current().map_err(|error| unusable(state, error));
+    let usable = |current: &Generation| current.manifest.is_from_this_build();
+    let generation = match current()?.filter(usable) {
+        Some(generation) => generation,
+        None => {
+            let draft = state.draft()?;
+            // Another server may have done the work while this one waited for the draft.
+            match current()? {
+                Some(generation) if usable(&generation) => generation,
+                previous => build(draft, &Plan::of(Input::Current), previous)
+                    .await
+                    .with_context(|| format!("cannot compile a generation in {}", state.path().display()))?,
+            }
         }
-        let draft = state.draft()?;
-        // Another server may have done the work while this one waited for the draft.
-        let generation = match state.current()? {
-            Some(generation) if usable(&generation) => generation,
-            previous => build(draft, &Plan::of(Input::Current), previous).await?,
-        };
-        Explorer::open(generation).await
     };
-    open.await.with_context(|| format!("cannot serve {} (`isadex ingest` builds it afresh)", state.path().display()))
+    Explorer::open(generation).await.map_err(|error| unusable(state, error))
+}
+
+/// Says what to do about a published generation that cannot be opened.
+fn unusable(state: &State, error: anyhow::Error) -> anyhow::Error {
+    let folder = state.path().display();
+    let is_denied = |cause: &std::io::Error| cause.kind() == std::io::ErrorKind::PermissionDenied;
+    let advice = if error.is::<Newer>() {
+        format!("a newer isadex wrote the state folder {folder}; upgrade, or choose another with --state")
+    } else if error.downcast_ref().is_some_and(is_denied) {
+        format!("this user may not read the state folder {folder}")
+    } else {
+        format!("the state folder {folder} is damaged; `isadex ingest`, with the flags that made it, builds it afresh")
+    };
+    error.context(advice)
 }
 
 /// The catalog of a command: the embedded one, unless a state folder is named.
 pub(crate) fn catalog_in(folder: Option<&Path>) -> Result<Catalog> {
     let Some(folder) = folder else { return Ok(Catalog::embedded()) };
-    let current = State::at(Some(folder.to_owned()))?.current()?;
-    current
-        .with_context(|| format!("{} holds no catalog: run `isadex ingest --state` on it first", folder.display()))?
-        .catalog()
+    let state = State::at(Some(folder.to_owned()))?;
+    let catalog = state.current().and_then(|current| current.as_ref().map(Generation::catalog).transpose());
+    catalog
+        .map_err(|error| unusable(&state, error))?
+        .with_context(|| format!("{} holds no catalog: run `isadex ingest --state` on it first", folder.display()))
 }
 
 async fn build(draft: Draft, plan: &Plan, previous: Option<Generation>) -> Result<Generation> {
@@ -114,7 +133,7 @@ async fn build(draft: Draft, plan: &Plan, previous: Option<Generation>) -> Resul
     if let Some(snapshot) = snapshot {
         snapshot.write(catalog.bytes())?;
     }
-    draft.publish(&Manifest::new(origin, catalog.release().map(str::to_owned), attached))
+    draft.publish(Manifest::new(origin, catalog.release().map(str::to_owned), attached))
 }
 
 fn obtain(plan: &Plan, previous: Option<&Generation>, draft: &Draft) -> Result<(Catalog, Origin)> {

@@ -5,6 +5,15 @@ use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressStyle};
 
+/// To the log in a server, which compiles a generation on its first start, and otherwise to standard error.
+pub(crate) fn say(line: String) {
+    if tracing::dispatcher::has_been_set() { tracing::info!("{line}") } else { eprintln!("{line}") }
+}
+
+pub(crate) fn warn(line: String) {
+    if tracing::dispatcher::has_been_set() { tracing::warn!("{line}") } else { eprintln!("warning: {line}") }
+}
+
 /// A step under way. It reports its time when `done`, and nothing if it fails.
 pub(crate) struct Step {
     title: String,
@@ -19,14 +28,14 @@ impl Step {
         let spinner = ProgressBar::new_spinner().with_style(style).with_message(title.clone());
         spinner.enable_steady_tick(Duration::from_millis(100));
         if !stderr().is_terminal() {
-            eprintln!("{title} ...");
+            say(format!("{title} ..."));
         }
         Self { title, spinner, start: Instant::now() }
     }
 
     pub fn done(self) {
         self.spinner.finish_and_clear();
-        eprintln!("{}: {:.1} s", self.title, self.start.elapsed().as_secs_f32());
+        say(format!("{}: {:.1} s", self.title, self.start.elapsed().as_secs_f32()));
     }
 }
 

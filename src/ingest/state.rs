@@ -8,12 +8,13 @@
 
 use std::collections::BTreeMap;
 use std::fs::{self, File, TryLockError};
-use std::io::ErrorKind;
+use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use serde::{Deserialize, Serialize};
 
+use super::progress::{say, warn};
 use crate::catalog::Catalog;
 
 const MANIFEST_VERSION: u32 = 1;
@@ -38,11 +39,21 @@ pub(crate) struct Manifest {
     pub release: Option<String>,
     /// The format version of each attachment, by name.
     pub attachments: BTreeMap<String, u32>,
+    /// Of each file, by its path in the generation. The first builds of isadex wrote none.
+    #[serde(default)]
+    pub checksums: BTreeMap<String, u32>,
 }
 
 impl Manifest {
     pub fn new(origin: Origin, release: Option<String>, attachments: BTreeMap<String, u32>) -> Self {
-        Self { version: MANIFEST_VERSION, build: BUILD.to_owned(), origin, release, attachments }
+        Self {
+            version: MANIFEST_VERSION,
+            build: BUILD.to_owned(),
+            origin,
+            release,
+            attachments,
+            checksums: BTreeMap::new(),
+        }
     }
 
     pub fn is_from_this_build(&self) -> bool {
@@ -75,6 +86,10 @@ impl Files {
     }
 }
 
+#[derive(Debug, thiserror::Error)]
+#[error("it has version {0}, and this isadex reads version {MANIFEST_VERSION}")]
+pub(crate) struct Newer(u64);
+
 /// A published generation. It is not deleted while this value lives.
 pub(crate) struct Generation {
     pub name: String,
@@ -89,9 +104,9 @@ impl Generation {
         let read = || -> Result<(File, Manifest)> {
             let file = File::open(&path)?;
             file.lock_shared()?;
-            let json: serde_json::Value = serde_json::from_reader(std::io::BufReader::new(&file))?;
-            if json["version"] != MANIFEST_VERSION {
-                bail!("it has version {}, and this isadex reads version {MANIFEST_VERSION}", json["version"]);
+            let json: serde_json::Value = serde_json::from_reader(io::BufReader::new(&file))?;
+            if let Some(version) = json["version"].as_u64().filter(|&version| version > MANIFEST_VERSION.into()) {
+                bail!(Newer(version));
             }
             Ok((file, serde_json::from_value(json)?))
         };
@@ -101,8 +116,24 @@ impl Generation {
 
     pub fn catalog(&self) -> Result<Catalog> {
         let path = self.files.catalog();
+        self.verify(&path)?;
         let read = || anyhow::Ok(Catalog::from_bytes(fs::read(&path)?)?);
         read().with_context(|| format!("cannot read {}", path.display()))
+    }
+
+    /// Fails if a file at or below `path` is not as it was published. SQLite and tantivy would just read it wrongly.
+    pub fn verify(&self, path: &Path) -> Result<()> {
+        let files = self.manifest.checksums.iter().map(|(name, sum)| (self.files.0.join(name), sum));
+        for (file, &published) in files.filter(|(file, _)| file.starts_with(path)) {
+            let found = checksum(&file).with_context(|| format!("cannot read {}", file.display()))?;
+            ensure!(found == published, "{} has changed since it was written", file.display());
+        }
+        Ok(())
+    }
+
+    /// A folder that was emptied starts its numbers again.
+    pub fn is_same_as(&self, other: &Self) -> bool {
+        self.name == other.name && self.manifest.checksums == other.manifest.checksums
     }
 }
 
@@ -137,16 +168,18 @@ impl State {
     }
 
     pub fn current(&self) -> Result<Option<Generation>> {
-        self.current_name()?.map(|name| Generation::open(self.generations().join(&name), &name)).transpose()
+        let Some(name) = self.current_name()? else { return Ok(None) };
+        ensure!(name.parse::<u32>().is_ok(), "{} does not name a generation", self.0.join("current").display());
+        Generation::open(self.generations().join(&name), &name).map(Some)
     }
 
     /// Waits for any other ingest, then starts an empty generation that nothing serves yet.
     pub fn draft(&self) -> Result<Draft> {
-        let start = || -> std::io::Result<Draft> {
+        let start = || -> io::Result<Draft> {
             fs::create_dir_all(self.generations())?;
             let lock = File::create(self.0.join("ingest.lock"))?;
             if let Err(TryLockError::WouldBlock) = lock.try_lock() {
-                eprintln!("Waiting for another ingest in {}", self.0.display());
+                say(format!("Waiting for another ingest in {}", self.0.display()));
                 lock.lock()?;
             }
             // Under the lock, a draft that is already there can only be what a killed ingest left.
@@ -174,11 +207,16 @@ pub(crate) struct Draft {
 }
 
 impl Draft {
-    pub fn publish(self, manifest: &Manifest) -> Result<Generation> {
-        fs::write(self.files.0.join(MANIFEST), serde_json::to_string_pretty(manifest)? + "\n")?;
-        sync_tree(&self.files.0)?;
+    pub fn publish(self, mut manifest: Manifest) -> Result<Generation> {
+        for file in files_in(&self.files.0)? {
+            sync(&file)?;
+            let name = file.strip_prefix(&self.files.0)?.to_string_lossy().into_owned();
+            manifest.checksums.insert(name, checksum(&file)?);
+        }
+        fs::write(self.files.0.join(MANIFEST), serde_json::to_string_pretty(&manifest)? + "\n")?;
+        sync(&self.files.0.join(MANIFEST))?;
         let older = self.state.numbers()?;
-        let previous = self.state.current_name()?;
+        let previous = self.state.current_name().unwrap_or_default();
         let name = format!("{:06}", older.iter().max().map_or(1, |last| last + 1));
         let folder = self.state.generations().join(&name);
         fs::rename(&self.files.0, &folder)?;
@@ -186,7 +224,7 @@ impl Draft {
 
         let pointer = self.state.0.join("current.new");
         fs::write(&pointer, format!("{name}\n"))?;
-        sync_tree(&pointer)?;
+        sync(&pointer)?;
         fs::rename(&pointer, self.state.0.join("current"))?;
 
         // The previous one stays: a server may have just read its name, and it may hold attachments left behind.
@@ -208,17 +246,26 @@ fn remove_unless_in_use(folder: &Path) {
     if File::open(folder.join(MANIFEST)).is_ok_and(|manifest| manifest.try_lock().is_ok())
         && let Err(error) = fs::remove_dir_all(folder)
     {
-        eprintln!("warning: cannot remove the old generation {}: {error}", folder.display());
+        warn(format!("cannot remove the old generation {}: {error}", folder.display()));
     }
 }
 
-/// So that a power cut cannot leave `current` naming half-written files.
-fn sync_tree(path: &Path) -> std::io::Result<()> {
-    if path.is_dir() {
-        fs::read_dir(path)?.try_for_each(|entry| sync_tree(&entry?.path()))
-    } else {
-        File::options().append(true).open(path)?.sync_all()
+fn files_in(path: &Path) -> io::Result<Vec<PathBuf>> {
+    if !path.is_dir() {
+        return Ok(vec![path.to_owned()]);
     }
+    fs::read_dir(path)?.try_fold(Vec::new(), |files, entry| Ok([files, files_in(&entry?.path())?].concat()))
+}
+
+/// So that a power cut cannot leave `current` naming half-written files.
+fn sync(file: &Path) -> io::Result<()> {
+    File::options().append(true).open(file)?.sync_all()
+}
+
+fn checksum(file: &Path) -> io::Result<u32> {
+    let mut sum = flate2::CrcWriter::new(io::sink());
+    io::copy(&mut io::BufReader::with_capacity(1 << 18, File::open(file)?), &mut sum)?;
+    Ok(sum.crc().sum())
 }
 
 #[cfg(test)]
@@ -226,7 +273,7 @@ mod tests {
     use super::*;
 
     fn publish(state: &State) -> Generation {
-        state.draft().unwrap().publish(&Manifest::new(Origin::Embedded, None, BTreeMap::new())).unwrap()
+        state.draft().unwrap().publish(Manifest::new(Origin::Embedded, None, BTreeMap::new())).unwrap()
     }
 
     fn new_state() -> (tempfile::TempDir, State) {

@@ -2,8 +2,7 @@
 
 use axum::Router;
 use axum::extract::{Path, RawQuery};
-use axum::http::header::{CACHE_CONTROL, CONTENT_TYPE, ETAG, IF_NONE_MATCH};
-use axum::http::{HeaderMap, StatusCode};
+use axum::http::header::{CACHE_CONTROL, CONTENT_TYPE, ETAG};
 use axum::response::{IntoResponse, Redirect, Response};
 use axum::routing::get;
 use rust_embed::{Embed, EmbeddedFile};
@@ -30,18 +29,13 @@ pub(super) fn url(name: &str) -> String {
     format!("/static/{name}?v={}", Files::get(name).as_ref().map(version).unwrap_or_default())
 }
 
-async fn file(Path(name): Path<String>, RawQuery(query): RawQuery, request: HeaderMap) -> Result<Response> {
+async fn file(Path(name): Path<String>, RawQuery(query): RawQuery) -> Result<Response> {
     let file = Files::get(&name).ok_or_else(|| Error::not_found("There is no such file."))?;
     let version = version(&file);
     // Fonts are named by the style sheet, which cannot know their versions; a new font gets a new name.
     let pinned = query.is_some_and(|query| query.strip_prefix("v=") == Some(&version)) || name.ends_with(".woff2");
     let cache = if pinned { "public, max-age=31536000, immutable" } else { "no-cache" };
     let tag = format!("W/\"{version}\"");
-    let unchanged = request.get(IF_NONE_MATCH).is_some_and(|known| *known == *tag);
     let headers = [(CONTENT_TYPE, file.metadata.mimetype().to_owned()), (CACHE_CONTROL, cache.to_owned()), (ETAG, tag)];
-    Ok(if unchanged {
-        (StatusCode::NOT_MODIFIED, headers).into_response()
-    } else {
-        (headers, file.data).into_response()
-    })
+    Ok((headers, file.data).into_response())
 }

@@ -65,7 +65,7 @@ impl Diagram {
             _ => "",
         })?;
         let name = Escaped(&field.name);
-        write!(out, "\" style=\"--n:{width};grid-column-start:{}\" data-field=\"{name}\"", 32 - high % 32)?;
+        write!(out, " h{} l{}\" data-field=\"{name}\"", high % 32, low % 32)?;
         if !field.meaning.is_empty() {
             write!(out, " title=\"{name}: {}\"", Escaped(&field.meaning))?;
         }

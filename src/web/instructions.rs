@@ -13,7 +13,7 @@ use utoipa::IntoParams;
 use super::{App, Page, Pager, Query, render};
 use crate::explorer::crossref::ptx::PtxQuery;
 use crate::explorer::instructions::{InstructionFilters, InstructionItem};
-use crate::explorer::{Error, Explorer, List, Paging, Result, format_names, quoted};
+use crate::explorer::{Error, Explorer, List, Paging, Result, format_names, quoted, urls};
 
 pub(super) fn routes() -> Router<App> {
     Router::new()
@@ -54,7 +54,9 @@ async fn list_page(
     Query(paging): Query<Paging>,
 ) -> Result<Response> {
     if page.value("isa").eq_ignore_ascii_case("ptx") {
-        return Ok(Redirect::temporary("/ptx").into_response());
+        let filters = page.parameters.iter().filter(|(key, _)| key != "isa");
+        let url = filters.fold("/ptx".to_owned(), |url, (key, value)| urls::with(&url, key, value));
+        return Ok(Redirect::temporary(&url).into_response());
     }
     let table = InstructionTable::new(&page, &filters, paging).await?;
     // A filter that is set stays in its menu, even where this GPU has nothing for it.

@@ -117,7 +117,7 @@ mod tests {
         std::fs::write(&file, SAMPLE).unwrap();
         let state = State::at(Some(folder.path().join("state"))).unwrap();
         block_on(ingest::run(&state, &Plan { amd_xml: Some(file), ..Plan::of(Input::Embedded) })).unwrap();
-        let site = Site::open(&state);
+        let site = Site::open(&state, "");
         assert_eq!(site.get(route).json()["copyright"], "Copyright (c) Sample");
         assert_eq!(site.get("/api/v1/descriptions/gfx1100/ds_load_b32").status, 404);
     }

@@ -1,5 +1,6 @@
 //! The server: axum routes and askama pages, thin over `explorer`.
 
+mod api;
 mod assets;
 mod bits;
 mod code;
@@ -13,12 +14,11 @@ mod instruction;
 mod instructions;
 mod matrix;
 mod meaning;
-mod metrics;
-mod openapi;
 mod operands;
 mod page;
 mod samples;
 mod search;
+pub(crate) mod server;
 #[cfg(test)]
 pub(crate) mod testing;
 #[cfg(test)]
@@ -26,45 +26,48 @@ mod tests;
 mod text;
 mod workbench;
 
-use std::sync::{Arc, PoisonError, RwLock};
+use std::ops::Deref;
+use std::sync::Arc;
 
 use axum::Router;
 use axum::extract::FromRef;
-use axum::http::{HeaderValue, header};
-use axum::middleware::{from_fn_with_state, map_response};
-use axum::response::Response;
-use tower_http::CompressionLevel;
-use tower_http::catch_panic::CatchPanicLayer;
-use tower_http::compression::CompressionLayer;
+use tokio::sync::OnceCell;
 
 use self::page::{Page, Pager, Query, render};
+use self::server::{Settings, Shared};
 use crate::explorer::Explorer;
 
-/// What the handlers share. They ask for a `Page`, or for `State<Arc<Explorer>>`.
+/// What the handlers of one generation share. Most ask for a `Page`, or for `State<Arc<Explorer>>`.
 #[derive(Clone)]
-pub(crate) struct App {
-    explorer: Arc<RwLock<Arc<Explorer>>>,
-    metrics: Arc<metrics::Metrics>,
+struct App(Arc<Parts>);
+
+struct Parts {
+    explorer: Arc<Explorer>,
+    shared: Arc<Shared>,
+    specification: OnceCell<serde_json::Value>,
 }
 
 impl App {
-    pub fn new(explorer: Explorer) -> Self {
-        Self { explorer: Arc::new(RwLock::new(Arc::new(explorer))), metrics: Arc::new(metrics::Metrics::new()) }
+    fn new(explorer: Explorer, shared: Arc<Shared>) -> Self {
+        Self(Arc::new(Parts { explorer: Arc::new(explorer), shared, specification: OnceCell::new() }))
     }
 
-    pub fn explorer(&self) -> Arc<Explorer> {
-        self.explorer.read().unwrap_or_else(PoisonError::into_inner).clone()
+    fn settings(&self) -> &Settings {
+        &self.shared.settings
     }
+}
 
-    /// Requests under way finish on the generation that they began with.
-    pub fn switch_to(&self, explorer: Explorer) {
-        *self.explorer.write().unwrap_or_else(PoisonError::into_inner) = Arc::new(explorer);
+impl Deref for App {
+    type Target = Parts;
+
+    fn deref(&self) -> &Parts {
+        &self.0
     }
 }
 
 impl FromRef<App> for Arc<Explorer> {
     fn from_ref(app: &App) -> Self {
-        app.explorer()
+        app.explorer.clone()
     }
 }
 
@@ -84,28 +87,7 @@ fn routes() -> Router<App> {
         .merge(search::routes())
         .merge(code::routes())
         .merge(workbench::routes())
-        .merge(metrics::routes())
-        .merge(openapi::routes())
+        .merge(server::metrics::routes())
+        .merge(api::routes())
         .fallback(errors::unknown_address)
-}
-
-pub(crate) fn router(app: App) -> Router {
-    let routes = routes().layer(CatchPanicLayer::new()).layer(from_fn_with_state(app.clone(), metrics::measure));
-    // Wrapped whole, since a layer on a router runs before axum adds the Allow header of a 405.
-    Router::new()
-        .fallback_service(routes.with_state(app.clone()))
-        .layer(from_fn_with_state(app, errors::dress))
-        .layer(map_response(protect))
-        .layer(CompressionLayer::new().quality(CompressionLevel::Fastest))
-}
-
-async fn protect(mut response: Response) -> Response {
-    const POLICY: &str = "default-src 'self'; style-src-attr 'unsafe-inline'; base-uri 'none'; object-src 'none'; \
-                          form-action 'self'; frame-ancestors 'none'";
-    let headers = response.headers_mut();
-    headers.insert(header::CONTENT_SECURITY_POLICY, HeaderValue::from_static(POLICY));
-    headers.insert(header::X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff"));
-    // The workbench keeps the user's code in its address.
-    headers.insert(header::REFERRER_POLICY, HeaderValue::from_static("same-origin"));
-    response
 }

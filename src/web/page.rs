@@ -13,6 +13,7 @@ use super::{App, assets};
 use crate::atlas::Atlas;
 use crate::catalog::GpuId;
 use crate::explorer::{Error, Explorer, Link, Paging, Result, urls};
+use crate::limits::Limits;
 
 /// The header's links: title, address, and the start of the paths that belong to it.
 const NAVIGATION: &[(&str, &str, &str)] = &[
@@ -40,8 +41,10 @@ pub(super) const PLACES: &[(&str, &str, &str)] = &[
 ];
 
 /// A request for a page. Every template has one as its field `page`.
+#[derive(Clone)]
 pub(super) struct Page {
     pub explorer: Arc<Explorer>,
+    pub limits: Limits,
     /// The GPU that `?gpu=` chose, by its LLVM name.
     pub gpu: Option<String>,
     pub gpu_id: Option<GpuId>,
@@ -63,7 +66,8 @@ impl FromRequestParts<App> for Page {
 impl Page {
     pub(super) fn without_gpu(app: &App, uri: &Uri) -> Self {
         Self {
-            explorer: app.explorer(),
+            explorer: app.explorer.clone(),
+            limits: app.settings().limits,
             gpu: None,
             gpu_id: None,
             path: uri.path().to_owned(),
@@ -172,7 +176,8 @@ pub(super) fn render(template: &impl Template) -> Result<Response> {
     Ok(Html(template.render()?).into_response())
 }
 
-fn parameters(uri: &Uri) -> Vec<(String, String)> {
+/// Trimmed, and without blank ones.
+pub(super) fn parameters(uri: &Uri) -> Vec<(String, String)> {
     let all: Vec<(String, String)> = serde_urlencoded::from_str(uri.query().unwrap_or_default()).unwrap_or_default();
     all.into_iter().map(|(key, value)| (key, value.trim().to_owned())).filter(|(_, value)| !value.is_empty()).collect()
 }

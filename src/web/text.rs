@@ -31,21 +31,6 @@ pub(super) fn ranges(text: &str) -> askama::filters::Safe<String> {
     askama::filters::Safe(spans.join(" "))
 }
 
-/// `36139` as `36,139`.
-pub(super) fn grouped(number: impl ToString) -> String {
-    let mut digits = number.to_string();
-    for position in (1..digits.len()).rev().skip(2).step_by(3) {
-        digits.insert(position, ',');
-    }
-    digits
-}
-
-/// `1 instruction`, `2,048 instructions`.
-pub(super) fn counted(number: impl ToString, noun: &str) -> String {
-    let number = grouped(number);
-    format!("{number} {noun}{}", if number == "1" { "" } else { "s" })
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -53,10 +38,5 @@ mod tests {
     #[test]
     fn prose_marks_code_and_escapes_the_rest() {
         assert_eq!(prose("`a<b` & c").to_string(), "<code>a&#60;b</code> &#38; c");
-    }
-
-    #[test]
-    fn digits_are_grouped_in_threes() {
-        assert_eq!([0, 999, 1000, 1234567].map(grouped), ["0", "999", "1,000", "1,234,567"]);
     }
 }

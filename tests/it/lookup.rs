@@ -44,3 +44,16 @@ fn wrong_names_are_refused_with_the_nearest() {
         assert!(outcome.0 == status && outcome.1.contains(says), "{line}: {outcome:?}");
     }
 }
+
+#[test]
+fn the_version_names_llvm_s_release() {
+    assert_eq!(run("--version"), (0, format!("isadex {} (LLVM 21.1.8)\n", env!("CARGO_PKG_VERSION"))));
+}
+
+#[test]
+fn completions_offer_flags_and_gpus() {
+    for shell in ["bash", "zsh", "fish"] {
+        let (status, script) = run(&format!("completions {shell}"));
+        assert!(status == 0 && script.contains("max-upload") && script.contains("gfx1201"), "{shell}");
+    }
+}

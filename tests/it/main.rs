@@ -3,4 +3,7 @@
 
 mod code;
 mod lookup;
+#[path = "../support/server.rs"]
+mod server;
+mod serving;
 mod state;

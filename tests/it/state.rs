@@ -1,17 +1,11 @@
 //! `ingest` and `serve` as processes, on state folders of their own.
 
 use std::fs;
-use std::io::{BufRead, BufReader, Read, Write};
-use std::net::TcpStream;
 use std::path::Path;
-use std::process::{Child, Command, Output, Stdio};
-use std::time::Duration;
+use std::process::{Command, Output, Stdio};
+use std::sync::atomic::{AtomicBool, Ordering};
 
-fn isadex(command: &str, state: &Path) -> Command {
-    let mut isadex = Command::new(env!("CARGO_BIN_EXE_isadex"));
-    isadex.arg(command).arg("--state").arg(state);
-    isadex
-}
+use crate::server::{Server, eventually, isadex};
 
 fn current(state: &Path) -> String {
     fs::read_to_string(state.join("current")).unwrap().trim().to_owned()
@@ -23,37 +17,15 @@ fn refusal(output: Output) -> String {
     message
 }
 
-struct Server {
-    process: Child,
-    address: String,
+fn ingest(state: &Path) {
+    assert!(isadex("ingest", state).output().unwrap().status.success());
 }
 
-impl Server {
-    fn start(state: &Path) -> Self {
-        let listen = std::env::var("ISADEX_LISTEN").unwrap_or("127.0.0.1:0".into());
-        let mut process = isadex("serve", state)
-            .args(["--listen", &listen])
-            .stdout(Stdio::piped())
-            .stderr(Stdio::null())
-            .spawn()
-            .unwrap();
-        let mut ready = String::new();
-        BufReader::new(process.stdout.take().unwrap()).read_line(&mut ready).unwrap();
-        Self { process, address: ready.trim().rsplit("http://").next().unwrap().to_owned() }
-    }
-
-    fn serves(&self, generation: &str) -> bool {
-        let (mut connection, mut reply) = (TcpStream::connect(&self.address).unwrap(), String::new());
-        connection.write_all(b"GET /healthz HTTP/1.0\r\n\r\n").unwrap();
-        connection.read_to_string(&mut reply).unwrap();
-        reply.contains(&format!("\"generation\":\"{generation}\""))
-    }
-}
-
-impl Drop for Server {
-    fn drop(&mut self) {
-        self.process.kill().and_then(|()| self.process.wait()).unwrap();
-    }
+fn edit_manifest(generation: &Path, edit: impl FnOnce(&mut serde_json::Value)) {
+    let path = generation.join("manifest.json");
+    let mut manifest = serde_json::from_slice(&fs::read(&path).unwrap()).unwrap();
+    edit(&mut manifest);
+    fs::write(path, manifest.to_string()).unwrap();
 }
 
 #[test]
@@ -89,34 +61,123 @@ fn a_failed_ingest_names_the_cause_and_leaves_the_generation() {
 }
 
 #[test]
-fn serve_compiles_once_follows_ingests_and_keeps_a_user_s_catalog() {
+fn serve_compiles_once_and_keeps_a_user_s_catalog_over_an_upgrade() {
     let folder = tempfile::tempdir().unwrap();
     let state = folder.path();
-    assert!(Server::start(state).serves("000001"));
-    let server = Server::start(state);
-    assert!(server.serves("000001"));
+    assert_eq!([(); 2].map(|()| Server::start(state, "").generation()), ["000001"; 2]);
 
-    assert!(isadex("ingest", state).output().unwrap().status.success());
-    let switched = (0..600).any(|_| {
-        std::thread::sleep(Duration::from_millis(100));
-        server.serves("000002")
-    });
-    assert!(switched);
-    drop(server);
-
-    // As if an older isadex had ingested the user's own dumps. Bytes after the last section tell the file apart.
-    let (old, new) = (state.join("generations/000002"), state.join("generations/000003"));
-    let mut manifest: serde_json::Value =
-        serde_json::from_slice(&fs::read(old.join("manifest.json")).unwrap()).unwrap();
-    manifest["build"] = "older".into();
-    manifest["origin"] = serde_json::json!({ "kind": "dumps", "path": "/mine" });
-    manifest["attachments"] = serde_json::json!({ "source": 0 });
-    fs::write(old.join("manifest.json"), manifest.to_string()).unwrap();
+    // As if the first isadex had ingested the user's own dumps. Bytes after the last section tell the file apart.
+    let (old, new) = (state.join("generations/000001"), state.join("generations/000002"));
+    let manifest = r#"{"version": 1, "build": "older", "origin": {"kind": "dumps", "path": "/mine"}, "release": null,
+        "attachments": {"source": 0}}"#;
+    fs::write(old.join("manifest.json"), manifest).unwrap();
     let catalog = [fs::read(old.join("catalog")).unwrap(), b"mine".to_vec()].concat();
     fs::write(old.join("catalog"), &catalog).unwrap();
 
-    assert!(Server::start(state).serves("000003"));
+    assert_eq!(Server::start(state, "").generation(), "000002");
     assert!(fs::read(new.join("catalog")).unwrap() == catalog);
     let manifest = fs::read_to_string(new.join("manifest.json")).unwrap();
     assert!(manifest.contains("/mine") && !manifest.contains("source"), "{manifest}");
+}
+
+#[test]
+fn two_ingests_at_once_switch_a_server_under_load_and_no_request_fails() {
+    let folder = tempfile::tempdir().unwrap();
+    let (state, is_done) = (folder.path(), AtomicBool::new(false));
+    let server = Server::start(state, "--log-level warn --page-cache 0");
+    let client = |url: &str| {
+        let (mut connection, mut tags) = (server.connect(), Vec::new());
+        let first = connection.get(url);
+        loop {
+            let (is_last, reply) = (is_done.load(Ordering::SeqCst), connection.get(url));
+            assert!(reply.status == 200 && reply.body == first.body, "{url}");
+            tags.push(reply.header("etag").unwrap()[3..9].to_owned());
+            if is_last {
+                return tags;
+            }
+            // Leaves the ingests some of a small machine.
+            std::thread::sleep(std::time::Duration::from_millis(5));
+        }
+    };
+    let urls =
+        ["/amdgpu/s_nop", "/workbench?gpu=gfx942&asm=s_endpgm", "/api/v1/matcher?mnemonic=s_nop", "/search?q=add"];
+    std::thread::scope(|scope| {
+        let clients = urls.map(|url| scope.spawn(move || client(url)));
+        let switched = scope.spawn(|| {
+            std::thread::scope(|scope| [(); 2].map(|()| drop(scope.spawn(|| ingest(state)))));
+            eventually(|| server.generation() == "000003");
+        });
+        let switched = switched.join();
+        is_done.store(true, Ordering::SeqCst);
+        switched.unwrap();
+        for tags in clients.map(|client| client.join().unwrap()) {
+            assert!(tags.is_sorted() && tags[0] == "000001" && tags[tags.len() - 1] == "000003");
+        }
+    });
+    assert_eq!(server.log(), "");
+}
+
+#[cfg(unix)]
+#[test]
+fn an_ingest_that_is_killed_or_out_of_room_leaves_the_old_generation_serving() {
+    let folder = tempfile::tempdir().unwrap();
+    let (state, draft) = (folder.path(), folder.path().join("generations/draft"));
+    let server = Server::start(state, "");
+    let assert_unharmed = || {
+        let restarted = Server::start(state, "");
+        assert_eq!([server.generation(), restarted.generation()], ["000001"; 2]);
+        assert_eq!([server.get("/search?q=add").status, restarted.get("/api/v1/matcher").status], [200; 2]);
+    };
+    for written in ["attachments", "isadex.sqlite", "index"] {
+        let _ = fs::remove_dir_all(draft.join(written)).or_else(|_| fs::remove_file(draft.join(written)));
+        let mut ingest = isadex("ingest", state).stderr(Stdio::null()).spawn().unwrap();
+        eventually(|| draft.join(written).exists());
+        ingest.kill().unwrap();
+        assert_eq!(ingest.wait().unwrap().code(), None, "it was not killed while writing {written}");
+        assert_unharmed();
+    }
+    // Killed between its two renames, which are too close to aim at.
+    fs::rename(&draft, state.join("generations/000002"))
+        .and_then(|()| fs::write(state.join("current.new"), "00"))
+        .unwrap();
+    assert_unharmed();
+
+    // A cap on a file's size, in blocks, fails writes as a full disk does: first the catalog's, then the database's.
+    for blocks in [100, 10_000] {
+        let script = format!("trap '' XFSZ; ulimit -f {blocks}; exec \"$0\" ingest --state \"$1\"");
+        let output = Command::new("sh").args(["-c", &script, env!("CARGO_BIN_EXE_isadex")]).arg(state).output();
+        assert!(refusal(output.unwrap()).contains("nothing was published") && !draft.exists());
+        assert_unharmed();
+    }
+    ingest(state);
+    eventually(|| server.generation() == "000003");
+    assert_eq!(fs::read_dir(state.join("generations")).unwrap().count(), 2);
+}
+
+#[test]
+fn a_damaged_or_newer_state_folder_gets_a_message_that_says_what_to_do() {
+    let folder = tempfile::tempdir().unwrap();
+    let (state, generation) = (folder.path(), folder.path().join("generations/000001"));
+    ingest(state);
+    let serve = || refusal(isadex("serve", state).args(["--listen", "127.0.0.1:0"]).output().unwrap());
+    for name in ["catalog", "isadex.sqlite", "index/meta.json", "manifest.json", "../../current"] {
+        let (path, whole) = (generation.join(name), fs::read(generation.join(name)).unwrap());
+        let mut flipped = whole.clone();
+        flipped[if name == "manifest.json" { 0 } else { whole.len() / 2 }] ^= 0x40;
+        for damaged in [&flipped[..], &[]] {
+            fs::write(&path, damaged).unwrap();
+            let message = serve();
+            assert!(message.contains("is damaged; `isadex ingest`"), "{message}");
+            assert!(message.contains(name.trim_start_matches("../")), "{message}");
+        }
+        fs::write(&path, whole).unwrap();
+    }
+
+    edit_manifest(&generation, |manifest| manifest["version"] = 2.into());
+    for message in [serve(), refusal(isadex("ingest", state).output().unwrap())] {
+        assert!(message.contains("a newer isadex wrote the state folder"), "{message}");
+    }
+    fs::write(state.join("current"), [0xff]).unwrap();
+    ingest(state);
+    assert_eq!(Server::start(state, "").generation(), "000002");
 }

@@ -1,11 +1,14 @@
 //! One instruction, as every answer gives it.
 
-use serde::Serialize;
+use std::ops::Deref;
+
+use serde::ser::SerializeSeq;
+use serde::{Serialize, Serializer};
 use utoipa::ToSchema;
 
 use super::{as_bytes, as_dwords};
-use crate::amdgpu::Target;
-use crate::amdgpu::listing::Step;
+use crate::amdgpu::listing::{Step, steps};
+use crate::amdgpu::{Program, Target};
 use crate::explorer::urls;
 
 #[derive(Clone, Copy, Default)]
@@ -99,6 +102,38 @@ impl Instruction {
             line: None,
             fields: detail.explain.then(|| fields().collect()),
         }
+    }
+}
+
+/// A list whose items are made as they are written out, since together they take a hundred times their code's memory.
+pub(crate) struct Instructions<'a>(Box<dyn Fn(Visit) + 'a>);
+
+/// Takes each instruction in turn, until it answers false.
+type Visit<'v> = &'v mut dyn FnMut(Instruction) -> bool;
+
+impl<'a> Instructions<'a> {
+    pub fn of_code(target: impl Deref<Target = Target> + 'a, code: Vec<u8>, detail: Detail) -> Self {
+        Self(Box::new(move |visit| {
+            steps(&target, &code).map(|step| Instruction::new(&target, &step, detail)).all(visit);
+        }))
+    }
+
+    pub fn of_program(target: &'a Target, program: &'a Program, detail: Detail) -> Self {
+        let with_line = move |(line, step)| Instruction { line: Some(line), ..Instruction::new(target, &step, detail) };
+        Self(Box::new(move |visit| {
+            program.steps(target).map(with_line).all(visit);
+        }))
+    }
+}
+
+impl Serialize for Instructions<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let (mut list, mut outcome) = (serializer.serialize_seq(None)?, Ok(()));
+        self.0(&mut |instruction| {
+            outcome = list.serialize_element(&instruction);
+            outcome.is_ok()
+        });
+        outcome.and_then(|()| list.end())
     }
 }
 

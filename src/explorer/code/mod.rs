@@ -4,25 +4,22 @@ mod identify;
 mod instruction;
 mod objects;
 mod port;
+mod quota;
 
 use serde::Serialize;
 use utoipa::ToSchema;
 
 pub(crate) use self::identify::{Candidate, Identified, identify};
+use self::instruction::Instructions;
 pub(crate) use self::instruction::{Detail, Instruction};
 pub(crate) use self::objects::{Kernel, Objects, Selection, Share, instruction_mix, objects};
 pub(crate) use self::port::{PortItem, Ported, port};
+pub(crate) use self::quota::Quota;
 use super::{Error, Result};
-use crate::amdgpu::listing::{self, steps};
-use crate::amdgpu::program::Allowance;
+use crate::amdgpu::listing;
 use crate::amdgpu::{Code, LineError, Mode, Program, Target};
 use crate::atlas::Atlas;
 use crate::input::{FileError, Pasted, TextError};
-use crate::limits::{EXPLAINED_CODE_BYTES, REQUEST_CODE_BYTES, REQUEST_TEXT_BYTES};
-
-/// What the server lets a program do: less than a command does, and it reads no file.
-pub(crate) const SERVED: Allowance =
-    Allowance { include: None, expansion_bytes: REQUEST_TEXT_BYTES, code_bytes: REQUEST_CODE_BYTES };
 
 /// A target gets faster with use, so requests share those of the usual modes.
 pub(crate) enum Chosen<'a> {
@@ -54,18 +51,6 @@ pub(crate) fn target<'a>(atlas: &'a Atlas, gpu: &str, mode: &Mode) -> Result<Cho
 
 pub(crate) fn mode(wave: Option<u8>, features: &str) -> Mode {
     Mode { wave, features: features.trim().to_owned() }
-}
-
-/// Refuses more code than the server puts in one answer.
-pub(crate) fn check_served_size(length: usize, detail: Detail) -> Result<()> {
-    let (limit, how) = if detail.explain { (EXPLAINED_CODE_BYTES, "explained") } else { (REQUEST_CODE_BYTES, "shown") };
-    if length <= limit {
-        return Ok(());
-    }
-    Err(Error::too_large(format!(
-        "At most {} KiB of code is {how} at once; the `isadex` command takes more.",
-        limit >> 10
-    )))
 }
 
 impl From<TextError> for LineError {
@@ -119,7 +104,7 @@ pub(crate) fn program_notes(program: &Program) -> Vec<String> {
 
 /// An assembled program.
 #[derive(Serialize, ToSchema)]
-pub(crate) struct Encoding {
+pub(crate) struct Encoding<'a> {
     /// The GPU that the request's name stands for.
     gpu: String,
     wave: u8,
@@ -128,22 +113,20 @@ pub(crate) struct Encoding {
     /// The same as little-endian words: `7e000301`.
     dwords: String,
     /// What the bytes decode to. Data and padding are here too, so these cover every byte.
-    instructions: Vec<Instruction>,
+    #[schema(value_type = Vec<Instruction>)]
+    instructions: Instructions<'a>,
     /// What was passed over, and each relocation.
     notes: Vec<String>,
 }
 
-impl Encoding {
-    pub fn new(target: &Target, program: &Program, detail: Detail) -> Self {
-        let instructions = program
-            .steps(target)
-            .map(|(line, step)| Instruction { line: Some(line), ..Instruction::new(target, &step, detail) });
+impl<'a> Encoding<'a> {
+    pub fn new(target: &'a Target, program: &'a Program, detail: Detail) -> Self {
         Self {
             gpu: target.gpu().to_owned(),
             wave: target.wave(),
             bytes: as_bytes(&program.bytes),
             dwords: as_dwords(&program.bytes),
-            instructions: instructions.collect(),
+            instructions: Instructions::of_program(target, program, detail),
             notes: program_notes(program),
         }
     }
@@ -151,13 +134,14 @@ impl Encoding {
 
 /// Decoded code.
 #[derive(Serialize, ToSchema)]
-pub(crate) struct Decoding {
+pub(crate) struct Decoding<'a> {
     /// The GPU that was asked for, or else the likeliest.
     gpu: String,
     wave: u8,
     /// What the input's groups of digits were taken for: `bytes`, `dwords`, `bytes and dwords`, `16-bit words` or `64-bit words`.
     read_as: &'static str,
-    instructions: Vec<Instruction>,
+    #[schema(value_type = Vec<Instruction>)]
+    instructions: Instructions<'a>,
     /// Where the code was found in the input, and how the GPU was chosen.
     notes: Vec<String>,
     /// When no GPU was given: every reading, likeliest first.
@@ -166,14 +150,14 @@ pub(crate) struct Decoding {
     candidates: Vec<Candidate>,
 }
 
-impl Decoding {
-    pub fn new(target: &Target, code: Pasted, guess: Option<Identified>, detail: Detail) -> Self {
+impl<'a> Decoding<'a> {
+    pub fn new(target: &'a Target, code: Pasted, guess: Option<Identified>, detail: Detail) -> Self {
         let (mut notes, mut candidates) = (code.notes, Vec::new());
         if let Some(guess) = guess {
             notes.push(guess.verdict());
             candidates = guess.items;
         }
-        let instructions = steps(target, &code.bytes).map(|step| Instruction::new(target, &step, detail)).collect();
+        let instructions = Instructions::of_code(target, code.bytes, detail);
         Self {
             gpu: target.gpu().to_owned(),
             wave: target.wave(),

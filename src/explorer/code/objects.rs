@@ -7,14 +7,13 @@ use std::rc::Rc;
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::{Detail, Instruction, check_served_size};
+use super::{Detail, Instruction, Instructions, Quota};
 use crate::amdgpu::listing::steps;
 use crate::amdgpu::{Mode, Target};
 use crate::atlas::Atlas;
 use crate::catalog::Catalog;
 use crate::explorer::{Error, Result};
 use crate::input::{CodeObject, Function, demangle, read_objects_within};
-use crate::limits::{UPLOAD_FUNCTIONS, UPLOAD_INFLATED_BYTES};
 
 /// Which of a file's code objects and functions are wanted.
 pub(crate) struct Selection<'a> {
@@ -175,7 +174,8 @@ pub(crate) struct Kernel {
     pub mix: Option<Vec<Share>>,
     /// When `kernel` is given.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub instructions: Option<Vec<Instruction>>,
+    #[schema(value_type = Option<Vec<Instruction>>)]
+    pub instructions: Option<Instructions<'static>>,
 }
 
 impl Kernel {
@@ -220,9 +220,7 @@ impl Objects {
                 let mut kernel = Kernel::new(function);
                 if let Some((target, detail)) = decode(&object, function)? {
                     kernel.mix = Some(instruction_mix(&target, function.code));
-                    kernel.instructions = Some(
-                        steps(&target, function.code).map(|step| Instruction::new(&target, &step, detail)).collect(),
-                    );
+                    kernel.instructions = Some(Instructions::of_code(target, function.code.to_vec(), detail));
                 }
                 if function.is_kernel { &mut kernels } else { &mut functions }.push(kernel);
             }
@@ -246,27 +244,24 @@ impl Objects {
 /// The server's answer for an upload.
 pub(crate) fn objects(
     atlas: &Atlas,
+    quota: &Quota,
     file: &[u8],
     gpu: Option<&str>,
     kernel: Option<&str>,
     mode: &Mode,
     detail: Detail,
 ) -> Result<Objects> {
-    let selection = Selection::new(&atlas.catalog, file, UPLOAD_INFLATED_BYTES, gpu, kernel)?;
-    let (mut count, mut decoded_bytes) = (0, 0);
-    Objects::read(file, UPLOAD_INFLATED_BYTES, &selection, |object, function| {
-        count += 1;
-        if count > UPLOAD_FUNCTIONS {
-            return Err(Error::too_large(format!(
-                "At most {UPLOAD_FUNCTIONS} functions are listed; `isadex kernels` takes more."
-            )));
-        }
+    let selection = quota.select(&atlas.catalog, file, gpu, kernel)?;
+    let (mut functions, mut instructions) = (0, 0);
+    Objects::read(file, quota.max_inflated(), &selection, |object, function| {
+        functions += 1;
+        quota.check_functions(functions)?;
         if kernel.is_none() {
             return Ok(None);
         }
-        decoded_bytes += function.code.len();
-        check_served_size(decoded_bytes, detail)?;
-        Ok(Some((selection.target(object, function, mode)?, detail)))
+        let target = selection.target(object, function, mode)?;
+        instructions += quota.count_instructions(instructions, steps(&target, function.code), detail)?;
+        Ok(Some((target, detail)))
     })
 }
 

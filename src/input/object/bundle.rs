@@ -105,16 +105,17 @@ impl<'a> CompressedHeader<'a> {
 
     /// The plain bundle inside, and the compressed bundle's length.
     fn inflate(&self) -> Result<(Vec<u8>, usize), String> {
-        let (mut inflated, mut stream) = (Vec::new(), self.stream);
         // One byte more than is promised shows a header that understates the size.
         let most = self.inflated_size + 1;
+        let (mut inflated, mut stream) = (Vec::with_capacity(most as usize), self.stream);
         let outcome = match self.method {
             0 => flate2::bufread::ZlibDecoder::new(&mut stream).take(most).read_to_end(&mut inflated),
-            1 => zstd::Decoder::with_buffer(&mut stream).and_then(|mut decoder| {
-                // clang's long-distance matching makes the window as large as the bundle.
-                decoder.window_log_max(MAX_INFLATED_BUNDLE_BYTES.ilog2())?;
-                decoder.single_frame().take(most).read_to_end(&mut inflated)
-            }),
+            // In one call: clang's window is as large as the bundle, so a stream would hold the bundle twice.
+            1 => {
+                let length = zstd::zstd_safe::find_frame_compressed_size(stream).unwrap_or(stream.len());
+                let frame = stream.split_off(..length).unwrap_or_default();
+                zstd::bulk::Decompressor::new().and_then(|mut zstd| zstd.decompress_to_buffer(frame, &mut inflated))
+            }
             _ => return Err("it is compressed with neither zlib nor zstd".into()),
         };
         outcome.map_err(|error| format!("it does not inflate ({error})"))?;

@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 
 use super::resources::{self, DESCRIPTOR_SIZE, Metadata, V2_HEADER_SIZE};
 use super::{CodeObject, FileError, Function, Resources, header, number};
+use crate::limits::OBJECT_FUNCTIONS;
 
 pub(super) const MAGIC: &[u8] = b"\x7fELF";
 const HSA_ABI: elf::OsAbi = elf::OsAbi(64);
@@ -118,7 +119,12 @@ struct Symbol<'a> {
     is_local: bool,
 }
 
-fn symbols<'a>(data: &'a [u8], sections: &Sections<'a>) -> Result<Vec<Symbol<'a>>, Cause> {
+/// The symbols that are wanted. A library of assembly kernels has millions of labels besides.
+fn symbols<'a>(
+    data: &'a [u8],
+    sections: &Sections<'a>,
+    is_wanted: impl Fn(&Symbol) -> bool,
+) -> Result<Vec<Symbol<'a>>, Cause> {
     let mut table = sections.symbols(LE, data, elf::SHT_SYMTAB)?;
     if table.is_empty() {
         table = sections.symbols(LE, data, elf::SHT_DYNSYM)?;
@@ -133,35 +139,33 @@ fn symbols<'a>(data: &'a [u8], sections: &Sections<'a>) -> Result<Vec<Symbol<'a>
         }
         let offset = symbol.st_value(LE).wrapping_sub(sections.section(section)?.sh_addr(LE));
         let [offset, size] = [offset, symbol.st_size(LE)].map(|value| usize::try_from(value).unwrap_or(usize::MAX));
-        symbols.push(Symbol {
-            name,
-            section: section.0,
-            offset,
-            size,
-            kind: symbol.st_type(),
-            is_local: symbol.is_local(),
-        });
+        let symbol =
+            Symbol { name, section: section.0, offset, size, kind: symbol.st_type(), is_local: symbol.is_local() };
+        symbols.extend(Some(symbol).filter(&is_wanted));
+        if symbols.len() > OBJECT_FUNCTIONS {
+            return Err(Cause(format!("it has more functions than the limit of {OBJECT_FUNCTIONS}")));
+        }
     }
     Ok(symbols)
 }
 
 fn functions<'a>(data: &'a [u8], sections: &Sections<'a>, metadata: &Metadata) -> Result<Vec<Function<'a>>, Cause> {
-    let symbols = symbols(data, sections)?;
-    let descriptors: FxHashMap<&[u8], &[u8]> = (symbols.iter())
-        .filter_map(|symbol| {
-            let name = symbol.name.strip_suffix(b".kd")?;
-            let contents = sections.section(object::SectionIndex(symbol.section)).ok()?.data(LE, data).ok()?;
-            Some((name, contents.get(symbol.offset..)?.get(..DESCRIPTOR_SIZE)?))
-        })
-        .collect();
+    let descriptors: FxHashMap<&[u8], &[u8]> = (symbols(data, sections, |symbol| symbol.name.ends_with(b".kd"))?
+        .iter())
+    .filter_map(|symbol| {
+        let name = symbol.name.strip_suffix(b".kd")?;
+        let contents = sections.section(object::SectionIndex(symbol.section)).ok()?.data(LE, data).ok()?;
+        Some((name, contents.get(symbol.offset..)?.get(..DESCRIPTOR_SIZE)?))
+    })
+    .collect();
     let described: FxHashMap<&[u8], _> =
         metadata.kernels.iter().map(|kernel| (kernel.symbol.trim_end_matches(".kd").as_bytes(), kernel)).collect();
     let is_kernel = |symbol: &Symbol| symbol.kind == V2_KERNEL || descriptors.contains_key(symbol.name);
     // Assembly written by people often leaves the type out.
-    let starts_function = |symbol: &&Symbol| {
+    let starts_function = |symbol: &Symbol| {
         is_kernel(symbol) || symbol.kind == elf::STT_FUNC || symbol.kind == elf::STT_NOTYPE && !symbol.is_local
     };
-    let mut starts: Vec<&Symbol> = symbols.iter().filter(starts_function).collect();
+    let mut starts = symbols(data, sections, starts_function)?;
     starts.sort_by_key(|symbol| (symbol.section, symbol.offset, !is_kernel(symbol), symbol.kind != elf::STT_FUNC));
     starts.dedup_by_key(|symbol| (symbol.section, symbol.offset));
 

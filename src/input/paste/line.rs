@@ -109,6 +109,8 @@ impl<'a> Line<'a> {
         if !line.cut_gutter() {
             *in_block_comment = ends_in_comment;
         }
+        // A dump's lines are all in memory at once.
+        line.words.shrink_to_fit();
         line
     }
 
@@ -285,6 +287,7 @@ impl<'a> Line<'a> {
         {
             self.runs.remove(0);
         }
+        self.runs.shrink_to_fit();
     }
 
     pub fn digits(&self, words: &Range<usize>) -> usize {

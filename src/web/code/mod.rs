@@ -1,79 +1,59 @@
 //! The REST routes that take a user's code.
 
-use std::sync::{Arc, LazyLock};
-
 use axum::Router;
-use axum::body::Bytes;
-use axum::extract::{DefaultBodyLimit, Request, State};
-use axum::http::header::{CONTENT_LENGTH, CONTENT_TYPE};
-use axum::middleware::{Next, from_fn};
+use axum::body::Body;
+use axum::extract::State;
+use axum::http::header::CONTENT_TYPE;
 use axum::response::{IntoResponse, Response};
-use axum::routing::{MethodRouter, post};
+use axum::routing::post;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use tokio::sync::Semaphore;
 use utoipa::{IntoParams, ToSchema};
 
+use super::server::Expected;
 use super::{App, Query};
 use crate::amdgpu::{Mode, Program, Target};
 use crate::atlas::Atlas;
-use crate::explorer::code::{self, Decoding, Detail, Encoding, Identified, Objects, Ported};
-use crate::explorer::{Error, Explorer, Result};
-use crate::input::{self, Pasted, ReadAs};
-use crate::limits::{REQUEST_TEXT_BYTES, UPLOAD_BYTES};
+use crate::explorer::code::{self, Decoding, Detail, Encoding, Identified, Objects, Ported, Quota};
+use crate::explorer::{Error, Result};
+use crate::input::ReadAs;
 
 pub(super) fn routes() -> Router<App> {
     Router::new()
-        .route("/api/v1/encode", limited(post(encode), REQUEST_TEXT_BYTES))
-        .route("/api/v1/decode", limited(post(decode), REQUEST_TEXT_BYTES))
-        .route("/api/v1/identify", limited(post(identify), REQUEST_TEXT_BYTES))
-        .route("/api/v1/port", limited(post(port), REQUEST_TEXT_BYTES))
-        .route("/api/v1/objects", limited(post(objects), UPLOAD_BYTES))
+        .route("/api/v1/encode", post(encode))
+        .route("/api/v1/decode", post(decode))
+        .route("/api/v1/identify", post(identify))
+        .route("/api/v1/port", post(port))
+        .route("/api/v1/objects", post(objects))
 }
 
-/// Caps a route's body, and refuses one that announces more before reading any of it.
-pub(super) fn limited(route: MethodRouter<App>, limit: usize) -> MethodRouter<App> {
-    let check = move |request: Request, next: Next| async move {
-        let announced =
-            request.headers().get(CONTENT_LENGTH).and_then(|length| length.to_str().ok()?.parse::<usize>().ok());
-        if announced.is_some_and(|length| length > limit) {
-            let message = format!("The request is larger than {} MiB; the `isadex` command takes more.", limit >> 20);
-            return Error::too_large(message).into_response();
-        }
-        next.run(request).await
-    };
-    route.layer::<_, std::convert::Infallible>(DefaultBodyLimit::max(limit)).layer(from_fn(check))
+/// A route's JSON.
+trait Question: DeserializeOwned {
+    fn answer(self, atlas: &Atlas, quota: &Quota) -> Result<Response>;
+
+    /// Whether a short one is sure to take less time than handing it to another thread.
+    fn is_instant(&self, _: &Atlas) -> bool {
+        false
+    }
+
+    /// Whatever the content type says, since `curl -d` calls everything a form.
+    fn read(body: &[u8]) -> Result<Self> {
+        serde_json::from_slice(body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(body)).map_err(|cause| {
+            Error::bad_request(format!("The body is not the JSON that this route takes: {:.300}.", cause.to_string()))
+        })
+    }
 }
 
-/// Runs work that may take a while off the server's threads, a few at a time so that memory stays bounded.
-pub(super) async fn compute<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
-    static TURNS: LazyLock<Semaphore> =
-        LazyLock::new(|| Semaphore::new(2 * std::thread::available_parallelism().map_or(1, usize::from)));
-    let turn = TURNS.acquire().await.map_err(Error::internal)?;
-    tokio::task::spawn_blocking(move || {
-        let _turn = turn;
-        work()
-    })
-    .await?
-}
-
-/// Reads JSON whatever the content type says, since `curl -d` calls everything a form.
-async fn answer<Q: DeserializeOwned, A: Serialize>(
-    explorer: Arc<Explorer>,
-    body: Bytes,
-    work: impl FnOnce(&Atlas, Q) -> Result<A> + Send + 'static,
-) -> Result<Response> {
-    compute(move || {
-        let request =
-            serde_json::from_slice(body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&body)).map_err(|cause| {
-                Error::bad_request(format!(
-                    "The body is not the JSON that this route takes: {:.300}.",
-                    cause.to_string()
-                ))
-            })?;
-        json(&work(&explorer.atlas, request)?)
-    })
-    .await
+async fn ask<Q: Question>(app: App, body: Body) -> Result<Response> {
+    const SHORT: usize = 400;
+    let (explorer, jobs) = (app.explorer.clone(), &app.shared.jobs);
+    let body = jobs.receive(body, Expected::Json).await?;
+    if body.bytes.len() <= SHORT
+        && let Some(question) = Some(Q::read(&body.bytes)?).filter(|question| question.is_instant(&explorer.atlas))
+    {
+        return question.answer(&explorer.atlas, &Quota::new(app.settings().limits));
+    }
+    jobs.run(body, move |body, quota| Q::read(&body)?.answer(&explorer.atlas, quota)).await
 }
 
 fn json(answer: &impl Serialize) -> Result<Response> {
@@ -108,14 +88,8 @@ pub(super) fn read_as(name: &str) -> Result<Option<ReadAs>> {
     }
 }
 
-fn pasted(text: &str, unit: Option<&str>, detail: Detail) -> Result<Pasted> {
-    let pasted = input::read_text(text, read_as(unit.unwrap_or_default())?)?;
-    code::check_served_size(pasted.bytes.len(), detail)?;
-    Ok(pasted)
-}
-
-fn assembled(target: &Target, source: &str) -> Result<Program> {
-    let program = target.encode_program_within(source, code::SERVED);
+fn assembled(quota: &Quota, target: &Target, source: &str, detail: Detail) -> Result<Program> {
+    let program = quota.assemble(target, source, detail)?;
     if program.errors.is_empty() { Ok(program) } else { Err(code::refusal(&program.errors)) }
 }
 
@@ -140,15 +114,22 @@ struct EncodeRequest {
 ///
 /// A source with faults gets 422 and `errors`, one for each bad line.
 #[utoipa::path(post, path = "/api/v1/encode", request_body = EncodeRequest, responses((status = 200, description = "The code", body = Encoding)))]
-pub(super) async fn encode(State(explorer): State<Arc<Explorer>>, body: Bytes) -> Result<Response> {
-    answer(explorer, body, |atlas, request: EncodeRequest| {
-        let detail = Detail { explain: request.explain == Some(true), exact: false };
-        let target = code::target(atlas, &request.gpu, &mode(request.wave, request.features))?;
-        let program = assembled(&target, &request.source)?;
-        code::check_served_size(program.bytes.len(), detail)?;
-        Ok(Encoding::new(&target, &program, detail))
-    })
-    .await
+pub(super) async fn encode(State(app): State<App>, body: Body) -> Result<Response> {
+    ask::<EncodeRequest>(app, body).await
+}
+
+impl Question for EncodeRequest {
+    fn answer(self, atlas: &Atlas, quota: &Quota) -> Result<Response> {
+        let detail = Detail { explain: self.explain == Some(true), exact: false };
+        let target = code::target(atlas, &self.gpu, &mode(self.wave, self.features))?;
+        json(&Encoding::new(&target, &assembled(quota, &target, &self.source, detail)?, detail))
+    }
+
+    /// One good line. A refusal looks through every GPU for its help.
+    fn is_instant(&self, atlas: &Atlas) -> bool {
+        let (line, gpu) = (self.source.trim(), atlas.isa().resolve_gpu(&self.gpu).filter(|_| self.features.is_none()));
+        !line.contains(['\n', '\r']) && gpu.is_some_and(|gpu| atlas.target(gpu, self.wave).try_encode(line).is_some())
+    }
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -176,15 +157,25 @@ struct DecodeRequest {
 ///
 /// Bytes that are no instruction are not an error: they have `valid: false`. Input that cannot be read gets 422 and `errors`.
 #[utoipa::path(post, path = "/api/v1/decode", request_body = DecodeRequest, responses((status = 200, description = "The instructions", body = Decoding)))]
-pub(super) async fn decode(State(explorer): State<Arc<Explorer>>, body: Bytes) -> Result<Response> {
-    answer(explorer, body, |atlas, request: DecodeRequest| {
-        let detail = Detail { explain: request.explain == Some(true), exact: request.exact == Some(true) };
-        let pasted = pasted(&request.input, request.r#as.as_deref(), detail)?;
-        let gpu = request.gpu.as_deref().filter(|gpu| !gpu.trim().is_empty());
-        let (target, guess) = code::target_for(atlas, gpu, &mode(request.wave, request.features), &pasted.bytes)?;
-        Ok(Decoding::new(&target, pasted, guess, detail))
-    })
-    .await
+pub(super) async fn decode(State(app): State<App>, body: Body) -> Result<Response> {
+    ask::<DecodeRequest>(app, body).await
+}
+
+impl Question for DecodeRequest {
+    fn answer(self, atlas: &Atlas, quota: &Quota) -> Result<Response> {
+        let detail = Detail { explain: self.explain == Some(true), exact: self.exact == Some(true) };
+        let pasted = quota.read_text(&self.input, read_as(self.r#as.as_deref().unwrap_or_default())?)?;
+        let gpu = self.gpu.as_deref().filter(|gpu| !gpu.trim().is_empty());
+        let (target, guess) = code::target_for(atlas, gpu, &mode(self.wave, self.features), &pasted.bytes)?;
+        quota.check_code(&target, &pasted.bytes, detail)?;
+        json(&Decoding::new(&target, pasted, guess, detail))
+    }
+
+    /// One line for a known GPU. Only a second line can repeat the first.
+    fn is_instant(&self, atlas: &Atlas) -> bool {
+        let gpu = self.gpu.as_ref().and_then(|gpu| atlas.isa().resolve_gpu(gpu));
+        gpu.is_some() && self.features.is_none() && !self.input.trim().contains(['\n', '\r'])
+    }
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -206,14 +197,17 @@ struct Identification {
 
 /// Rank the GPUs by how well some code decodes on each.
 #[utoipa::path(post, path = "/api/v1/identify", request_body = IdentifyRequest, responses((status = 200, description = "The readings", body = Identification)))]
-pub(super) async fn identify(State(explorer): State<Arc<Explorer>>, body: Bytes) -> Result<Response> {
-    answer(explorer, body, |atlas, request: IdentifyRequest| {
-        let pasted = input::read_text(&request.input, read_as(request.r#as.as_deref().unwrap_or_default())?)?;
+pub(super) async fn identify(State(app): State<App>, body: Body) -> Result<Response> {
+    ask::<IdentifyRequest>(app, body).await
+}
+
+impl Question for IdentifyRequest {
+    fn answer(self, atlas: &Atlas, quota: &Quota) -> Result<Response> {
+        let pasted = quota.read_text(&self.input, read_as(self.r#as.as_deref().unwrap_or_default())?)?;
         let mut ranking = code::identify(atlas, &pasted.bytes, &Mode::default())?;
         ranking.notes.extend(pasted.notes);
-        Ok(Identification { read_as: pasted.read_as, ranking })
-    })
-    .await
+        json(&Identification { read_as: pasted.read_as, ranking })
+    }
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -233,13 +227,17 @@ struct PortRequest {
 ///
 /// It checks encodings, not hazards or behaviour. A source that does not assemble for `from` gets 422 and `errors`.
 #[utoipa::path(post, path = "/api/v1/port", request_body = PortRequest, responses((status = 200, description = "The lines", body = Ported)))]
-pub(super) async fn port(State(explorer): State<Arc<Explorer>>, body: Bytes) -> Result<Response> {
-    answer(explorer, body, |atlas, request: PortRequest| {
-        let mode = mode(request.wave, None);
-        let (from, to) = (code::target(atlas, &request.from, &mode)?, code::target(atlas, &request.to, &mode)?);
-        Ok(code::port(atlas, &from, &to, &request.source, &assembled(&from, &request.source)?))
-    })
-    .await
+pub(super) async fn port(State(app): State<App>, body: Body) -> Result<Response> {
+    ask::<PortRequest>(app, body).await
+}
+
+impl Question for PortRequest {
+    fn answer(self, atlas: &Atlas, quota: &Quota) -> Result<Response> {
+        let mode = mode(self.wave, None);
+        let (from, to) = (code::target(atlas, &self.from, &mode)?, code::target(atlas, &self.to, &mode)?);
+        let program = assembled(quota, &from, &self.source, Detail::default())?;
+        json(&code::port(atlas, &from, &to, &self.source, &program))
+    }
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -257,23 +255,28 @@ pub(super) struct ObjectsQuery {
     exact: Option<bool>,
 }
 
+#[derive(ToSchema)]
+#[schema(value_type = String, format = Binary)]
+#[expect(dead_code, reason = "only its schema is used")]
+struct File(Vec<u8>);
+
 /// List the kernels in a file, or disassemble one.
 ///
 /// The body is the file itself: a code object, a clang offload bundle, or a program or library with a .hip_fatbin section. It is not stored.
 #[utoipa::path(
     post, path = "/api/v1/objects", params(ObjectsQuery),
-    request_body(content = Vec<u8>, content_type = "application/octet-stream"),
+    request_body(content = inline(File), content_type = "application/octet-stream"),
     responses((status = 200, description = "The code objects", body = Objects)),
 )]
-pub(super) async fn objects(
-    State(explorer): State<Arc<Explorer>>,
-    Query(query): Query<ObjectsQuery>,
-    file: Bytes,
-) -> Result<Response> {
-    compute(move || {
+pub(super) async fn objects(State(app): State<App>, Query(query): Query<ObjectsQuery>, body: Body) -> Result<Response> {
+    let (explorer, jobs) = (app.explorer.clone(), &app.shared.jobs);
+    let file = jobs.receive(body, Expected::File).await?;
+    jobs.run(file, move |file, quota| {
         let detail = Detail { explain: query.explain == Some(true), exact: query.exact == Some(true) };
         let (gpu, kernel) = (query.gpu.as_deref(), query.kernel.as_deref());
-        json(&code::objects(&explorer.atlas, &file, gpu, kernel, &mode(query.wave, None), detail)?)
+        let objects = code::objects(&explorer.atlas, quota, &file, gpu, kernel, &mode(query.wave, None), detail)?;
+        drop(file);
+        json(&objects)
     })
     .await
 }

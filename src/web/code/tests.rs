@@ -50,7 +50,7 @@ fn wrong_calls_are_told_from_wrong_code() {
         ("encode", json!({ "gpu": "gfx1100", "wave": 48, "source": "" }), 400),
         ("encode", json!({ "gpu": "gfx942", "source": ".macro m\nm\n.endm\nm" }), 422),
         ("encode", json!({ "gpu": "gfx942", "source": ".zero 100000", "explain": true }), 413),
-        ("encode", json!({ "gpu": "gfx942", "source": " ".repeat(9 << 20) }), 413),
+        ("encode", json!({ "gpu": "gfx942", "source": " ".repeat(17 << 20) }), 413),
         ("decode", json!({ "input": "00", "as": "octal" }), 400),
         ("decode", json!({ "input": "7e00030g" }), 422),
         ("identify", json!({ "input": " " }), 422),

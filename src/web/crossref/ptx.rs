@@ -12,7 +12,7 @@ use axum::{Json, Router};
 use crate::explorer::crossref::ptx::{PtxForm, PtxInstruction, PtxQuery, PtxRow};
 use crate::explorer::crossref::urls;
 use crate::explorer::{self, Error, Explorer, List, Paging, Result};
-use crate::limits;
+
 use crate::web::{App, Page, Pager, Query, render};
 
 pub(super) fn routes() -> Router<App> {
@@ -98,9 +98,8 @@ async fn show(
 ) -> Result<Response> {
     let (_, name) = page.explorer.catalog.ptx().find_name(&typed)?;
     if let Some((_, rest)) = typed.split_once('.').filter(|_| page.parameter("q").is_none()) {
-        let rest: String = rest.chars().take(limits::QUERY_CHARACTERS).collect();
         return Ok(
-            Redirect::to(&with_filters(&page, &explorer::urls::with(&urls::ptx(name), "q", &rest))).into_response()
+            Redirect::to(&with_filters(&page, &explorer::urls::with(&urls::ptx(name), "q", rest))).into_response()
         );
     }
     let paging = paging.or_limit(60);
@@ -139,5 +138,5 @@ pub(in crate::web) async fn instruction(
     Query(paging): Query<Paging>,
 ) -> Result<Json<PtxInstruction>> {
     query.q = query.q.or_else(|| Some(name.split_once('.')?.1.to_owned()));
-    Ok(Json(explorer.ptx_instruction(&name, &query, paging.or_limit(limits::LIST_ITEMS)).await?))
+    Ok(Json(explorer.ptx_instruction(&name, &query, paging.or_limit(u32::MAX)).await?))
 }

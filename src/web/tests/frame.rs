@@ -64,7 +64,7 @@ fn typed_text_stays_text() {
     ] {
         let reply = get(&format!("{url}{text}"));
         assert!(reply.status < 500 && !reply.body.contains("<script>"), "{url}");
-        assert!(reply.headers["content-security-policy"].to_str().unwrap().starts_with("default-src 'self'"));
+        assert!(reply.headers["content-security-policy"].to_str().unwrap().starts_with("default-src 'none'"));
     }
 }
 
@@ -107,6 +107,10 @@ fn the_specification_describes_routes_that_exist_with_schemas_that_resolve() {
         let request = Request::put(path.replace(['{', '}'], "")).body(Body::empty()).unwrap();
         assert_eq!(send(request).status, 405, "{path}");
         assert!(methods.as_object().unwrap().values().all(|operation| operation["summary"].is_string()), "{path}");
+        let operation = methods.as_object().unwrap().values().next().unwrap();
+        let has_example = operation["responses"]["200"]["content"]["application/json"]["example"].is_object();
+        let has_none = ["/objects", "/csv", "/openapi.json", "/descriptions/"].iter().any(|part| path.contains(part));
+        assert!(has_example != has_none && operation["tags"][0].is_string(), "{path}");
     }
     for reference in specification.to_string().split("\"$ref\":\"#").skip(1) {
         let pointer = reference.split('"').next().unwrap();

@@ -1,7 +1,6 @@
 //! Assembly and hex side by side. One side is the user's, and the other is made from it.
 
 use askama::Template;
-use axum::Form;
 use axum::http::Method;
 use axum::response::{IntoResponse, Redirect, Response};
 use serde::Deserialize;
@@ -9,17 +8,16 @@ use serde::Deserialize;
 use super::inspector::Inspector;
 use super::listing::Listing;
 use super::pane::Pane;
-use super::{address, given};
+use super::{Submission, address, given};
 use crate::amdgpu::listing::{Step, steps};
 use crate::amdgpu::program::{Content, statement_in};
 use crate::amdgpu::{LineError, Mode, Program, Target};
 use crate::atlas::Atlas;
-use crate::explorer::code::{self, Candidate, Chosen, Detail, as_bytes, as_dwords};
+use crate::explorer::code::{self, Candidate, Chosen, Detail, Quota, as_bytes, as_dwords};
 use crate::explorer::{Error, Result};
-use crate::input;
-use crate::web::code::{compute, read_as};
-use crate::web::text::counted;
-use crate::web::{Page, render};
+use crate::web::code::read_as;
+use crate::web::{App, Page, render};
+use crate::wording::counted;
 
 /// Tried in turn for assembly when no GPU is chosen.
 const LIKELY_GPUS: [&str; 9] =
@@ -125,12 +123,14 @@ impl Editor {
     }
 }
 
-pub(super) async fn show(mut page: Page, method: Method, host: Host, Form(mut form): Form<Fields>) -> Result<Response> {
-    compute(move || {
-        let explorer = page.explorer.clone();
+pub(super) async fn show(page: Page, method: Method, host: Host, submission: Submission) -> Result<Response> {
+    let answer = submission.answer(move |mut form: Fields, quota| {
+        let (mut page, explorer) = (page.clone(), &page.explorer);
         form.settle();
+        form.check(quota)?;
         let mut answer = Answer::default();
-        let outcome = form.flip(&explorer.atlas).and_then(|()| answer.fill(&explorer.atlas, &mut form, &host.0));
+        let outcome =
+            form.flip(&explorer.atlas, quota).and_then(|()| answer.fill(&explorer.atlas, quota, &mut form, &host.0));
         let url = form.address();
         if let Some(url) = url.as_ref().filter(|_| method == Method::POST && form.live.is_empty()) {
             return Ok(Redirect::to(url).into_response());
@@ -141,23 +141,21 @@ pub(super) async fn show(mut page: Page, method: Method, host: Host, Form(mut fo
         let hex = Pane::new("hex", "7e000301, 01 03 00 7e, or a whole dump", form.hex.clone(), marks("hex"));
         let error_pane = form.side.clone();
         render(&Editor { page, tab: "/workbench", url, asm, hex, error_pane, answer, problem: outcome.err(), form })
-    })
-    .await
+    });
+    answer.await
 }
 
 /// This server as the browser knows it, for the `curl` call.
 pub(super) struct Host(String);
 
-impl<S: Sync> axum::extract::FromRequestParts<S> for Host {
+impl axum::extract::FromRequestParts<App> for Host {
     type Rejection = Error;
 
-    async fn from_request_parts(parts: &mut axum::http::request::Parts, _: &S) -> Result<Self> {
+    async fn from_request_parts(parts: &mut axum::http::request::Parts, app: &App) -> Result<Self> {
         let header = |name| parts.headers.get(name).and_then(|value| value.to_str().ok());
         let scheme = if header("x-forwarded-proto") == Some("https") { "https" } else { "http" };
-        Ok(Self(
-            header("origin")
-                .map_or_else(|| format!("{scheme}://{}", header("host").unwrap_or("localhost:8080")), str::to_owned),
-        ))
+        let asked_for = || format!("{scheme}://{}", header("host").unwrap_or("localhost:8080"));
+        Ok(Self(header("origin").map_or_else(asked_for, str::to_owned) + app.settings().base_path.as_str()))
     }
 }
 
@@ -178,6 +176,15 @@ impl Fields {
         self.line = self.line.filter(|_| self.look.is_none() && self.flip.is_none());
     }
 
+    /// The other side was made from the user's, and will be again.
+    fn check(&mut self, quota: &Quota) -> Result<()> {
+        let (own, other) = if self.side == "hex" { (&self.hex, &mut self.asm) } else { (&self.asm, &mut self.hex) };
+        if quota.check_text(other).is_err() {
+            *other = String::new();
+        }
+        quota.check_text(own)
+    }
+
     fn address(&self) -> Option<String> {
         let (text, at) = (if self.side == "hex" { &self.hex } else { &self.asm }, self.at.to_string());
         let mode = [("gpu", &self.gpu[..]), ("wave", &self.wave), ("features", &self.features), ("as", &self.read_as)];
@@ -188,9 +195,10 @@ impl Fields {
         if self.read_as == "bytes" { as_bytes(bytes) } else { as_dwords(bytes) }
     }
 
-    fn assemble<'a>(&self, atlas: &'a Atlas, mode: &Mode) -> Result<(Chosen<'a>, Program)> {
+    fn assemble<'a>(&self, atlas: &'a Atlas, quota: &Quota, mode: &Mode) -> Result<(Chosen<'a>, Program)> {
         let attempt = |gpu| {
-            code::target(atlas, gpu, mode).map(|target| (target.encode_program_within(&self.asm, code::SERVED), target))
+            let target = code::target(atlas, gpu, mode)?;
+            Ok::<_, Error>((quota.assemble(&target, &self.asm, Detail::default())?, target))
         };
         let named =
             || self.asm.split(".amdgcn_target").nth(1)?.split('"').nth(1).filter(|id| atlas.find_gpu(id).is_ok());
@@ -210,15 +218,16 @@ impl Fields {
 
     /// Flips one bit of the chosen instruction. An instruction that stands on a line of assembly is rewritten
     /// there, so that comments and labels stay; otherwise the bytes become the user's side.
-    fn flip(&mut self, atlas: &Atlas) -> Result<()> {
+    fn flip(&mut self, atlas: &Atlas, quota: &Quota) -> Result<()> {
         let Some(bit) = self.flip else { return Ok(()) };
         let mode = super::mode(&self.wave, &self.features)?;
         let (target, mut program) = if self.side == "asm" {
-            self.assemble(atlas, &mode)?
+            self.assemble(atlas, quota, &mode)?
         } else {
-            let bytes = input::read_text(&self.hex, read_as(&self.read_as)?)?.bytes;
-            code::check_served_size(bytes.len(), Detail::default())?;
-            (code::target_for(atlas, given(&self.gpu), &mode, &bytes)?.0, Program { bytes, ..Program::default() })
+            let bytes = quota.read_text(&self.hex, read_as(&self.read_as)?)?.bytes;
+            let (target, _) = code::target_for(atlas, given(&self.gpu), &mode, &bytes)?;
+            quota.check_code(&target, &bytes, Detail::default())?;
+            (target, Program { bytes, ..Program::default() })
         };
         let position = self.at.saturating_add(bit / 8);
         *program.bytes.get_mut(position).ok_or_else(|| Error::bad_request("There is no such bit."))? ^= 1 << (bit % 8);
@@ -258,10 +267,13 @@ fn exact_text(step: &Step) -> String {
 }
 
 impl Answer {
-    fn fill(&mut self, atlas: &Atlas, form: &mut Fields, host: &str) -> Result<()> {
+    fn fill(&mut self, atlas: &Atlas, quota: &Quota, form: &mut Fields, host: &str) -> Result<()> {
         let mode = super::mode(&form.wave, &form.features)?;
-        let (target, bytes) =
-            if form.side == "asm" { self.encode(atlas, form, &mode)? } else { self.decode(atlas, form, &mode)? };
+        let (target, bytes) = if form.side == "asm" {
+            self.encode(atlas, quota, form, &mode)?
+        } else {
+            self.decode(atlas, quota, form, &mode)?
+        };
         if bytes.is_empty() || !self.errors.is_empty() || bytes.len() > LONGEST_COPIED {
             return Ok(());
         }
@@ -288,8 +300,14 @@ impl Answer {
         Ok(())
     }
 
-    fn encode<'a>(&mut self, atlas: &'a Atlas, form: &mut Fields, mode: &Mode) -> Result<(Chosen<'a>, Vec<u8>)> {
-        let (target, program) = form.assemble(atlas, mode)?;
+    fn encode<'a>(
+        &mut self,
+        atlas: &'a Atlas,
+        quota: &Quota,
+        form: &mut Fields,
+        mode: &Mode,
+    ) -> Result<(Chosen<'a>, Vec<u8>)> {
+        let (target, program) = form.assemble(atlas, quota, mode)?;
         let mut lines = vec![String::new(); form.asm.split('\n').count()];
         let mut last = 0;
         for piece in &program.pieces {
@@ -321,12 +339,18 @@ impl Answer {
         Ok((target, program.bytes))
     }
 
-    fn decode<'a>(&mut self, atlas: &'a Atlas, form: &mut Fields, mode: &Mode) -> Result<(Chosen<'a>, Vec<u8>)> {
-        let pasted = input::read_text(&form.hex, read_as(&form.read_as)?)
-            .inspect_err(|error| self.errors.push(error.clone().into()))?;
-        code::check_served_size(pasted.bytes.len(), Detail::default())?;
+    fn decode<'a>(
+        &mut self,
+        atlas: &'a Atlas,
+        quota: &Quota,
+        form: &mut Fields,
+        mode: &Mode,
+    ) -> Result<(Chosen<'a>, Vec<u8>)> {
+        let pasted = quota.read_text(&form.hex, read_as(&form.read_as)?);
+        let pasted = pasted.inspect_err(|error| self.errors.clone_from(&error.errors))?;
         let gpu = given(&form.gpu).or(pasted.bytes.is_empty().then_some(LIKELY_GPUS[1]));
         let (target, guess) = code::target_for(atlas, gpu, mode, &pasted.bytes)?;
+        quota.check_code(&target, &pasted.bytes, Detail::default())?;
         form.asm = steps(&target, &pasted.bytes).map(|step| exact_text(&step)).collect::<Vec<_>>().join("\n");
         self.show(atlas, &target, mode, form, || (1..).zip(steps(&target, &pasted.bytes)));
         if !pasted.bytes.is_empty() {

@@ -2,8 +2,9 @@
 
 use askama::Template;
 use axum::body::Bytes;
-use axum::extract::Multipart;
-use axum::response::{IntoResponse, Response};
+use axum::extract::{DefaultBodyLimit, FromRequest, Multipart, Request, State};
+use axum::response::Response;
+use tokio::runtime::Handle;
 
 use super::given;
 use super::inspector::Inspector;
@@ -11,13 +12,12 @@ use super::listing::Listing;
 use crate::amdgpu::listing::steps;
 use crate::amdgpu::{LineError, Mode, Target};
 use crate::atlas::Atlas;
-use crate::explorer::code::{self, Detail, Kernel, Selection, Share};
+use crate::explorer::code::{self, Detail, Kernel, Quota, Share};
 use crate::explorer::{Error, Result};
 use crate::input::{self, CodeObject, Function};
-use crate::limits::UPLOAD_INFLATED_BYTES;
-use crate::web::code::compute;
-use crate::web::text::grouped;
-use crate::web::{Page, render};
+use crate::web::server::Expected;
+use crate::web::{App, Page, render};
+use crate::wording::grouped;
 
 const ROWS_FOR_EACH_TARGET: usize = 500;
 const MOST_TARGETS: usize = 100;
@@ -82,18 +82,17 @@ impl FilePage {
         }
     }
 
-    fn read(&mut self, atlas: &Atlas) -> Result<()> {
-        let (file, mode) = (self.form.file.clone(), super::mode(&self.form.wave, "")?);
+    fn read(&mut self, atlas: &Atlas, quota: &Quota) -> Result<()> {
+        let (file, mode) = (std::mem::take(&mut self.form.file), super::mode(&self.form.wave, "")?);
         self.page.choose(atlas.find_optional_gpu(given(&self.form.gpu))?);
         if !input::is_object_file(&file) {
-            return self.read_plain_code(atlas, &file, &mode);
+            return self.read_plain_code(atlas, quota, &file, &mode);
         }
         let kernel = given(&self.form.kernel).map(str::to_owned);
-        let selection =
-            Selection::new(&atlas.catalog, &file, UPLOAD_INFLATED_BYTES, given(&self.form.gpu), kernel.as_deref())?;
+        let selection = quota.select(&atlas.catalog, &file, given(&self.form.gpu), kernel.as_deref())?;
         let each_function = |visit: &mut dyn FnMut(usize, &CodeObject, &Function) -> Result<()>| {
             let mut positions = 0..;
-            input::read_objects_within(&file, UPLOAD_INFLATED_BYTES, |object| {
+            input::read_objects_within(&file, quota.max_inflated(), |object| {
                 let functions = object.functions.iter().zip(positions.by_ref());
                 let mut wanted =
                     functions.filter(|(function, _)| selection.has_object(&object) && selection.has_function(function));
@@ -113,7 +112,7 @@ impl FilePage {
             if pick == Some(position) {
                 let target = selection.target(object, function, &mode)?;
                 self.notes.clone_from(&object.notes);
-                self.open = Some(Open::of_function(atlas, &target, object, function)?);
+                self.open = Some(Open::of_function(atlas, quota, &target, object, function)?);
             }
             Ok(())
         })
@@ -152,20 +151,19 @@ impl FilePage {
         Ok(())
     }
 
-    fn read_plain_code(&mut self, atlas: &Atlas, file: &[u8], mode: &Mode) -> Result<()> {
-        let code = input::read_file(file, None)?;
-        code::check_served_size(code.bytes.len(), Detail::default())?;
+    fn read_plain_code(&mut self, atlas: &Atlas, quota: &Quota, file: &[u8], mode: &Mode) -> Result<()> {
+        let code = quota.read_file(file)?;
         let (target, guess) = code::target_for(atlas, given(&self.form.gpu), mode, &code.bytes)?;
         self.notes = [format!("The file was read as {}.", code.read_as)].into_iter().chain(code.notes).collect();
         self.notes.extend(guess.map(|guess| guess.verdict()));
-        self.open = Some(Open::new(atlas, &target, self.form.file_name.clone(), &code.bytes, 0)?);
+        self.open = Some(Open::new(atlas, quota, &target, self.form.file_name.clone(), &code.bytes, 0)?);
         Ok(())
     }
 }
 
 impl Open {
-    fn new(atlas: &Atlas, target: &Target, name: String, code: &[u8], address: u64) -> Result<Self> {
-        code::check_served_size(code.len(), Detail::default())?;
+    fn new(atlas: &Atlas, quota: &Quota, target: &Target, name: String, code: &[u8], address: u64) -> Result<Self> {
+        quota.check_code(target, code, Detail::default())?;
         let mode = code::mode(Some(target.wave()), "");
         let listing = Listing::new(target, &mode, steps(target, code).map(|step| (None, step)), address);
         let figures = vec![
@@ -178,9 +176,29 @@ impl Open {
         Ok(Self { name, figures, mix: code::instruction_mix(target, code), listing, inspector })
     }
 
-    fn of_function(atlas: &Atlas, target: &Target, object: &CodeObject, function: &Function) -> Result<Self> {
+    /// Each share of the mix as its hue, start and width, in percent. The rarest kind still shows.
+    fn bars(&self) -> Vec<(usize, f64, f64)> {
+        const LEAST: f64 = 0.3;
+        const GAP: f64 = 0.2;
+        let shared = 100.0 + GAP - (LEAST + GAP) * self.mix.len() as f64;
+        let mut end = -GAP;
+        let bar = |share: &Share| {
+            let width = LEAST + shared * share.count as f64 / self.listing.len() as f64;
+            end += GAP + width;
+            (share.hue, end - width, width)
+        };
+        self.mix.iter().map(bar).collect()
+    }
+
+    fn of_function(
+        atlas: &Atlas,
+        quota: &Quota,
+        target: &Target,
+        object: &CodeObject,
+        function: &Function,
+    ) -> Result<Self> {
         let kernel = Kernel::new(function);
-        let mut open = Self::new(atlas, target, kernel.demangled, function.code, function.address)?;
+        let mut open = Self::new(atlas, quota, target, kernel.demangled, function.code, function.address)?;
         let if_any = |figure: Option<u64>| figure.filter(|&figure| figure > 0);
         let figures = [
             ("VGPRs", kernel.vgprs),
@@ -204,26 +222,38 @@ pub(super) async fn empty(mut page: Page) -> Result<Response> {
     render(&FilePage::new(page, Fields::default()))
 }
 
-pub(super) async fn open(page: Page, mut parts: Multipart) -> std::result::Result<Response, Response> {
-    let mut form = Fields::default();
-    while let Some(part) = parts.next_field().await.map_err(IntoResponse::into_response)? {
-        let (name, file_name) = (part.name().unwrap_or_default().to_owned(), part.file_name().map(str::to_owned));
-        let contents = part.bytes().await.map_err(IntoResponse::into_response)?;
-        let text = || String::from_utf8_lossy(&contents).into_owned();
-        match name.as_str() {
-            "file" => (form.file, form.file_name) = (contents, file_name.unwrap_or_default()),
-            "gpu" => form.gpu = text(),
-            "wave" => form.wave = text(),
-            "kernel" => form.kernel = text(),
-            "pick" => form.pick = text(),
-            _ => {}
+pub(super) async fn open(State(app): State<App>, page: Page, mut request: Request) -> Result<Response> {
+    DefaultBodyLimit::disable().apply(&mut request);
+    let (head, body) = request.into_parts();
+    let jobs = &app.shared.jobs;
+    jobs.run(jobs.receive(body, Expected::FileInForm).await?, move |body, quota| {
+        let form = Handle::current().block_on(Fields::read(Request::from_parts(head.clone(), body.into())))?;
+        let mut answer = FilePage::new(page.clone(), form);
+        answer.problem = answer.read(&page.explorer.atlas, quota).err();
+        render(&answer)
+    })
+    .await
+}
+
+impl Fields {
+    async fn read(request: Request) -> Result<Self> {
+        /// Of a field that is no file. Pages show these again.
+        const LONGEST_FIELD: usize = 16 << 10;
+        let mut parts = Multipart::from_request(request, &()).await.map_err(Error::bad_request)?;
+        let mut form = Self::default();
+        while let Some(part) = parts.next_field().await.map_err(Error::bad_request)? {
+            let (name, file_name) = (part.name().unwrap_or_default().to_owned(), part.file_name().map(str::to_owned));
+            let contents = part.bytes().await.map_err(Error::bad_request)?;
+            let text = |bytes: &[u8]| String::from_utf8_lossy(&bytes[..bytes.len().min(LONGEST_FIELD)]).into_owned();
+            match name.as_str() {
+                "file" => (form.file, form.file_name) = (contents, text(file_name.unwrap_or_default().as_bytes())),
+                "gpu" => form.gpu = text(&contents),
+                "wave" => form.wave = text(&contents),
+                "kernel" => form.kernel = text(&contents),
+                "pick" => form.pick = text(&contents),
+                _ => {}
+            }
         }
+        Ok(form)
     }
-    let answer = compute(move || {
-        let explorer = page.explorer.clone();
-        let mut page = FilePage::new(page, form);
-        page.problem = page.read(&explorer.atlas).err();
-        render(&page)
-    });
-    answer.await.map_err(IntoResponse::into_response)
 }

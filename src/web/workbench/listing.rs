@@ -1,4 +1,4 @@
-//! A listing with labels, branch arrows and linked mnemonics. It may have 200,000 rows, so each is few elements.
+//! A listing with labels, branch arrows and linked mnemonics. It may have 500,000 rows, so each is few elements.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::{self, Display, Formatter};
@@ -11,7 +11,9 @@ use crate::amdgpu::{Mode, Target};
 use crate::explorer::{code, urls};
 use crate::web::bits::Escaped;
 
-const ROWS_IN_BLOCK: usize = 128;
+/// The style sheet knows these two as well.
+const LINES_IN_BLOCK: usize = 128;
+const LINE_HEIGHT: usize = 21;
 const LANES: usize = 6;
 /// Each row of a shorter listing has a button that chooses it without a script; buttons make long pages slow.
 const MOST_BUTTONS: usize = 2000;
@@ -171,27 +173,34 @@ impl Display for Listing {
         let columns = self.rows.iter().map(|row| row.text.len().max(width) + row.dwords.len()).max().unwrap_or(0) + 12;
         write!(
             out,
-            "<div class=\"listing\" tabindex=\"0\" role=\"group\" aria-label=\"Listing\" data-inspect=\"/workbench/instruction?{}{}\" \
-             style=\"--lanes:{lanes};--columns:{columns}\"><div>",
+            "<div class=\"listing lanes{lanes}\" tabindex=\"0\" role=\"group\" aria-label=\"Listing\" \
+             data-inspect=\"/workbench/instruction?{}{}\"><div><div class=\"ruler\">{:columns$}</div><section>",
             Escaped(&self.query),
             if self.rows.iter().all(|row| row.line.is_some()) { "&amp;flippable=1" } else { "" },
+            "",
         )?;
-        for block in self.rows.chunks(ROWS_IN_BLOCK) {
-            let labels = block.iter().filter(|row| self.labels.contains_key(&row.offset)).count();
-            write!(out, "<section style=\"--rows:{}\">", block.len() + labels)?;
-            for row in block {
-                if let Some(label) = self.labels.get(&row.offset) {
-                    write!(out, "<div id=\"o{:x}\">{}:</div>", row.offset, Escaped(label))?;
-                }
-                self.write_row(out, row, width)?;
+        let mut lines = 0;
+        let mut start_line = |out: &mut Formatter| {
+            lines += 1;
+            out.write_str(if lines > 1 && lines % LINES_IN_BLOCK == 1 { "</section><section>" } else { "" })
+        };
+        for row in &self.rows {
+            if let Some(label) = self.labels.get(&row.offset) {
+                start_line(out)?;
+                write!(out, "<div id=\"o{:x}\">{}:</div>", row.offset, Escaped(label))?;
             }
-            out.write_str("</section>")?;
+            start_line(out)?;
+            self.write_row(out, row, width)?;
         }
+        out.write_str("</section><svg aria-hidden=\"true\">")?;
         for (from, to, lane) in arrows {
-            let (class, top, rows) = (if to < from { " back" } else { "" }, from.min(to), from.abs_diff(to));
-            write!(out, "<b class=\"arrow{class}\" style=\"--top:{top};--rows:{rows};--lane:{lane}\"></b>")?;
+            let (class, turn, sweep) = if to < from { (" back", -4, 1) } else { ("", 4, 0) };
+            let [from, to] = [from, to].map(|line| (line * LINE_HEIGHT + LINE_HEIGHT / 2) as i64);
+            let (corner, bend) = (3 + 7 * lane, format!("a4 4 0 0 {sweep}"));
+            let line = format!("M0 {from}.5H-{corner}.5{bend} -4 {turn}V{}.5{bend} 4 {turn}H3", to - turn);
+            write!(out, "<path class=\"arrow{class}\" d=\"{line}m-4 -3l4 3l-4 3\"/>")?;
         }
-        out.write_str("</div></div>")
+        out.write_str("</svg></div></div>")
     }
 }
 

@@ -10,23 +10,61 @@ mod port;
 mod tests;
 
 use axum::Router;
+use axum::extract::{FromRequest, Request};
+use axum::http::Method;
+use axum::response::Response;
 use axum::routing::get;
+use serde::de::DeserializeOwned;
 
 use super::App;
-use super::code::limited;
+use super::server::{Expected, Received};
 use crate::amdgpu::Mode;
-use crate::explorer::{Error, Result, code, urls};
-use crate::limits::{REQUEST_TEXT_BYTES, UPLOAD_BYTES};
+use crate::explorer::code::{self, Quota};
+use crate::explorer::{Error, Result, urls};
 
 /// Proxies commonly refuse addresses of 8 KB.
 const LONGEST_ADDRESS: usize = 7000;
 
 pub(super) fn routes() -> Router<App> {
     Router::new()
-        .route("/workbench", limited(get(editor::show).post(editor::show), 2 * REQUEST_TEXT_BYTES))
-        .route("/workbench/port", limited(get(port::show).post(port::show), 2 * REQUEST_TEXT_BYTES))
-        .route("/workbench/file", limited(get(file::empty).post(file::open), UPLOAD_BYTES + (1 << 20)))
+        .route("/workbench", get(editor::show).post(editor::show))
+        .route("/workbench/port", get(port::show).post(port::show))
+        .route("/workbench/file", get(file::empty).post(file::open))
         .route("/workbench/instruction", get(inspector::show))
+}
+
+/// A form's fields, from the address or from the body, still encoded: megabytes of them take a while to read.
+struct Submission {
+    app: App,
+    fields: Received,
+}
+
+impl FromRequest<App> for Submission {
+    type Rejection = Error;
+
+    async fn from_request(request: Request, app: &App) -> Result<Self> {
+        let fields = match *request.method() {
+            Method::GET => request.uri().query().unwrap_or_default().to_owned().into(),
+            _ => request.into_body(),
+        };
+        Ok(Self { fields: app.shared.jobs.receive(fields, Expected::Form).await?, app: app.clone() })
+    }
+}
+
+impl Submission {
+    async fn answer<Fields: DeserializeOwned>(
+        self,
+        work: impl Fn(Fields, &Quota) -> Result<Response> + Send + Sync + 'static,
+    ) -> Result<Response> {
+        let unreadable = |cause| Error::bad_request(format!("The form cannot be read: {cause}."));
+        let jobs = &self.app.shared.jobs;
+        jobs.run(self.fields, move |body, quota| {
+            let fields = serde_urlencoded::from_bytes(&body).map_err(unreadable)?;
+            drop(body);
+            work(fields, quota)
+        })
+        .await
+    }
 }
 
 fn mode(wave: &str, features: &str) -> Result<Mode> {

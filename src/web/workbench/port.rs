@@ -1,18 +1,16 @@
 //! The port check's page.
 
 use askama::Template;
-use axum::Form;
 use axum::http::Method;
 use axum::response::{IntoResponse, Redirect, Response};
 use serde::Deserialize;
 
 use super::pane::Pane;
-use super::{address, given};
+use super::{Submission, address, given};
 use crate::amdgpu::LineError;
 use crate::atlas::Atlas;
-use crate::explorer::code::{self, PortItem, Ported};
+use crate::explorer::code::{self, Detail, PortItem, Ported, Quota};
 use crate::explorer::{Error, Result};
-use crate::web::code::compute;
 use crate::web::{Page, render};
 
 const PATH: &str = "/workbench/port";
@@ -60,8 +58,9 @@ impl PortPage<'_> {
     }
 }
 
-pub(super) async fn show(page: Page, method: Method, Form(mut form): Form<Fields>) -> Result<Response> {
-    compute(move || {
+pub(super) async fn show(page: Page, method: Method, submission: Submission) -> Result<Response> {
+    let answer = submission.answer(move |mut form: Fields, quota| {
+        quota.check_text(&form.source)?;
         let (explorer, mut errors) = (page.explorer.clone(), Vec::new());
         form.source = form.source.trim_start_matches('\u{feff}').replace("\r\n", "\n");
         form.from = given(&form.from).or(page.gpu.as_deref()).unwrap_or("gfx90a").to_owned();
@@ -71,13 +70,13 @@ pub(super) async fn show(page: Page, method: Method, Form(mut form): Form<Fields
         if let Some(url) = url.as_ref().filter(|_| method == Method::POST && form.live.is_empty()) {
             return Ok(Redirect::to(url).into_response());
         }
-        let outcome = check(&explorer.atlas, &mut form, &mut errors);
+        let outcome = check(&explorer.atlas, quota, &mut form, &mut errors);
         let report = outcome.as_ref().ok().filter(|report| report.total > 0);
         let items = report.iter().flat_map(|report| &report.items);
         let needs_change = |item: &&PortItem| item.replacement.is_some() || item.reason.is_some();
         let all_fit = report.is_none_or(|report| report.total <= MOST_ROWS);
         render(&PortPage {
-            page,
+            page: page.clone(),
             tab: PATH,
             url,
             source: Pane::new("source", "v_add_u32 v0, vcc, v1, v2", form.source.clone(), &errors),
@@ -89,15 +88,15 @@ pub(super) async fn show(page: Page, method: Method, Form(mut form): Form<Fields
             ported: report.map(|report| report.applied_to(&form.source)).unwrap_or_default(),
             form: &form,
         })
-    })
-    .await
+    });
+    answer.await
 }
 
-fn check(atlas: &Atlas, form: &mut Fields, errors: &mut Vec<LineError>) -> Result<Ported> {
+fn check(atlas: &Atlas, quota: &Quota, form: &mut Fields, errors: &mut Vec<LineError>) -> Result<Ported> {
     let mode = super::mode(&form.wave, "")?;
     let (from, to) = (code::target(atlas, &form.from, &mode)?, code::target(atlas, &form.to, &mode)?);
     (form.from, form.to) = (from.gpu().to_owned(), to.gpu().to_owned());
-    let program = from.encode_program_within(&form.source, code::SERVED);
+    let program = quota.assemble(&from, &form.source, Detail::default())?;
     errors.clone_from(&program.errors);
     // The good lines are still worth checking while the user types.
     Ok(code::port(atlas, &from, &to, &form.source, &program))

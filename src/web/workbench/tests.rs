@@ -2,7 +2,7 @@ use axum::http::Request;
 use axum::http::header::CONTENT_TYPE;
 
 use crate::input::samples::{END, Sample};
-use crate::web::testing::{Reply, get, send};
+use crate::web::testing::{Reply, file_form, get, send};
 
 fn submit(fields: &[(&str, &str)]) -> Reply {
     let request = Request::post("/workbench").header(CONTENT_TYPE, "application/x-www-form-urlencoded");
@@ -55,18 +55,7 @@ fn every_example_opens_with_an_answer() {
 #[test]
 fn a_file_lists_its_kernels_and_opens_the_one_that_is_picked() {
     let file = Sample::new(0x4c).kernel("<b>", &END, 64).kernel("spin", &[0xff, 0xff, 0x82, 0xbf], 64).bytes();
-    let open = |pick: &str| {
-        let part =
-            |name: &str| format!("\r\n--cut\r\nContent-Disposition: form-data; name=\"{name}\"\r\n\r\n").into_bytes();
-        let body = [part("pick"), pick.into(), part("file"), file.clone(), "\r\n--cut--\r\n".into()].concat();
-        send(
-            Request::post("/workbench/file")
-                .header(CONTENT_TYPE, "multipart/form-data; boundary=cut")
-                .body(body.into())
-                .unwrap(),
-        )
-        .body
-    };
+    let open = |pick: &str| send(file_form(&[("pick", pick.as_bytes()), ("file", &file)])).body;
     assert!(open("").contains("value=\"0\">&#60;b&#62;</button>"), "{}", open(""));
     let kernel = open("1");
     for part in

@@ -3,6 +3,12 @@
 // cargo-fuzz sets `fuzzing`.
 #![allow(unexpected_cfgs)]
 
+#[cfg(feature = "app")]
+mod server;
+
+#[cfg(feature = "app")]
+pub(crate) use self::server::{Limits, seconds};
+
 /// A text that is searched for hex.
 pub(crate) const MAX_PASTE_BYTES: usize = 64 << 20;
 /// The code that a paste's repeat marks may expand to.
@@ -26,16 +32,8 @@ pub(crate) const MACRO_PARAMETERS: usize = 256;
 pub(crate) const SYMBOL_DEPTH: usize = 16;
 /// The code that is read on every GPU to tell which one it is for.
 pub(crate) const IDENTIFY_BYTES: usize = 32 << 10;
-/// A request that carries assembly or hex, and what its macros may expand to.
-pub(crate) const REQUEST_TEXT_BYTES: usize = 8 << 20;
-/// The code in one answer of the server, and with every bit explained.
-pub(crate) const REQUEST_CODE_BYTES: usize = 1 << 20;
-pub(crate) const EXPLAINED_CODE_BYTES: usize = 64 << 10;
-/// An uploaded file, and what all of its compressed bundles may inflate to.
-pub(crate) const UPLOAD_BYTES: usize = 128 << 20;
-pub(crate) const UPLOAD_INFLATED_BYTES: u64 = 256 << 20;
-/// The functions in an uploaded file.
-pub(crate) const UPLOAD_FUNCTIONS: usize = 50_000;
+/// The functions in one code object.
+pub(crate) const OBJECT_FUNCTIONS: usize = 250_000;
 
 /// The files that are read from an LLVM tree or tarball, and the size of each.
 pub(crate) const SOURCE_FILES: usize = 256;
@@ -59,10 +57,6 @@ pub(crate) const AMD_XML_BYTES: u64 = 256 << 20;
 /// The names of XML elements within each other, joined.
 pub(crate) const XML_PATH_BYTES: usize = 4096;
 
-/// Items in one page of a list.
-pub(crate) const LIST_ITEMS: u32 = 5000;
-/// Characters in the box.
-pub(crate) const QUERY_CHARACTERS: usize = 2000;
 /// Words of a search that are looked up; later ones are passed over.
 pub(crate) const QUERY_WORDS: usize = 12;
 /// How far a search can be paged.

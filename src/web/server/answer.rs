@@ -1,0 +1,98 @@
+//! A response whose body is whole and in memory, as every route's is.
+
+use std::io::Read;
+
+use axum::body::{Bytes, to_bytes};
+use axum::http::header::{CONTENT_ENCODING, CONTENT_LENGTH, CONTENT_TYPE, ETAG, LOCATION, VARY};
+use axum::http::response::Parts;
+use axum::http::{HeaderValue, StatusCode};
+use axum::response::Response;
+use flate2::Compression;
+use flate2::bufread::{GzDecoder, GzEncoder};
+
+use super::base_path::{BasePath, HasBasePath};
+use super::jobs::Turn;
+use crate::explorer::{Error, Result};
+use crate::limits::Limits;
+
+/// A shorter body fits in one packet as it is.
+const SHORTEST_COMPRESSED: usize = 1024;
+
+#[derive(Clone)]
+pub(super) struct Answer {
+    pub head: Parts,
+    pub body: Bytes,
+}
+
+impl Answer {
+    pub async fn of(response: Response) -> Result<Self> {
+        let (mut head, body) = response.into_parts();
+        head.headers.remove(CONTENT_LENGTH);
+        let mut answer = Self { head, body: to_bytes(body, usize::MAX).await.map_err(Error::internal)? };
+        if answer.is_compressible() {
+            answer.head.headers.append(VARY, HeaderValue::from_static("accept-encoding"));
+        }
+        Ok(answer)
+    }
+
+    fn content_type(&self) -> &str {
+        self.head.headers.get(CONTENT_TYPE).and_then(|kind| kind.to_str().ok()).unwrap_or_default()
+    }
+
+    fn is_compressible(&self) -> bool {
+        self.body.len() >= SHORTEST_COMPRESSED && !self.content_type().starts_with("font/")
+    }
+
+    /// Whether it is the same for everyone, and small enough to be unpacked on the server's own threads.
+    pub fn is_worth_keeping(&self) -> bool {
+        let headers = &self.head.headers;
+        let is_small = self.body.len() <= Limits::SMALL_ANSWER_BYTES && !headers.contains_key(CONTENT_ENCODING);
+        is_small && headers.contains_key(ETAG)
+    }
+
+    /// Lets the next job start.
+    pub fn without_turn(mut self) -> Self {
+        self.head.extensions.remove::<Turn>();
+        self
+    }
+
+    pub fn under(mut self, base_path: &BasePath) -> Result<Self> {
+        if self.head.extensions.get::<HasBasePath>().is_some() {
+            return Ok(self);
+        }
+        if let Some(location) = self.head.headers.get_mut(LOCATION) {
+            let moved = [base_path.as_str().as_bytes(), location.as_bytes()].concat();
+            *location = moved.try_into().map_err(Error::internal)?;
+        }
+        if let Some(body) = base_path.apply(self.content_type(), &self.body) {
+            self.body = body.into();
+        }
+        Ok(self)
+    }
+
+    /// The same answer with gzip, where that pays, or without.
+    pub fn compressed(mut self, with_gzip: bool) -> Result<Self> {
+        let (headers, mut body) = (&self.head.headers, Vec::new());
+        if with_gzip == headers.contains_key(CONTENT_ENCODING) || with_gzip && !self.is_compressible() {
+            return Ok(self);
+        } else if with_gzip {
+            GzEncoder::new(&self.body[..], Compression::fast()).read_to_end(&mut body).map_err(Error::internal)?;
+            body.shrink_to_fit();
+            self.head.headers.insert(CONTENT_ENCODING, HeaderValue::from_static("gzip"));
+        } else {
+            GzDecoder::new(&self.body[..]).read_to_end(&mut body).map_err(Error::internal)?;
+            self.head.headers.remove(CONTENT_ENCODING);
+        }
+        Ok(Self { body: body.into(), ..self })
+    }
+
+    pub fn not_modified(mut self) -> Self {
+        self.head.status = StatusCode::NOT_MODIFIED;
+        self.head.headers.remove(CONTENT_ENCODING);
+        Self { body: Bytes::new(), ..self }
+    }
+
+    pub fn into_response(self) -> Response {
+        Response::from_parts(self.head, self.body.into())
+    }
+}

@@ -1,0 +1,80 @@
+//! What a request's address and headers ask for, read before any route sees it.
+
+use axum::extract::Request;
+use axum::http::header::{ACCEPT, ACCEPT_ENCODING, IF_NONE_MATCH};
+use axum::http::{HeaderValue, Method, Uri};
+use percent_encoding::percent_decode_str;
+
+use super::base_path::BasePath;
+use crate::explorer::{Error, ErrorKind, Result};
+use crate::limits::Limits;
+use crate::web::page::parameters;
+use crate::wording::grouped;
+
+pub(super) struct Asked {
+    /// Without the base path.
+    pub uri: Uri,
+    pub is_get: bool,
+    pub takes_gzip: bool,
+    /// Whether an error is wanted as problem+json and not as a page.
+    pub wants_json: bool,
+    known_tags: Option<HeaderValue>,
+}
+
+impl Asked {
+    /// Also makes the request what the routes expect.
+    pub fn from(request: &mut Request, base_path: &BasePath) -> Self {
+        if let Some(uri) = base_path.strip(request.uri()) {
+            *request.uri_mut() = uri;
+        }
+        // hyper leaves the body out, and the headers are then those of a GET.
+        if request.method() == Method::HEAD {
+            *request.method_mut() = Method::GET;
+        }
+        let header = |name| request.headers().get(name).and_then(|value| value.to_str().ok()).unwrap_or_default();
+        let is_gzip = |coding: &str| {
+            let (name, weight) = coding.split_once(';').unwrap_or((coding, "1"));
+            name.trim().eq_ignore_ascii_case("gzip") && weight.contains(|c| matches!(c, '1'..='9'))
+        };
+        Self {
+            uri: request.uri().clone(),
+            is_get: request.method() == Method::GET,
+            takes_gzip: header(ACCEPT_ENCODING).split(',').any(is_gzip),
+            wants_json: request.uri().path().starts_with("/api/")
+                || header(ACCEPT).contains("json") && !header(ACCEPT).contains("html"),
+            known_tags: request.headers().get(IF_NONE_MATCH).cloned(),
+        }
+    }
+
+    /// Whether the client has the answer with this tag already. Proxies may make a tag weak or strong.
+    pub fn knows(&self, tag: &HeaderValue) -> bool {
+        let bare = |tag: &str| tag.trim().trim_start_matches("W/").to_owned();
+        let known = self.known_tags.iter().flat_map(|tags| tags.to_str()).flat_map(|tags| tags.split(','));
+        known.map(bare).any(|known| known == "*" || tag.to_str().is_ok_and(|tag| known == bare(tag)))
+    }
+
+    /// The workbench keeps its user's code in the address.
+    pub fn holds_code(&self) -> bool {
+        self.uri.path().starts_with("/workbench")
+    }
+
+    /// Refuses an address that asks for too much, and gives the size of the page that it asks for, if any.
+    pub fn check(&self, limits: &Limits) -> Result<usize> {
+        let refuse = |what, flag| Error { kind: ErrorKind::Unprocessable, ..Error::past_limit(what, flag) };
+        let (path, parameters) = (self.uri.path(), parameters(&self.uri));
+        let is_long = |text: &str| text.len() > limits.max_query && text.chars().count() > limits.max_query;
+        let has_long_name = path.len() > limits.max_query
+            && path.split('/').any(|name| is_long(&percent_decode_str(name).decode_utf8_lossy()));
+        if has_long_name || !self.holds_code() && parameters.iter().any(|(_, value)| is_long(value)) {
+            let most = grouped(limits.max_query);
+            return Err(refuse(format!("A search, a filter or a name has more than {most} characters"), "max-query"));
+        }
+        let sizes = parameters.iter().filter(|(key, _)| key == "limit").filter_map(|(_, size)| size.parse().ok());
+        let size = sizes.max().unwrap_or(0);
+        if size > limits.max_page_size {
+            let most = grouped(limits.max_page_size);
+            return Err(refuse(format!("`limit` asks for more than {most} items in one page"), "max-page-size"));
+        }
+        Ok(size)
+    }
+}

@@ -1,0 +1,221 @@
+use std::sync::Mutex;
+
+use axum::body::{Body, Bytes};
+use axum::http::Request;
+use axum::response::IntoResponse;
+use clap::Parser;
+use http_body_util::{BodyExt, Full};
+use serde_json::json;
+
+use super::{submit, upload};
+use crate::input::samples::{END, Sample, bundle, compressed};
+use crate::limits::Limits;
+use crate::web::server::{Expected, Settings};
+use crate::web::testing::{Reply, Site, block_on, file_form, get, post};
+
+#[track_caller]
+fn assert_refused(reply: &Reply, status: u16, says: &str) {
+    assert!(reply.status == status && reply.json()["detail"].as_str().unwrap().contains(says), "{:.500}", reply.body);
+    assert_eq!(reply.headers["content-type"], "application/problem+json");
+}
+
+fn nops(count: usize) -> String {
+    format!(".rept {count}\ns_nop 0\n.endr")
+}
+
+fn encode(site: &Site, source: &str) -> Reply {
+    site.post("/api/v1/encode", json!({ "gpu": "gfx942", "source": source }))
+}
+
+#[test]
+fn text_is_taken_up_to_its_limit_on_every_route() {
+    let site = Site::with("--max-text 100KiB");
+    for (route, key, start) in [
+        ("encode", "source", "s_nop 0"),
+        ("port", "source", "s_nop 0"),
+        ("decode", "input", "bf800000"),
+        ("identify", "input", "bf800000"),
+    ] {
+        let with = |length: usize| {
+            let text = start.to_owned() + &" ".repeat(length - start.len());
+            site.post(
+                &format!("/api/v1/{route}"),
+                json!({ "gpu": "gfx942", "from": "gfx900", "to": "gfx942", key: text }),
+            )
+        };
+        assert_eq!(with(100 << 10).status, 200);
+        assert_refused(&with((100 << 10) + 1), 413, "longer than 100 KiB, which is this server's limit (`--max-text`)");
+        assert_refused(&with(200 << 10), 413, "too large for a text of 100 KiB");
+    }
+    let long = "s".repeat(101 << 10);
+    for (url, key) in [("/workbench", "asm"), ("/workbench", "hex"), ("/workbench/port", "source")] {
+        let page = submit(&site, url, &[(key, &long)]);
+        assert!(page.status == 413 && page.body.contains("--max-text"), "{url} {key}");
+    }
+}
+
+#[test]
+fn a_text_may_not_be_all_short_lines_or_words() {
+    let lines = post("/api/v1/encode", json!({ "gpu": "gfx942", "source": "\n".repeat((1 << 20) + 1) }));
+    assert_refused(&lines, 413, "more than 1,048,576 lines");
+    let words = post("/api/v1/decode", json!({ "input": "x ".repeat((4 << 20) + 1) }));
+    assert_refused(&words, 413, "more than 4,194,304 words");
+}
+
+#[test]
+fn uploads_have_caps_on_size_inflation_and_functions() {
+    let object =
+        |kernels: usize| (0..kernels).fold(Sample::new(0x4c), |it, n| it.kernel(&format!("k{n}"), &END, 64)).bytes();
+    let plain = bundle(&[("hipv4-amdgcn-amd-amdhsa--gfx942", &object(2))]);
+    let site = Site::with(&format!("--max-upload 100KiB --max-functions 2 --max-inflated {}", plain.len()));
+    let objects = |file: Vec<u8>| upload(&site, "/api/v1/objects", file);
+    let padded = |length: usize| [plain.clone(), vec![0; length - plain.len()]].concat();
+
+    assert_eq!(objects(padded(100 << 10)).status, 200);
+    assert_refused(
+        &objects(padded((100 << 10) + 1)),
+        413,
+        "larger than 100 KiB, which is this server's limit (`--max-upload`)",
+    );
+    assert!(site.send(file_form(&[("file", &padded(100 << 10))])).body.contains("k1</button>"));
+    assert!(site.send(file_form(&[("file", &padded((100 << 10) + 1))])).body.contains("--max-upload"));
+    assert_eq!(site.send(file_form(&[("file", &padded(200 << 10))])).status, 413);
+
+    let packed = compressed(3, &plain, plain.len() as u64);
+    assert_eq!(objects(packed.clone()).status, 200);
+    assert_refused(&objects(packed.repeat(2)), 413, "--max-inflated");
+    assert_refused(&objects(object(3)), 413, "more than 2 functions");
+}
+
+#[test]
+fn a_body_of_unknown_length_is_held_to_the_limit_too() {
+    let site = Site::with("--max-upload 100KiB");
+    // Mapping a body's frames hides its length.
+    let chunked = |length| Body::new(Full::<Bytes>::from(vec![0; length]).map_frame(|frame| frame));
+    assert_refused(&upload(&site, "/api/v1/objects", chunked(100 << 10)), 422, "not a code object");
+    assert_refused(&upload(&site, "/api/v1/objects", chunked((100 << 10) + 1)), 413, "--max-upload");
+}
+
+#[test]
+fn an_answer_has_a_cap_on_instructions_and_a_lower_one_when_explained() {
+    let site = Site::with("--max-instructions 20 --max-explained 10");
+    for (explain, most, flag) in [(false, 20, "--max-instructions"), (true, 10, "--max-explained")] {
+        // Of two dwords each, so that instructions are counted and not bytes.
+        let [fits, too_many] = [most, most + 1].map(|count| {
+            let code = [0xff, 0, 0x80, 0xbe, 0x55, 0x55, 0, 0].repeat(count - 1);
+            let file = Sample::new(0x4c).kernel("k1", &[code, END.into()].concat(), 64).bytes();
+            [
+                site.post("/api/v1/encode", json!({ "gpu": "gfx942", "source": nops(count), "explain": explain })),
+                site.post(
+                    "/api/v1/decode",
+                    json!({ "gpu": "gfx942", "input": "be8000ff 00005555 ".repeat(count), "explain": explain }),
+                ),
+                upload(&site, &format!("/api/v1/objects?kernel=k1&explain={explain}"), file),
+            ]
+        });
+        assert_eq!(fits.map(|reply| reply.body.matches("\"canonical\"").count()), [most; 3]);
+        too_many.iter().for_each(|reply| assert_refused(reply, 413, flag));
+    }
+    for (side, text) in [("asm", nops(21)), ("hex", "bf800000 ".repeat(21))] {
+        let page = submit(&site, "/workbench", &[("gpu", "gfx942"), (side, &text), ("live", "1")]).body;
+        assert!(page.contains("--max-instructions") && page.contains(&text), "{side}");
+    }
+    assert_refused(&encode(&site, ".zero 1000000000"), 422, "the code is longer than 400 bytes");
+}
+
+#[test]
+fn expansion_has_a_cap() {
+    let site = Site::with("--max-expansion 10KiB");
+    assert_eq!(encode(&site, &nops(200)).status, 200);
+    assert_refused(&encode(&site, &nops(2000)), 422, "expand to more than 10 KiB");
+}
+
+#[test]
+fn a_small_request_that_asks_for_much_is_answered_in_full() {
+    let answer = post("/api/v1/encode", json!({ "gpu": "gfx942", "source": nops(1001), "explain": true })).json();
+    assert_eq!(answer["instructions"].as_array().unwrap().len(), 1001);
+    let page = get(&crate::explorer::urls::with("/workbench?gpu=gfx942", "asm", ".zero 80004")).body;
+    assert!(page.contains("20,001 instructions"));
+}
+
+#[test]
+fn queries_and_page_sizes_have_caps() {
+    let site = Site::with("--max-query 12 --max-page-size 1500");
+    let twelve = crate::explorer::urls::escape("éééééééééééé").to_string();
+    assert_eq!(site.get(&format!("/api/v1/search?q={twelve}")).status, 200);
+    for route in ["search?q=", "instructions?name=", "lanes?pattern=", "refs/"] {
+        assert_refused(&site.get(&format!("/api/v1/{route}{twelve}x")), 422, "more than 12 characters");
+    }
+    assert_eq!(site.get("/workbench?asm=s_waitcnt+vmcnt(0)").status, 200);
+    assert_eq!(site.get("/api/v1/matcher?limit=1500").json()["items"].as_array().unwrap().len(), 1500);
+    assert_refused(&site.get("/api/v1/matcher?limit=1501"), 422, "more than 1,500 items");
+    assert_eq!(site.get("/matcher?limit=1501").status, 422);
+}
+
+#[test]
+fn overload_gets_503_while_pages_and_small_requests_go_on() {
+    let site = Site::with("--max-queue 1 --queue-timeout 0.05");
+    let jobs = &site.0.shared.jobs;
+    let large = "s_nop 0".to_owned() + &" ".repeat(Limits::SMALL_BODY_BYTES);
+    let assert_busy = |flag| {
+        let reply = encode(&site, &large);
+        assert_refused(&reply, 503, flag);
+        assert_eq!(reply.headers["retry-after"], "2");
+        assert_eq!(
+            [site.get("/amdgpu/s_nop"), site.get("/workbench?asm=s_endpgm"), encode(&site, &nops(9))]
+                .map(|it| it.status),
+            [200; 3]
+        );
+    };
+
+    let in_the_queue = block_on(jobs.receive(large.clone().into(), Expected::Json)).unwrap();
+    assert_busy("--max-queue");
+    let ((started, has_started), (finish, finished)) = (std::sync::mpsc::channel(), std::sync::mpsc::channel::<()>());
+    let finished = Mutex::new(finished);
+    std::thread::scope(|scope| {
+        scope.spawn(|| {
+            block_on(jobs.run(in_the_queue, move |_, _| {
+                started.send(()).unwrap();
+                let _ = finished.lock().unwrap().recv();
+                Ok(().into_response())
+            }))
+            .map(drop)
+        });
+        // Moved here, so that a failed assertion ends the job too.
+        let _finish = finish;
+        has_started.recv().unwrap();
+        assert_busy("--queue-timeout");
+        assert!(site.get("/metrics").body.contains("isadex_jobs_running{lane=\"large\"} 1"));
+    });
+    assert_eq!(encode(&site, &large).status, 200);
+}
+
+#[test]
+fn a_large_answer_keeps_its_room_until_it_is_read() {
+    let site = Site::with("");
+    let request = Request::get("/api/v1/matcher?limit=5000").body(Body::empty()).unwrap();
+    let unread = block_on(site.0.respond(request));
+    assert!(site.0.shared.jobs.answers.taken_bytes() > Limits::SMALL_ANSWER_BYTES);
+    drop(unread);
+    assert_eq!(site.0.shared.jobs.answers.taken_bytes(), 0);
+}
+
+#[test]
+fn settings_are_read_as_people_write_them() {
+    let parse = |flags: &[&str]| Settings::try_parse_from(["serve"].iter().chain(flags));
+    let settings =
+        parse(&["--max-text", " 2 mb", "--max-instructions", "1,000", "--base-path", "tools//isadex/"]).unwrap();
+    assert_eq!((settings.limits.max_text, settings.limits.max_instructions), (2_000_000, 1000));
+    assert_eq!(settings.base_path.as_str(), "/tools/isadex");
+    for wrong in [
+        ["--max-jobs", "0"],
+        ["--max-upload", "lots"],
+        ["--client-timeout", "nan"],
+        ["--base-path", "https://host/x"],
+        ["--base-path", "/a\"b"],
+        ["--cors-origin", "example.com"],
+        ["--cors-origin", "https://example.com/page"],
+    ] {
+        assert!(parse(&wrong).is_err(), "{wrong:?}");
+    }
+}
