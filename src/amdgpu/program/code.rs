@@ -129,7 +129,8 @@ impl Assembler<'_> {
         if more.saturating_add(self.program.bytes.len() as u64) <= self.allowance.code_bytes as u64 {
             return Ok(());
         }
-        Err(self.abort(span, format!("the code is longer than {} KiB", self.allowance.code_bytes >> 10)))
+        Err(self
+            .abort(span, format!("the code is longer than {}", crate::wording::readable(self.allowance.code_bytes))))
     }
 
     /// Has the bytes from `offset` on made again at the end, from `span` of `line`.

@@ -289,8 +289,8 @@ impl Assembler<'_> {
     }
 
     fn too_much_expansion(&mut self, span: Range<usize>) -> Diagnostic {
-        let limit = self.allowance.expansion_bytes >> 20;
-        self.abort(span, format!("macros, repetitions and includes expand to more than {limit} MiB of text"))
+        let limit = crate::wording::readable(self.allowance.expansion_bytes);
+        self.abort(span, format!("macros, repetitions and includes expand to more than {limit} of text"))
     }
 
     fn abort(&mut self, span: Range<usize>, message: String) -> Diagnostic {

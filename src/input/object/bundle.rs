@@ -118,9 +118,9 @@ impl<'a> CompressedHeader<'a> {
             }
             _ => return Err("it is compressed with neither zlib nor zstd".into()),
         };
-        outcome.map_err(|error| format!("it does not inflate ({error})"))?;
-        if inflated.len() as u64 != self.inflated_size {
-            return Err(format!("it does not inflate to the {} bytes that its header promises", self.inflated_size));
+        let broken = || format!("it does not inflate to the {} bytes that its header promises", self.inflated_size);
+        if outcome.map_err(|error| format!("{} ({error})", broken()))? as u64 != self.inflated_size {
+            return Err(broken());
         }
         Ok((inflated, self.total_size.unwrap_or(self.header_size + self.stream.len() - stream.len())))
     }

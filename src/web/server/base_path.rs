@@ -7,7 +7,7 @@ use std::sync::Arc;
 use axum::http::Uri;
 
 /// The attributes and JSON keys that hold addresses. A user's text cannot pass for one, since its quotes are escaped.
-const ATTRIBUTES: [&str; 5] = [" href=", " src=", "action=", " data-url=", " data-inspect="];
+const ATTRIBUTES: [&str; 6] = [" href=", " src=", "action=", " data-url=", " data-inspect=", " data-without-gpu="];
 const KEYS: [&str; 3] = ["\"url\":", "_url\":", "\"direct\":"];
 
 /// Marks a response whose addresses have the prefix already.

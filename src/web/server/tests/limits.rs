@@ -23,6 +23,11 @@ fn nops(count: usize) -> String {
     format!(".rept {count}\ns_nop 0\n.endr")
 }
 
+/// With blank lines, since one line has a limit of its own.
+fn padded(line: &str, length: usize) -> String {
+    line.chars().chain(format!("\n{:99}", "").chars().cycle()).take(length).collect()
+}
+
 fn encode(site: &Site, source: &str) -> Reply {
     site.post("/api/v1/encode", json!({ "gpu": "gfx942", "source": source }))
 }
@@ -37,7 +42,7 @@ fn text_is_taken_up_to_its_limit_on_every_route() {
         ("identify", "input", "bf800000"),
     ] {
         let with = |length: usize| {
-            let text = start.to_owned() + &" ".repeat(length - start.len());
+            let text = padded(start, length);
             site.post(
                 &format!("/api/v1/{route}"),
                 json!({ "gpu": "gfx942", "from": "gfx900", "to": "gfx942", key: text }),
@@ -156,7 +161,7 @@ fn queries_and_page_sizes_have_caps() {
 fn overload_gets_503_while_pages_and_small_requests_go_on() {
     let site = Site::with("--max-queue 1 --queue-timeout 0.05");
     let jobs = &site.0.shared.jobs;
-    let large = "s_nop 0".to_owned() + &" ".repeat(Limits::SMALL_BODY_BYTES);
+    let large = padded("s_nop 0", Limits::SMALL_BODY_BYTES + 1);
     let assert_busy = |flag| {
         let reply = encode(&site, &large);
         assert_refused(&reply, 503, flag);
