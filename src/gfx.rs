@@ -21,6 +21,11 @@ impl Gfx {
         let minor = parts.next().and_then(|minor| minor.parse::<u16>().ok()).unwrap_or(0);
         Some(Self(number << 8 | minor << 4))
     }
+
+    /// 9 for gfx90a, and 11 for gfx1100.
+    pub(crate) fn generation(self) -> u8 {
+        ((self.0 >> 12) * 10 + (self.0 >> 8 & 15)) as u8
+    }
 }
 
 #[cfg(test)]

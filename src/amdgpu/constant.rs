@@ -9,7 +9,9 @@ use crate::catalog::ValueType::{self, *};
 pub(super) const LITERAL_CODE: u32 = 255;
 /// On GPUs with 64-bit literals; on the others this code is `src_lds_direct`.
 pub(super) const WIDE_LITERAL_CODE: u32 = 254;
-const ZERO_CODE: u32 = 128;
+pub(super) const ZERO_CODE: u32 = 128;
+/// 0 to 64, then -1 to -16.
+pub(super) const INLINE_INTEGER_CODES: u32 = 81;
 const MINUS_ONE_CODE: u32 = 193;
 pub(super) const FIRST_FLOAT_CODE: u32 = 240;
 
@@ -86,7 +88,27 @@ pub(super) fn inline_float_count(chip: &Chip) -> usize {
 
 pub(super) fn is_inline(code: u32, chip: &Chip) -> bool {
     // LLVM reads 248 as 1/(2π) on every GPU that it can decode; gfx6 and gfx7 have no such code.
-    matches!(code, 128..=208) || (FIRST_FLOAT_CODE..FIRST_FLOAT_CODE + inline_float_count(chip) as u32).contains(&code)
+    is_inline_integer(code) || (FIRST_FLOAT_CODE..FIRST_FLOAT_CODE + inline_float_count(chip) as u32).contains(&code)
+}
+
+#[inline]
+pub(super) fn inline_integer_code(number: i64) -> Option<u32> {
+    match number {
+        0..=64 => Some(ZERO_CODE + number as u32),
+        -16..=-1 => Some(MINUS_ONE_CODE + (-1 - number) as u32),
+        _ => None,
+    }
+}
+
+#[inline]
+pub(super) fn is_inline_integer(code: u32) -> bool {
+    code.wrapping_sub(ZERO_CODE) < INLINE_INTEGER_CODES
+}
+
+/// The number that one of the inline integers' codes stands for.
+#[inline]
+pub(super) fn inline_integer(code: u32) -> i32 {
+    if code < MINUS_ONE_CODE { (code - ZERO_CODE) as i32 } else { !(code - MINUS_ONE_CODE) as i32 }
 }
 
 /// The inline constant that has these bits in an operand of this type.
@@ -96,13 +118,10 @@ fn inline_code(bits: u64, value_type: ValueType, chip: &Chip) -> Option<u32> {
         I64 | F64 => (bits as i64, bits),
         _ => (i64::from(bits as i32), bits & 0xffff_ffff),
     };
-    match signed {
-        0..=64 => Some(ZERO_CODE + signed as u32),
-        -16..=-1 => Some(MINUS_ONE_CODE + (-1 - signed) as u32),
-        _ => (0..inline_float_count(chip))
-            .find(|&position| float_bits(position, value_type) == bits)
-            .map(|position| FIRST_FLOAT_CODE + position as u32),
-    }
+    inline_integer_code(signed).or_else(|| {
+        let position = (0..inline_float_count(chip)).find(|&position| float_bits(position, value_type) == bits)?;
+        Some(FIRST_FLOAT_CODE + position as u32)
+    })
 }
 
 /// Whether a number is a signed or an unsigned integer of this width.
@@ -154,6 +173,23 @@ pub(super) fn encode(number: Number, value_type: ValueType, chip: &Chip, whole_6
     })
 }
 
+/// Whether llvm-mc takes a number where a row wants an inline constant of this type.
+pub(super) fn is_inline_as(number: Number, value_type: ValueType, chip: &Chip) -> bool {
+    let value_type = match value_type {
+        V2I16 => I16,
+        V2F16 => F16,
+        V2Bf16 => Bf16,
+        other => other,
+    };
+    match encode(number, value_type, chip, false) {
+        // In these types, rounding takes 1/(2π) to another value than the hardware's.
+        Some(Encoding::Inline(INVERSE_TWO_PI_CODE)) if matches!(number, Number::Float(_)) => {
+            !matches!(value_type, I16 | Bf16)
+        }
+        encoding => matches!(encoding, Some(Encoding::Inline(_))),
+    }
+}
+
 /// The operand's bits for a constant's code, given the instruction's literal.
 fn operand_bits(code: u32, literal: u64, value_type: ValueType) -> u64 {
     match code {
@@ -163,8 +199,7 @@ fn operand_bits(code: u32, literal: u64, value_type: ValueType) -> u64 {
         FIRST_FLOAT_CODE.. => {
             float_bits((code - FIRST_FLOAT_CODE) as usize, if value_type == I16 { F16 } else { value_type })
         }
-        MINUS_ONE_CODE.. => !u64::from(code - MINUS_ONE_CODE),
-        _ => u64::from(code - ZERO_CODE),
+        _ => i64::from(inline_integer(code)) as u64,
     }
 }
 
@@ -172,7 +207,7 @@ fn print_inline(code: u32, value_type: ValueType, out: &mut String) {
     match code.checked_sub(FIRST_FLOAT_CODE).map(|position| position as usize) {
         Some(INVERSE_TWO_PI) if width(value_type) == 64 => out.push_str("0.15915494309189532"),
         Some(position) => out.push_str(FLOATS[position].0),
-        None => out.push_decimal(operand_bits(code, 0, value_type) as i64),
+        None => out.push_decimal(inline_integer(code)),
     }
 }
 
@@ -190,6 +225,9 @@ pub(super) fn print(code: u32, literal: u64, value_type: ValueType, chip: &Chip,
         out.push(')');
     } else if value_type == F64 {
         out.push_hex(bits >> 32);
+    } else if value_type == Bf16 {
+        // LLVM shows the unused high half of this type's literal, and of no other's.
+        out.push_hex(bits);
     } else {
         out.push_hex(bits & u64::MAX >> (64 - width(value_type)));
     }

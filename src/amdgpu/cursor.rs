@@ -14,6 +14,7 @@ pub(crate) fn starts_name(byte: u8) -> bool {
     byte.is_ascii_alphabetic() || matches!(byte, b'_' | b'.' | b'$')
 }
 
+#[inline]
 pub(crate) fn continues_name(byte: u8) -> bool {
     // A table, because this runs for most bytes of a program.
     const TABLE: [bool; 256] = {
@@ -26,6 +27,11 @@ pub(crate) fn continues_name(byte: u8) -> bool {
         table
     };
     TABLE[usize::from(byte)]
+}
+
+#[inline]
+pub(super) fn word_length(bytes: &[u8]) -> usize {
+    bytes.iter().position(|&byte| !continues_name(byte)).unwrap_or(bytes.len())
 }
 
 impl<'a> Cursor<'a> {
@@ -49,6 +55,7 @@ impl<'a> Cursor<'a> {
     pub fn peek(&mut self) -> u8 {
         loop {
             match self.byte(0) {
+                byte @ b'!'..=b'~' => return byte,
                 b' ' | b'\t' | b'\r' | b'\n' => self.at += 1,
                 // Text copied from a web page has no-break spaces.
                 0xc2 if self.byte(1) == 0xa0 => self.at += 2,
@@ -58,11 +65,13 @@ impl<'a> Cursor<'a> {
     }
 
     /// Where the next thing starts.
+    #[inline]
     pub fn start(&mut self) -> usize {
         self.peek();
         self.at
     }
 
+    #[inline]
     pub fn is_done(&mut self) -> bool {
         self.start() >= self.text.len()
     }
@@ -90,9 +99,7 @@ impl<'a> Cursor<'a> {
     #[inline]
     pub fn word(&mut self) -> &'a str {
         let start = self.start();
-        while continues_name(self.byte(0)) {
-            self.at += 1;
-        }
+        self.at += word_length(self.text.as_bytes().get(start..).unwrap_or_default());
         &self.text[start..self.at]
     }
 

@@ -42,6 +42,14 @@ impl Target {
         decoded
     }
 
+    /// Bits that one record refuses may suit its instruction in another decoder table, such as the other wave size's.
+    /// They are never another instruction, except that the prefix of a scaled MFMA is one by itself.
+    #[cold]
+    fn may_stand_in(&self, form: &Form, refusing: &Form) -> bool {
+        let table = |form: &Form| (self.isa().records[form.record].namespace, form.dwords);
+        refusing.dwords >= 4 || form.mnemonic == refusing.mnemonic && table(form) != table(refusing)
+    }
+
     /// Reads all of `code`, one instruction after another.
     pub fn decode_all<'t>(&'t self, mut code: &[u8]) -> impl Iterator<Item = Decoded<'t>> {
         std::iter::from_fn(move || {
@@ -81,9 +89,7 @@ impl<'t> Decoded<'t> {
                 continue;
             }
             let form = target.form(candidate.record);
-            // Bits that one record refuses may suit another form of its instruction, but never another instruction,
-            // except that the prefix of a scaled MFMA is one by itself.
-            if matches!(fault, Some(Reading::BadOperand(first, ..) | Reading::BrowseOnly(first)) if first.mnemonic != form.mnemonic && first.dwords < 4)
+            if matches!(fault, Some(Reading::BadOperand(first, ..) | Reading::BrowseOnly(first)) if !target.may_stand_in(form, first))
             {
                 continue;
             }

@@ -35,13 +35,11 @@ impl Step {
     }
 }
 
-impl Description {
-    fn is_available(&self) -> bool {
-        !self.syntax.is_empty() && !self.about.starts_with("Not available")
-    }
-}
-
 impl Target {
+    fn takes(&self, form: &Form, field: &Field) -> bool {
+        !matches!(field.kind, Kind::Other(kind) if !kind.is_on_gpu(form, field, &self.chip))
+    }
+
     pub(super) fn describe_step<'f>(&self, form: &'f Form, step: &Step) -> Option<(&'f Field, Description)> {
         let (Step::Source { position, .. } | Step::Other { position, .. }) = step else { return None };
         let field = &form.fields[usize::from(*position)];
@@ -63,7 +61,11 @@ impl Target {
         {
             steps.remove(early);
         }
-        steps.retain(|(_, described)| described.as_ref().is_none_or(|(_, description)| description.is_available()));
+        steps.retain(|(_, described)| {
+            described
+                .as_ref()
+                .is_none_or(|(field, found)| self.takes(self.form(pattern.record), field) && !found.syntax.is_empty())
+        });
         steps
     }
 
@@ -164,14 +166,14 @@ impl Target {
                         shown,
                         &self.chip,
                     )),
-                    Kind::Other(kind) => Some(kind.describe(form, shown, &self.chip)),
+                    Kind::Other(kind) => self.takes(form, shown).then(|| kind.describe(form, shown, &self.chip)),
                     Kind::Hidden => None,
                 }
             })?;
             if matches!(description.category, Category::Register | Category::Source) {
                 description.syntax.clear();
             }
-            (!description.about.starts_with("Not available")).then_some(description)
+            Some(description)
         })
     }
 

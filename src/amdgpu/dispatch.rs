@@ -23,6 +23,8 @@ pub(super) struct Candidate {
 pub(super) struct Dispatch {
     /// In order of preference.
     candidates: Vec<Candidate>,
+    /// The top bits that each candidate fixes, and their values. Each group scans these, so they are kept small.
+    tops: Vec<(u16, u16)>,
     groups: Vec<OnceLock<Group>>,
 }
 
@@ -53,8 +55,12 @@ impl Dispatch {
             };
             let shape = &isa.shapes[record.shape];
             // A true16 GPU has each 16-bit instruction twice; longer encodings extend shorter ones.
-            let is_fallback = isa.words[namespace].ends_with("_FAKE16");
-            let rank = (Reverse(shape.size), is_fallback, reach[namespace.index()], Reverse(shape.fixed.count_ones()));
+            let rank = (
+                Reverse(shape.size),
+                isa.words[namespace].ends_with("_FAKE16"),
+                reach[namespace.index()],
+                Reverse(shape.fixed.count_ones()),
+            );
             let candidate = Candidate { fixed: shape.fixed, bits: record.bits, record: id };
             // What marks DPP8 is not fixed in the record: it is either code of the `fi` operand.
             let is_marker =
@@ -71,18 +77,19 @@ impl Dispatch {
             }
         }
         ranked.sort_by_key(|&(rank, _)| rank);
+        let top = |bits: u128| (bits as u32 >> TOP_SHIFT) as u16;
         Self {
+            tops: ranked.iter().map(|(_, own)| (top(own.fixed), top(own.bits & own.fixed))).collect(),
             candidates: ranked.into_iter().map(|(_, candidate)| candidate).collect(),
             groups: (0..TOP_VALUES).map(|_| OnceLock::new()).collect(),
         }
     }
 
     fn group(&self, top: u32) -> Group {
-        let has_top = |candidate: &&Candidate| {
-            (candidate.bits as u32 ^ top << TOP_SHIFT) & candidate.fixed as u32 >> TOP_SHIFT << TOP_SHIFT == 0
-        };
-        let members = self.candidates.iter().filter(has_top);
-        let fixed = members.clone().fold(u64::from(u32::MAX), |fixed, candidate| fixed & candidate.fixed as u64);
+        let has_top = |&(&(fixed, bits), _): &(&(u16, u16), _)| top as u16 & fixed == bits;
+        let members: Vec<_> =
+            self.tops.iter().zip(&self.candidates).filter(has_top).map(|(_, candidate)| candidate).collect();
+        let fixed = members.iter().fold(u64::from(u32::MAX), |fixed, candidate| fixed & candidate.fixed as u64);
         let mut by_bits = FxHashMap::<u64, Vec<Candidate>>::default();
         for &candidate in members {
             by_bits.entry(candidate.bits as u64 & fixed).or_default().push(candidate);

@@ -19,9 +19,15 @@ pub(super) struct Line<'a> {
     pub mnemonic: Range<usize>,
     pub args: &'a [Arg],
     pub symbols: &'a dyn Symbols,
-    /// A bit for each argument position at which some form of the mnemonic takes neg and abs.
+    /// A bit for each argument position at which some form of the mnemonic takes neg and abs on a constant.
     /// There, and only there, the assembler folds those modifiers into a constant.
     pub float_modifiers: u64,
+}
+
+impl Line<'_> {
+    pub fn takes_signs_at(&self, position: usize) -> bool {
+        position < 64 && self.float_modifiers >> position & 1 != 0
+    }
 }
 
 pub(super) struct Draft<'a> {
@@ -99,7 +105,7 @@ impl<'a> Draft<'a> {
 
     #[inline]
     pub fn take_word(&mut self, word: &str) -> bool {
-        let found = self.peek_text().eq_ignore_ascii_case(word);
+        let found = is_spelling_of(self.peek_text(), word);
         self.next += usize::from(found);
         found
     }
@@ -127,22 +133,24 @@ impl<'a> Draft<'a> {
     #[inline]
     pub fn take_named(&mut self, name: &str) -> Option<Inside<'a>> {
         let arg = self.peek()?;
-        let ArgKind::Named { value, .. } = arg.kind else { return None };
-        self.take_inside(name, value as usize..arg.span().end)
+        let ArgKind::Named { name_end, value } = arg.kind else { return None };
+        self.take_inside(name, arg.span().start..name_end as usize, value as usize..arg.span().end)
     }
 
     /// Takes `name(…)`, and gives what is between the brackets.
     pub fn take_call(&mut self, name: &str) -> Option<Inside<'a>> {
         let arg = self.peek()?;
-        let ArgKind::Call { inside, .. } = arg.kind else { return None };
-        self.take_inside(name, inside as usize..arg.span().end - 1)
+        let ArgKind::Call { name_end, inside } = arg.kind else { return None };
+        self.take_inside(name, arg.span().start..name_end as usize, inside as usize..arg.span().end - 1)
     }
 
-    #[inline]
-    fn take_inside(&mut self, name: &str, span: Range<usize>) -> Option<Inside<'a>> {
-        self.peek_name().filter(|found| found.eq_ignore_ascii_case(name))?;
+    #[inline(always)]
+    fn take_inside(&mut self, name: &str, written: Range<usize>, inside: Range<usize>) -> Option<Inside<'a>> {
+        if written.len() != name.len() || !is_spelling_of(&self.line.text[written], name) {
+            return None;
+        }
         self.next += 1;
-        Some(Inside { cursor: Cursor::within(self.line.text, span), symbols: self.line.symbols })
+        Some(Inside { cursor: Cursor::within(self.line.text, inside), symbols: self.line.symbols })
     }
 
     /// Takes a plain integer.
@@ -162,15 +170,24 @@ impl<'a> Draft<'a> {
     }
 }
 
+/// Letter case is free, but most text has the usual one, which is quicker to compare.
+#[inline]
+fn is_spelling_of(written: &str, name: &str) -> bool {
+    written.len() == name.len() && (written == name || written.eq_ignore_ascii_case(name))
+}
+
+#[inline]
 pub(super) fn in_range(number: i64, what: &str, range: RangeInclusive<i64>, span: Range<usize>) -> Parsed<u32> {
     if range.contains(&number) {
         return Ok(number as u32);
     }
-    Err(Diagnostic::new(Code::OutOfRange, span, format!("{what} cannot be {number}")).with_help(format!(
-        "the range is {} to {}",
-        range.start(),
-        range.end()
-    )))
+    Err(out_of_range(number, what, range, span))
+}
+
+#[cold]
+fn out_of_range(number: i64, what: &str, range: RangeInclusive<i64>, span: Range<usize>) -> Diagnostic {
+    let help = format!("the range is {} to {}", range.start(), range.end());
+    Diagnostic::new(Code::OutOfRange, span, format!("{what} cannot be {number}")).with_help(help)
 }
 
 /// The value of a modifier, or the inside of a call.
@@ -196,7 +213,7 @@ impl Inside<'_> {
     pub fn try_choice<S: AsRef<str>>(&mut self, choices: impl IntoIterator<Item = (S, u32)>) -> Option<u32> {
         let mut ahead = self.cursor;
         let word = ahead.word();
-        let (_, value) = choices.into_iter().find(|(name, _)| name.as_ref().eq_ignore_ascii_case(word))?;
+        let (_, value) = choices.into_iter().find(|(name, _)| is_spelling_of(word, name.as_ref()))?;
         self.cursor = ahead;
         Some(value)
     }

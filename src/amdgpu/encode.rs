@@ -1,13 +1,16 @@
 //! One line of assembly to bytes: the first matcher row that reads the line decides the form,
 //! and the form's rules then accept or refuse it.
 
+use smallvec::SmallVec;
+
 use super::cursor::Cursor;
 use super::draft::{Draft, Line, Parsed};
 use super::expr::{NoSymbols, Symbols, Value};
 use super::instruction::{Instruction, MOST_DWORDS};
-use super::line::{ArgKind, Args, NEG, Splitter};
+use super::line::{ABS, ArgKind, Args, NEG, Splitter};
 use super::operand::{enable_sources, spread_selects, version_symbol};
-use super::pattern::Patterns;
+use super::pattern::{Pattern, Patterns};
+use super::spellings::{self, Spelling};
 use super::{Code, Diagnostic, Target};
 use crate::catalog::{MnemonicId, RecordId, Suffix};
 use crate::limits::LINE_BYTES;
@@ -70,6 +73,7 @@ impl Target {
     }
 
     /// Assembles one instruction of a program, without its comment.
+    #[inline]
     pub(crate) fn encode_in(&self, line: &str, symbols: &dyn Symbols) -> Result<Encoded, Diagnostic> {
         self.assemble(line, symbols, true).map_err(|refusal| self.with_better_mode(refusal, line, symbols))
     }
@@ -79,13 +83,14 @@ impl Target {
         self.assemble(line, &NoSymbols, false).ok()
     }
 
-    #[inline]
-    fn find_mnemonic(&self, written: &str) -> Option<(MnemonicId, Suffix)> {
-        let find = |name: &str| {
-            let (stem, suffix) = Suffix::split(name);
-            Some((self.mnemonic_named(stem)?, suffix))
-        };
-        find(written).or_else(|| find(&written.to_ascii_lowercase()))
+    /// Reads a name, and gives the mnemonic that it spells.
+    #[inline(always)]
+    fn read_mnemonic(&self, cursor: &mut Cursor) -> Parsed<Option<Spelling>> {
+        if let Some((spelling, end)) = self.spelling_at(cursor.text, cursor.at) {
+            cursor.at = end;
+            return Ok(Some(spelling));
+        }
+        Ok(spellings::search(self.isa(), cursor.name().ok_or_else(|| cursor.expected("a mnemonic"))?))
     }
 
     /// A refusal has its full words only when `explains` is set.
@@ -100,18 +105,18 @@ impl Target {
         }
         let mut cursor = Cursor::new(text);
         let start = cursor.start();
-        let written = cursor.name().ok_or_else(|| cursor.expected("a mnemonic"))?;
+        let found = self.read_mnemonic(&mut cursor)?.map(|(id, suffix)| (self.patterns(id), suffix));
         let mnemonic = start..cursor.at;
-        let found = self.find_mnemonic(written).map(|(id, suffix)| (self.patterns(id), suffix));
         let Some((patterns, suffix)) = found.filter(|(patterns, _)| !patterns.list.is_empty()) else {
-            return Err(if explains { self.refuse_mnemonic(written, mnemonic) } else { terse() });
+            return Err(if explains { self.refuse_mnemonic(&text[mnemonic.clone()], mnemonic) } else { terse() });
         };
 
         let (symbols, mut args) = (&WithBuiltins(symbols), Args::new());
         Splitter { cursor, symbols, chip: &self.chip }.split(patterns.has_address_list.then_some(1), &mut args)?;
         let second = patterns.is_pair.then(|| {
             let name = args.iter().skip_while(|arg| !matches!(arg.kind, ArgKind::Mark)).nth(1)?;
-            Some(self.patterns(self.find_mnemonic(&text[name.span()])?.0).mnemonic)
+            let (id, _) = self.read_mnemonic(&mut Cursor::within(text, name.span())).ok()??;
+            matches!(name.kind, ArgKind::Word).then(|| self.patterns(id).mnemonic)
         });
 
         let line = Line { text, mnemonic, args: &args, symbols, float_modifiers: patterns.float_modifiers };
@@ -120,35 +125,60 @@ impl Target {
             .unwrap_or_else(|| Err(if explains { self.refuse_operands(&request) } else { terse() }))
     }
 
+    #[inline]
     fn first_match(&self, request: &Request) -> Option<Parsed<Encoded>> {
+        if request.patterns.is_pair {
+            return self.match_pair(request);
+        }
+        for pattern in request.patterns.list.iter().filter(|pattern| pattern.allows(request.suffix)) {
+            let mut draft = self.draft(request, pattern);
+            if draft.instruction.form.unknown_class.is_none() && matches!(pattern.read(&mut draft), Ok(None)) {
+                return Some(finish(&mut draft));
+            }
+        }
+        None
+    }
+
+    #[inline(always)]
+    pub(super) fn draft<'a>(&'a self, request: &'a Request, pattern: &Pattern) -> Draft<'a> {
+        Draft::new(&request.line, Instruction::new(self.form(pattern.record), &self.chip))
+    }
+
+    /// A pair has a short encoding and perhaps a long one, and what breaks a rule of the short may fit the long.
+    #[inline(never)]
+    fn match_pair(&self, request: &Request) -> Option<Parsed<Encoded>> {
+        let is_usable = |pattern: &&Pattern| {
+            pattern.second == request.second
+                && pattern.allows(request.suffix)
+                && self.form(pattern.record).unknown_class.is_none()
+        };
+        let mut patterns: SmallVec<[_; 4]> = request.patterns.list.iter().filter(is_usable).collect();
+        // The long one has bits for neg, and the short one folds it into a constant: the earlier row decides.
+        if request.line.args.iter().any(|arg| arg.modifiers & (NEG | ABS) != 0) {
+            patterns.sort_by_key(|pattern| pattern.row);
+        }
         let mut refusal = None;
-        let patterns = request
-            .patterns
-            .list
-            .iter()
-            .filter(|pattern| pattern.allows(request.suffix) && pattern.second == request.second);
-        // A pair's long encoding has bits for neg, which is better than folding it into a constant.
-        let has_neg = request.patterns.is_pair && request.line.args.iter().any(|arg| arg.modifiers & NEG != 0);
-        let preferred =
-            has_neg.then(|| patterns.clone().find(|pattern| self.form(pattern.record).dwords == 3)).flatten();
-        for pattern in preferred.into_iter().chain(patterns) {
-            let mut draft = Draft::new(&request.line, Instruction::new(self.form(pattern.record), &self.chip));
-            if draft.instruction.form.unknown_class.is_some() || !matches!(pattern.read(&mut draft), Ok(None)) {
-                continue;
+        for pattern in patterns {
+            let mut draft = self.draft(request, pattern);
+            let is_long = draft.instruction.form.dwords == 3;
+            match pattern.read(&mut draft) {
+                Ok(None) => {}
+                Err(no_bit) if is_long && no_bit.kind() == Code::InvalidOperand => {
+                    return Some(Err(refusal.unwrap_or(no_bit)));
+                }
+                _ => continue,
             }
             match finish(&mut draft) {
-                // A pair that breaks a rule of one encoding may fit the other.
-                Err(broken) if request.patterns.is_pair && draft.instruction.form.dwords < 3 => {
-                    refusal = refusal.or(Some(broken))
-                }
+                Err(broken) if !is_long && draft.first_literal.is_none() => refusal = refusal.or(Some(broken)),
                 Err(broken) => return Some(Err(refusal.unwrap_or(broken))),
-                outcome => return Some(outcome),
+                encoded => return Some(encoded),
             }
         }
         refusal.map(Err)
     }
 }
 
+#[inline(always)]
 fn finish(draft: &mut Draft) -> Parsed<Encoded> {
     let form = draft.instruction.form;
     if form.traits.has_selects {
@@ -158,13 +188,11 @@ fn finish(draft: &mut Draft) -> Parsed<Encoded> {
         enable_sources(&mut draft.instruction);
     }
     form.rules.iter().try_for_each(|rule| rule(draft))?;
-    if let Some((_, warning)) = form.caution.filter(|(rule, _)| rule(draft).is_err()) {
+    if let Some(&(_, warning)) = form.cautions.iter().find(|(rule, _)| rule(draft).is_err()) {
         draft.warning = Some(warning);
     }
     let mut bytes = [0; MOST_DWORDS * 4];
-    for (place, word) in bytes.chunks_exact_mut(4).zip(draft.instruction.pack()) {
-        place.copy_from_slice(&word.to_le_bytes());
-    }
+    bytes.copy_from_slice(draft.instruction.pack().map(u32::to_le_bytes).as_flattened());
     let length = draft.instruction.dwords().min(MOST_DWORDS) as u8 * 4;
     Ok(Encoded { bytes, length, record: form.record, warning: draft.warning })
 }

@@ -8,6 +8,7 @@ use super::form::{Field, Form};
 use super::instruction::Instruction;
 use super::operand::{
     Category, DESTINATION_HIGH, InputModifiers, Kind, OP_SEL, Select, cache_bit_name, cache_policy_returns,
+    hint_meaning, scope_meaning,
 };
 use super::register::ACCUMULATOR;
 use super::text::listed;
@@ -226,12 +227,8 @@ impl<'a, 't> Explainer<'a, 't> {
         match (&field.kind, name) {
             _ if self.modified_by(field).is_some() => self.modifier_meaning(name, owners),
             (_, "acc") => format!("the data is in {}", if value != 0 { "AGPRs" } else { "VGPRs" }),
-            (Kind::Other(kind), "th" | "scope") => kind
-                .meaning(instruction, field)
-                .split(';')
-                .nth(usize::from(name == "scope"))
-                .unwrap_or_default()
-                .to_owned(),
+            (_, "th") => hint_meaning(instruction, field).to_owned(),
+            (_, "scope") => scope_meaning(instruction, field),
             _ if field.name == "cpol" => {
                 let about = owners
                     .iter()

@@ -1,7 +1,7 @@
 //! Integer expressions, with the operators and precedence of GNU-style assemblers.
 
 use super::cursor::{Cursor, starts_name};
-use super::{Code, Diagnostic};
+use super::{Code, Diagnostic, plain_arg};
 use crate::limits::EXPRESSION_DEPTH;
 
 /// What an expression comes to.
@@ -82,6 +82,13 @@ pub(super) fn evaluate_term(cursor: &mut Cursor, symbols: &dyn Symbols) -> Resul
 /// Reads an expression that must come to a plain number.
 pub(crate) fn evaluate_number(cursor: &mut Cursor, symbols: &dyn Symbols) -> Result<i64, Diagnostic> {
     let start = cursor.start();
+    let line = cursor.text.as_bytes();
+    if let Some((number, end)) = plain_arg::number(line, start)
+        && matches!(line.get(end), None | Some(b',' | b']' | b')' | b':'))
+    {
+        cursor.at = end;
+        return Ok(number);
+    }
     plain_number(evaluate(cursor, symbols)?, start..cursor.at)
 }
 

@@ -2,9 +2,12 @@
 
 use std::sync::OnceLock;
 
+use smallvec::SmallVec;
+
 use super::chip::Chip;
-use super::instruction::{MOST_DWORDS, MOST_OPERANDS, Words};
+use super::instruction::{MOST_DWORDS, MOST_OPERANDS, Placement, Words};
 use super::operand::{self, Kind, SelectLayout, Source};
+use super::pieces::{self, Phrase, Piece};
 use super::register::{EXEC_CODE, Register};
 use super::rules::{self, Rule};
 use super::widths::Sibling;
@@ -26,13 +29,17 @@ pub(super) struct Form {
     pub mandatory_literal: u8,
     pub fields: Vec<Field>,
     pub runs: Vec<BitRun>,
+    /// The same runs, ready for packing and unpacking.
+    pub placements: Vec<Placement>,
     pub pieces: Vec<Piece>,
     /// The positions of the operands in the order that the record's syntax names them.
     pub written: Vec<u8>,
     /// The positions of the operands that a decoder must check or convert.
-    checked: Vec<u8>,
+    checked: SmallVec<[u8; 16]>,
+    /// The positions of the sources whose fields do not hold their codes as they are.
+    converted: SmallVec<[u8; 16]>,
     /// The positions of the operands that an ALU reads: `src0`, `src1`, `src2`, or those of both halves of a pair.
-    pub sources: Vec<u8>,
+    pub sources: SmallVec<[u8; 16]>,
     /// A scalar register that it reads through the constant bus without an operand.
     pub implicit_scalar: Option<Register>,
     pub selects: SelectLayout,
@@ -40,8 +47,8 @@ pub(super) struct Form {
     pub behaviour: Behaviour,
     pub image: Option<ImageOperation>,
     pub rules: Vec<Rule>,
-    /// A rule that llvm-mc does not enforce for this form, and the warning for a line that breaks it.
-    pub caution: Option<(Rule, &'static str)>,
+    /// Rules that llvm-mc does not enforce for this form, each with the warning for a line that breaks it.
+    pub cautions: Vec<(Rule, &'static str)>,
     /// The name of an operand class that this program does not know, which makes the record browse-only.
     pub unknown_class: Option<String>,
     /// The records that have the same bits and other register widths.
@@ -58,16 +65,6 @@ pub(super) struct Field {
     pub is_written: bool,
     /// The bits of its value that have a place in the instruction.
     pub placed: u32,
-}
-
-pub(super) enum Piece {
-    Text(String),
-    Comma,
-    /// A spaced operand brings its own space, and drops it when it prints nothing.
-    Operand {
-        position: u8,
-        spaced: bool,
-    },
 }
 
 /// The flags that are tested for each instruction, not just once for a form.
@@ -129,10 +126,12 @@ impl Form {
             mandatory_literal: 0,
             fields: fields.collect(),
             runs: shape.layout.iter().filter(|run| usize::from(run.operand) < MOST_OPERANDS).copied().collect(),
+            placements: Vec::new(),
             pieces: Vec::new(),
             written: Vec::new(),
-            checked: Vec::new(),
-            sources: Vec::new(),
+            checked: SmallVec::new(),
+            converted: SmallVec::new(),
+            sources: SmallVec::new(),
             implicit_scalar: behaviour
                 .reads
                 .iter()
@@ -143,14 +142,12 @@ impl Form {
             behaviour: behaviour.clone(),
             image: record.image.map(|image| isa.images[image.operation].clone()),
             rules: Vec::new(),
-            caution: None,
+            cautions: Vec::new(),
             unknown_class: None,
             other_widths: OnceLock::new(),
         };
-        form.read_syntax(
-            &format!("{}{}{}", form.mnemonic, record.suffix.text(), form.full_syntax(&shape.syntax, chip)),
-            isa,
-        );
+        let syntax = [&form.mnemonic, record.suffix.text(), &form.full_syntax(&shape.syntax, chip)].concat();
+        let phrases = form.read_syntax(&syntax, isa);
         form.place_operands(isa, &shape.ties);
         form.fill_open_bits(isa, record, chip);
         for (position, operand) in isa.operands_of(record).take(MOST_OPERANDS).enumerate() {
@@ -168,8 +165,9 @@ impl Form {
             form.unknown_class = Some(UNREADABLE_LAYOUT.to_owned());
         }
         form.index_fields();
+        form.pieces = pieces::of(&form, &phrases);
         form.rules = rules::for_form(&form, chip);
-        form.caution = rules::caution(&form, isa.is_native(record, chip.gpu));
+        form.cautions = rules::cautions(&form, isa.is_native(record, chip.gpu));
         form
     }
 
@@ -183,11 +181,19 @@ impl Form {
 
     /// Whether its text always ends with this, as with a modifier that is part of the record.
     pub fn pieces_end_with(&self, end: &str) -> bool {
-        matches!(self.pieces.last(), Some(Piece::Text(text)) if text.ends_with(end))
+        matches!(self.pieces.last(), Some(Piece::Text(text)) if text.as_str().ends_with(end))
     }
 
     fn fields_at<'a>(&'a self, positions: &'a [u8]) -> impl Iterator<Item = &'a Field> + Clone {
         positions.iter().map(|&position| &self.fields[usize::from(position)])
+    }
+
+    pub fn written_fields(&self) -> impl Iterator<Item = &Field> {
+        self.fields.iter().filter(|field| field.is_written)
+    }
+
+    pub fn converted_fields(&self) -> impl Iterator<Item = &Field> {
+        self.fields_at(&self.converted)
     }
 
     pub fn checked_fields(&self) -> impl Iterator<Item = &Field> {
@@ -222,17 +228,13 @@ impl Form {
         syntax
     }
 
-    fn read_syntax(&mut self, syntax: &str, isa: &Amdgpu) {
-        let mut rest = syntax;
+    fn read_syntax<'s>(&mut self, syntax: &'s str, isa: &Amdgpu) -> Vec<Phrase<'s>> {
+        let (mut rest, mut phrases) = (syntax, Vec::new());
         loop {
             let (text, operand) = rest.split_once('$').unwrap_or((rest, ""));
-            match text {
-                "" => {}
-                ", " => self.pieces.push(Piece::Comma),
-                _ => self.pieces.push(Piece::Text(text.to_owned())),
-            }
             if operand.is_empty() {
-                return;
+                phrases.push((text, None));
+                return phrases;
             }
             let (name, after) = operand
                 .split_at(operand.find(|c: char| !c.is_ascii_alphanumeric() && c != '_').unwrap_or(operand.len()));
@@ -243,11 +245,12 @@ impl Form {
             } else {
                 name
             };
-            if let Some(position) = self.field(name).map(|field| field.position) {
+            let position = self.field(name).map(|field| field.position);
+            if let Some(position) = position {
                 self.fields[usize::from(position)].is_written = true;
                 self.written.push(position);
-                self.pieces.push(Piece::Operand { position, spaced: name == "cpol" || !text.ends_with([' ', '[']) });
             }
+            phrases.push((text, position));
             rest = after;
         }
     }
@@ -298,7 +301,13 @@ impl Form {
         let positions = |wanted: &dyn Fn(&Field) -> bool| {
             self.fields.iter().filter(|field| wanted(field)).map(|field| field.position).collect()
         };
-        self.checked = positions(&|field| field.is_written);
+        self.checked = positions(&|field| match field.kind {
+            Kind::Source(_) => true,
+            Kind::Other(kind) => kind.validity().is_some(),
+            Kind::Hidden => false,
+        });
+        self.converted = positions(&|field| field.source().is_some_and(Source::is_converted));
+        self.placements = self.runs.iter().filter_map(Placement::new).collect();
         self.sources =
             positions(&|field| field.source().is_some() && field.name.trim_start_matches('v').starts_with("src"));
         self.selects = SelectLayout::new(self);

@@ -4,10 +4,12 @@ use std::ops::Range;
 
 use super::chip::Chip;
 use super::constant::{LITERAL_CODE, WIDE_LITERAL_CODE};
-use super::form::{Field, Form, Piece};
+use super::form::{Field, Form};
 use super::operand::Kind;
+use super::pieces::Piece;
 use super::register::Register;
-use crate::catalog::Variant;
+use super::text::push_start;
+use crate::catalog::BitRun;
 
 pub(super) const MOST_OPERANDS: usize = 32;
 /// An image instruction with twelve addresses takes five.
@@ -25,8 +27,22 @@ pub(super) struct Instruction<'t> {
     pub literal_dwords: u8,
 }
 
-fn low_bits(width: u8) -> u32 {
-    u32::MAX >> (32 - width)
+/// A [`BitRun`] with its arithmetic done: rotating the operand's value left puts its bits under the mask.
+pub(super) struct Placement {
+    mask: u32,
+    rotation: u8,
+    dword: u8,
+    operand: u8,
+}
+
+impl Placement {
+    pub fn new(run: &BitRun) -> Option<Self> {
+        // An operand's value has 32 bits.
+        let width = run.width.min(32 - run.from);
+        let (mask, dword) = (u32::MAX.checked_shr(u32::from(32 - width))? << (run.at % 32), run.at / 32);
+        let rotation = run.at.wrapping_sub(run.from) % 32;
+        (usize::from(dword) < MOST_DWORDS).then_some(Self { mask, rotation, dword, operand: run.operand })
+    }
 }
 
 impl<'t> Instruction<'t> {
@@ -42,6 +58,12 @@ impl<'t> Instruction<'t> {
     #[inline]
     pub fn set(&mut self, field: &Field, value: u32) {
         self.values[field.position()] = value;
+    }
+
+    /// The codes of the operands that an ALU reads.
+    #[inline]
+    pub fn source_codes(&self) -> impl Iterator<Item = u32> {
+        self.form.sources.iter().map(|&position| self.values[usize::from(position) % MOST_OPERANDS])
     }
 
     /// The value of the operand with this name; 0 where the form has none.
@@ -67,38 +89,43 @@ impl<'t> Instruction<'t> {
     }
 
     /// Reads the operands out of the bits, or gives the first operand whose bits mean nothing.
-    #[inline]
+    #[inline(always)]
     pub fn unpack(&mut self, words: &Words) -> Result<(), &'t Field> {
         let form = self.form;
-        for run in &form.runs {
-            let bits = words[usize::from(run.at / 32)] >> (run.at % 32) & low_bits(run.width);
-            self.values[usize::from(run.operand) % MOST_OPERANDS] |= bits << run.from;
+        for place in &form.placements {
+            let bits = words[usize::from(place.dword)] & place.mask;
+            self.values[usize::from(place.operand) % MOST_OPERANDS] |= bits.rotate_right(place.rotation.into());
         }
         for field in form.checked_fields() {
             let is_valid = match &field.kind {
                 Kind::Source(source) => source.unpack(self, field),
-                Kind::Other(kind) => kind.is_valid(self, field),
+                Kind::Other(kind) => kind.validity().is_none_or(|test| test.is_valid(self, field)),
                 Kind::Hidden => true,
             };
             if !is_valid {
                 return Err(field);
             }
         }
-        let literal = words.iter().skip(form.dwords.into()).take(self.literal_dwords.into());
-        self.literal = literal.rev().fold(0, |value, &word| value << 32 | u64::from(word));
+        if self.literal_dwords > 0 {
+            let literal = words.iter().skip(form.dwords.into()).take(self.literal_dwords.into());
+            self.literal = literal.rev().fold(0, |value, &word| value << 32 | u64::from(word));
+        }
         Ok(())
     }
 
-    pub fn pack(&self) -> Words {
-        let mut words = self.form.bits;
-        for run in &self.form.runs {
-            let value = self.values[usize::from(run.operand) % MOST_OPERANDS];
-            if value == 0 && self.form.variant != Variant::Sdwa {
-                continue;
-            }
-            let value =
-                self.form.fields[usize::from(run.operand)].source().map_or(value, |source| source.stored(value));
-            words[usize::from(run.at / 32)] |= (value >> run.from & low_bits(run.width)) << (run.at % 32);
+    /// The bits. This leaves the operands as their fields store them.
+    #[inline]
+    pub fn pack(&mut self) -> Words {
+        let (form, mut words) = (self.form, self.form.bits);
+        for field in form.converted_fields() {
+            self.set(field, field.source().map_or(0, |source| source.stored(self.value(field))));
+        }
+        for place in &form.placements {
+            let value = self.values[usize::from(place.operand) % MOST_OPERANDS];
+            words[usize::from(place.dword)] |= value.rotate_left(place.rotation.into()) & place.mask;
+        }
+        if self.literal_dwords == 0 {
+            return words;
         }
         let literal = words.iter_mut().skip(self.form.dwords.into()).take(self.literal_dwords.into());
         for (word, half) in literal.zip([self.literal as u32, (self.literal >> 32) as u32]) {
@@ -112,18 +139,24 @@ impl<'t> Instruction<'t> {
     pub fn print(&self, out: &mut String, mut mark: impl FnMut(&'t Field, Range<usize>)) {
         for piece in &self.form.pieces {
             match *piece {
-                Piece::Text(ref text) => out.push_str(text),
-                Piece::Comma => out.push_str(", "),
-                Piece::Operand { position, spaced } => {
-                    let (field, before) = (&self.form.fields[usize::from(position)], out.len());
-                    if spaced {
-                        out.push(' ');
-                    }
+                Piece::Text(ref text) => text.print(out),
+                Piece::Source { position, after_comma } => {
+                    let field = &self.form.fields[usize::from(position)];
+                    push_start(out, ", ", 2 * usize::from(after_comma));
                     let start = out.len();
-                    match &field.kind {
-                        Kind::Source(source) => source.print(self, field, out),
-                        Kind::Other(kind) => kind.print(self, field, out),
-                        Kind::Hidden => {}
+                    if let Some(source) = field.source() {
+                        source.print(self, field, out);
+                    }
+                    mark(field, start..out.len());
+                }
+                Piece::Other { position, hides_zero: true, .. }
+                    if self.values[usize::from(position) % MOST_OPERANDS] == 0 => {}
+                Piece::Other { position, spaced, .. } => {
+                    let (field, before) = (&self.form.fields[usize::from(position)], out.len());
+                    push_start(out, " ", spaced.into());
+                    let start = out.len();
+                    if let Kind::Other(kind) = field.kind {
+                        kind.print(self, field, out);
                     }
                     if out.len() == start { out.truncate(before) } else { mark(field, start..out.len()) }
                 }

@@ -9,6 +9,8 @@ use super::chip::Chip;
 use super::constant::Number;
 use super::cursor::{Cursor, continues_name, starts_name};
 use super::expr::{self, Symbols, Value};
+use super::operand::PlainCodes;
+use super::plain_arg;
 use super::register::Register;
 use super::register_syntax::{parse_register, parse_register_list};
 use super::{Code, Diagnostic};
@@ -46,6 +48,9 @@ pub(super) struct Arg {
     pub kind: ArgKind,
     /// Any of [`NEG`], [`ABS`], [`SEXT`], [`LIT`] and [`LIT64`].
     pub modifiers: u8,
+    /// For a register or an inline integer that is written plainly: its code, and its dwords (0 for any).
+    plain_code: u16,
+    plain_dwords: u8,
     start: u32,
     end: u32,
 }
@@ -53,6 +58,29 @@ pub(super) struct Arg {
 pub(super) type Args = SmallVec<[Arg; 16]>;
 
 impl Arg {
+    #[inline]
+    pub fn new(kind: ArgKind, modifiers: u8, span: Range<usize>) -> Self {
+        Self {
+            kind,
+            modifiers,
+            plain_code: PlainCodes::NONE,
+            plain_dwords: 0,
+            start: span.start as u32,
+            end: span.end as u32,
+        }
+    }
+
+    #[inline]
+    pub fn with_plain_code(self, code: u32, dwords: u8) -> Self {
+        Self { plain_code: code as u16, plain_dwords: dwords, ..self }
+    }
+
+    #[inline]
+    pub fn plain_code(&self) -> (u32, u8) {
+        (self.plain_code.into(), self.plain_dwords)
+    }
+
+    #[inline]
     pub fn span(&self) -> Range<usize> {
         self.start as usize..self.end as usize
     }
@@ -93,8 +121,23 @@ fn hex_float(text: &str) -> Option<f64> {
 
 impl Splitter<'_> {
     /// `address_list` is the position at which brackets hold an image's separate addresses, not one tuple.
+    #[inline]
     pub fn split(&mut self, address_list: Option<usize>, args: &mut Args) -> Result<(), Diagnostic> {
-        while !self.cursor.is_done() {
+        loop {
+            let (line, mut at) = (self.cursor.text, self.cursor.start());
+            while at < line.len()
+                && args.len() < LINE_OPERANDS
+                && let Some(arg) = plain_arg::read(line, at, self.chip)
+            {
+                args.push(arg);
+                // What follows a plain argument is the end, a comma or one space.
+                at = arg.span().end + 1;
+                at += usize::from(line.as_bytes().get(at) == Some(&b' '));
+            }
+            self.cursor.at = at.min(line.len());
+            if self.cursor.is_done() {
+                return Ok(());
+            }
             if args.len() >= LINE_OPERANDS {
                 let message = format!("the line has more than {LINE_OPERANDS} operands");
                 return Err(Diagnostic::new(Code::LimitExceeded, self.cursor.next_span(), message));
@@ -114,11 +157,10 @@ impl Splitter<'_> {
             }
             self.cursor.eat(b',');
         }
-        Ok(())
     }
 
     fn finish(&self, start: usize, kind: ArgKind, modifiers: u8) -> Arg {
-        Arg { kind, modifiers, start: start as u32, end: self.cursor.at as u32 }
+        Arg::new(kind, modifiers, start..self.cursor.at)
     }
 
     fn mark(&mut self, length: usize) -> Arg {
@@ -127,6 +169,7 @@ impl Splitter<'_> {
         self.finish(start, ArgKind::Mark, 0)
     }
 
+    #[inline(never)]
     fn addresses(&mut self, args: &mut Args) -> Result<(), Diagnostic> {
         let first = args.len();
         args.push(self.mark(1));
@@ -158,7 +201,8 @@ impl Splitter<'_> {
         parse_register(&mut self.cursor, self.symbols, self.chip)
     }
 
-    fn arg(&mut self) -> Result<Arg, Diagnostic> {
+    #[inline(never)]
+    pub(super) fn arg(&mut self) -> Result<Arg, Diagnostic> {
         let start = self.cursor.start();
         if let Some(register) = self.register()? {
             return Ok(self.finish(start, ArgKind::Register(register), 0));

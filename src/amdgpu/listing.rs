@@ -1,12 +1,14 @@
 //! Runs of instructions: walking them, and writing them as text that streams.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, VecDeque};
 use std::io::{self, Write};
 
+use super::text::PushNumber;
 use super::{Decoded, Target};
 
 /// No instruction is longer, so a decoder with this much in hand needs no more.
 const LONGEST_INSTRUCTION: usize = 32;
+const PAGE_BYTES: usize = 60 << 10;
 /// How far a branch can reach.
 const BRANCH_REACH: u64 = 4 * 0x8000 + 4;
 
@@ -94,17 +96,54 @@ fn write_groups<const N: usize>(groups: &[[u8; N]], out: &mut String) {
     }
 }
 
-/// At least six digits.
-#[inline]
+/// An address is shown in whole bytes, at least three.
+fn address_bytes(address: u64) -> usize {
+    (8 - address.leading_zeros() as usize / 8).max(3)
+}
+
 pub(crate) fn write_address(address: u64, out: &mut String) {
-    let length = (8 - address.leading_zeros() as usize / 8).max(3);
-    address.to_be_bytes()[8 - length..].iter().for_each(|&byte| write_byte(byte, out));
+    address.to_be_bytes()[8 - address_bytes(address)..].iter().for_each(|&byte| write_byte(byte, out));
+}
+
+/// All eight digits at once: each gets a byte of its own, and those above 9 are moved on to the letters.
+#[inline]
+fn hex_digits(dword: u32) -> [u8; 8] {
+    const EACH: u64 = 0x0101_0101_0101_0101;
+    let spread = |bits: u64, shift: u32, mask: u64| (bits | bits << shift) & mask;
+    let digits = spread(spread(spread(dword.into(), 16, 0xffff_0000_ffff), 8, 0x00ff_00ff_00ff_00ff), 4, 0xf * EACH);
+    let is_letter = (digits + 6 * EACH) >> 4 & EACH;
+    (digits + u64::from(b'0') * EACH + u64::from(b'a' - b'9' - 1) * is_letter).to_be_bytes()
+}
+
+/// What a line of a listing has before its text: the address, the dwords, and spaces up to the text's column.
+#[inline]
+fn write_margin(address: u64, code: &[u8], out: &mut Vec<u8>) {
+    const CODE_COLUMNS: usize = 28;
+    let (mut margin, digits) = ([b' '; 64], 2 * address_bytes(address));
+    let address = address << (64 - 4 * digits);
+    margin[..8].copy_from_slice(&hex_digits((address >> 32) as u32));
+    if digits > 8 {
+        margin[8..digits].copy_from_slice(&hex_digits(address as u32)[..digits - 8]);
+    }
+    margin[digits..digits + 2].copy_from_slice(b": ");
+    let ((dwords, rest), mut at) = (code.as_chunks(), digits + 2);
+    for &dword in dwords {
+        margin[at..at + 8].copy_from_slice(&hex_digits(u32::from_le_bytes(dword)));
+        at += 9;
+    }
+    for &byte in rest {
+        margin[at..at + 2].copy_from_slice(&hex_digits(byte.into())[6..]);
+        at += 3;
+    }
+    let end = out.len() + (at + 1).max(digits + 2 + CODE_COLUMNS);
+    out.extend_from_slice(&margin);
+    out.truncate(end);
 }
 
 /// The name of a branch target.
 pub(crate) fn write_label(address: u64, out: &mut String) {
-    use std::fmt::Write;
-    write!(out, "L{address:x}").expect("a string takes any text");
+    out.push('L');
+    out.push_hex_digits(address);
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -115,14 +154,22 @@ pub(crate) enum Style {
     Exact,
 }
 
-/// Writes code that arrives in parts. A listing holds back only the lines that a later branch could still label.
+/// The lines for a stretch of code.
+#[derive(Default)]
+struct Page {
+    address: u64,
+    code_bytes: u32,
+    text: Vec<u8>,
+    /// For each line of a listing, how far its code is from `address`, and where it starts in `text`.
+    lines: Vec<(u32, u32)>,
+}
+
+/// Writes code that arrives in parts. A listing holds back only the pages that a later branch could still label.
 pub(crate) struct Writer<'a> {
     target: &'a Target,
     style: Style,
-    address: u64,
-    text: String,
-    /// The address of each line held back, and where it starts in `text`.
-    lines: Vec<(u64, usize)>,
+    page: Page,
+    held: VecDeque<Page>,
     labels: BTreeSet<u64>,
     /// Dwords, or last bytes, that were no instruction.
     pub invalid: usize,
@@ -130,77 +177,89 @@ pub(crate) struct Writer<'a> {
 
 impl<'a> Writer<'a> {
     pub fn new(target: &'a Target, style: Style, address: u64) -> Self {
-        Self { target, style, address, text: String::new(), lines: Vec::new(), labels: BTreeSet::new(), invalid: 0 }
+        let page = Page { address, ..Page::default() };
+        Self { target, style, page, held: VecDeque::new(), labels: BTreeSet::new(), invalid: 0 }
     }
 
     /// Returns how much of `code` it used; the rest is to come again at the start of the next part.
     pub fn write(&mut self, code: &[u8], is_last: bool, out: &mut dyn Write) -> io::Result<usize> {
-        let (start, mut used) = (self.address, 0);
         let end = if is_last { code.len() } else { code.len().saturating_sub(LONGEST_INSTRUCTION) };
-        let mut step = Step { offset: 0, bytes: &[], decoded: self.target.decode(&[]) };
+        let (mut decoded, mut text, mut used) = (self.target.decode(&[]), String::new(), 0);
         while used < end {
-            step.decoded.replace_with(&code[used..]);
-            (step.offset, step.bytes) = (used, &code[used..][..step.decoded.bytes().len()]);
-            self.invalid += usize::from(!step.decoded.is_valid());
-            match self.style {
-                Style::Listing => self.list(&step, start),
-                Style::Text => step.decoded.write_text(&mut self.text),
-                Style::Exact => step.decoded.write_exact_text(&mut self.text),
+            decoded.replace_with(&code[used..]);
+            self.invalid += usize::from(!decoded.is_valid());
+            text.clear();
+            if self.style == Style::Exact {
+                decoded.write_exact_text(&mut text)
+            } else {
+                decoded.write_text(&mut text)
             }
-            self.text.push('\n');
-            used += step.bytes.len();
-            self.address = start.wrapping_add(used as u64);
-            match self.lines.first() {
-                Some(&(first, _)) if self.address.wrapping_sub(first) > 3 * BRANCH_REACH => {
-                    self.flush(self.address.saturating_sub(BRANCH_REACH), out)?;
-                }
-                None if self.text.len() > 1 << 16 => self.flush(u64::MAX, out)?,
-                _ => {}
+            if self.style == Style::Listing {
+                self.list(&decoded, &mut text);
+            }
+            text.push('\n');
+            self.page.text.extend_from_slice(text.as_bytes());
+            self.page.code_bytes += decoded.bytes().len() as u32;
+            used += decoded.bytes().len();
+            if self.page.text.len() >= PAGE_BYTES {
+                self.turn_page(if self.style == Style::Listing { BRANCH_REACH } else { 0 }, out)?;
             }
         }
         if is_last {
-            self.flush(u64::MAX, out)?;
+            self.turn_page(0, out)?;
         }
         Ok(used)
     }
 
     #[inline]
-    fn list(&mut self, step: &Step, start: u64) {
-        const THREE_DWORDS: &str = "                            ";
-        self.lines.push((self.address, self.text.len()));
-        write_address(self.address, &mut self.text);
-        self.text.push_str(": ");
-        let column = self.text.len();
-        write_dwords(step.bytes, &mut self.text);
-        self.text.push_str(&THREE_DWORDS[(self.text.len() - column).min(THREE_DWORDS.len() - 2)..]);
-        step.decoded.write_text(&mut self.text);
-        if let Some(target) = step.branch_target().and_then(|offset| start.checked_add_signed(offset)) {
-            self.text.push_str("  ; -> ");
-            write_label(target, &mut self.text);
+    fn list(&mut self, decoded: &Decoded, text: &mut String) {
+        let page = &mut self.page;
+        let address = page.address.wrapping_add(page.code_bytes.into());
+        page.lines.push((page.code_bytes, page.text.len() as u32));
+        write_margin(address, decoded.bytes(), &mut page.text);
+        if let Some(target) = decoded.branch_offset().and_then(|offset| address.checked_add_signed(offset)) {
+            text.push_str("  ; -> ");
+            write_label(target, text);
             self.labels.insert(target);
         }
     }
 
-    /// Writes out the lines before an address.
-    fn flush(&mut self, before: u64, out: &mut dyn Write) -> io::Result<()> {
-        let count = self.lines.partition_point(|&(address, _)| address < before);
-        let end = self.lines.get(count).map_or(self.text.len(), |&(_, position)| position);
-        let later = self.labels.split_off(&before);
+    /// Starts a new page, and writes out those that end at least `reach` bytes of code before it.
+    fn turn_page(&mut self, reach: u64, out: &mut dyn Write) -> io::Result<()> {
+        let address = self.page.end();
+        self.held.push_back(std::mem::take(&mut self.page));
+        while let Some(page) = self.held.pop_front_if(|page| address.wrapping_sub(page.end()) >= reach) {
+            self.write_page(&page, out)?;
+            // Its memory is used again.
+            self.page = page;
+        }
+        (self.page.address, self.page.code_bytes) = (address, 0);
+        self.page.text.clear();
+        self.page.lines.clear();
+        Ok(())
+    }
+
+    fn write_page(&mut self, page: &Page, out: &mut dyn Write) -> io::Result<()> {
+        let later = self.labels.split_off(&page.address.saturating_add(page.code_bytes.into()));
         let (mut written, mut label) = (0, String::new());
         for address in std::mem::replace(&mut self.labels, later) {
-            let Ok(line) = self.lines.binary_search_by_key(&address, |&(address, _)| address) else { continue };
-            let position = self.lines[line].1.clamp(written, end);
-            out.write_all(&self.text.as_bytes()[written..position])?;
+            let offset = address.checked_sub(page.address).map(|offset| offset as u32);
+            let Ok(line) = page.lines.binary_search_by_key(&offset, |&(offset, _)| Some(offset)) else { continue };
+            let position = page.lines[line].1 as usize;
+            out.write_all(&page.text[written..position])?;
             label.clear();
             write_label(address, &mut label);
-            writeln!(out, "{label}:")?;
+            label.push_str(":\n");
+            out.write_all(label.as_bytes())?;
             written = position;
         }
-        out.write_all(&self.text.as_bytes()[written..end])?;
-        self.text.drain(..end);
-        self.lines.drain(..count);
-        self.lines.iter_mut().for_each(|(_, position)| *position -= end);
-        Ok(())
+        out.write_all(&page.text[written..])
+    }
+}
+
+impl Page {
+    fn end(&self) -> u64 {
+        self.address.wrapping_add(self.code_bytes.into())
     }
 }
 

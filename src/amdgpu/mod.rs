@@ -25,17 +25,21 @@ pub(crate) mod listing;
 mod notes;
 mod operand;
 mod pattern;
+mod pieces;
+mod plain_arg;
 pub(crate) mod program;
 mod refusal;
 mod register;
 mod register_syntax;
 mod rules;
+mod spellings;
 mod suggestion;
 mod target;
 #[cfg(test)]
 mod tests;
 pub(crate) mod text;
 mod widths;
+mod window;
 
 pub use decode::Decoded;
 pub(crate) use describe::OperandDescription;

@@ -4,6 +4,7 @@ use super::constant;
 use super::decode::{Decoded, Reading};
 use super::explain::{BitField, bit_ranges};
 use super::instruction::Instruction;
+use super::listing::write_bytes;
 use super::register::{Register, VECTOR};
 use super::text::{counted, listed};
 
@@ -77,7 +78,8 @@ impl Decoded<'_> {
         });
         let changed = listed(changed, "and");
         let again = self.target.decode(encoded.bytes());
-        let hex = encoded.bytes().iter().map(|byte| format!("{byte:02x}")).collect::<Vec<_>>().join(" ");
+        let mut hex = String::new();
+        write_bytes(encoded.bytes(), &mut hex);
         let cause = match (instruction.literal_dwords, again.instruction().map_or(0, |again| again.literal_dwords)) {
             (1.., 0) => "The literal has an inline form",
             (0, 1..) => "The text shows an inline constant as a number that needs a literal",

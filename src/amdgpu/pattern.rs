@@ -3,6 +3,7 @@
 use super::Target;
 use super::draft::{Draft, Parsed};
 use super::form::Form;
+use super::instruction::MOST_OPERANDS;
 use super::line::ArgKind;
 use super::operand::{Accepts, InputModifiers, Kind};
 use super::register::Register;
@@ -28,6 +29,8 @@ pub(super) struct Pattern {
     /// The second half of a VOPD pair.
     pub second: Option<MnemonicId>,
     pub steps: Vec<Step>,
+    /// Its place among the mnemonic's rows, which for a pair is not its place in the list.
+    pub row: usize,
     /// A bit for each `Suffix` that may be written.
     suffixes: u8,
 }
@@ -43,6 +46,8 @@ pub(super) enum Step {
     Other {
         position: u8,
         is_optional: bool,
+        /// Its value where it is left out.
+        default: u32,
     },
 }
 
@@ -68,7 +73,7 @@ impl Patterns {
     pub fn new(target: &Target, written: MnemonicId) -> Self {
         let (isa, mnemonic) = (target.isa(), resolve(target, written));
         let rows = isa.rows_of(mnemonic).iter().filter(|row| target.met[row.requirement.index()]);
-        let mut list: Vec<_> = rows.map(|row| Pattern::new(target, row)).collect();
+        let mut list: Vec<_> = rows.enumerate().map(|(place, row)| Pattern::new(target, row, place)).collect();
         let is_pair = list.iter().any(|pattern| pattern.second.is_some());
         if is_pair {
             // The longer encoding of a pair is only for what the shorter cannot hold.
@@ -77,7 +82,7 @@ impl Patterns {
         }
         let steps = list.iter().flat_map(|pattern| pattern.steps.iter().take(64).enumerate());
         let wrapped = steps.filter(
-            |(_, step)| matches!(step, Step::Source { accepts, .. } if accepts.modifiers == InputModifiers::Float),
+            |(_, step)| matches!(step, Step::Source { accepts, .. } if accepts.modifiers == InputModifiers::Float && (is_pair || accepts.constants.is_some())),
         );
         Self {
             mnemonic,
@@ -105,9 +110,14 @@ fn suffixes(table: MatchTable, form: &Form) -> u8 {
 
 impl Pattern {
     /// A row's classes, tokens aside, stand for the record's operands in the order that its syntax has them.
-    fn new(target: &Target, row: &MatcherRow) -> Self {
+    fn new(target: &Target, row: &MatcherRow, place: usize) -> Self {
         let (isa, chip, form) = (target.isa(), &target.chip, target.form(row.record));
         let position_of = |name| form.field(name).map(|field| field.position() as u8);
+        let other = |position: u8, is_optional| {
+            let default =
+                if let Kind::Other(kind) = form.fields[usize::from(position)].kind { kind.default() } else { 0 };
+            Step::Other { position, is_optional, default }
+        };
         let mut positions = form.written.clone();
         // The row has a buffer's format where it may be written, which is before where it is printed.
         let format = positions.iter().position(|&position| Some(position) == position_of("format"));
@@ -122,18 +132,15 @@ impl Pattern {
             } else if let Some(position) = positions.next() {
                 steps.push(match form.fields[usize::from(position)].source() {
                     Some(source) => Step::Source { position, accepts: Accepts::new(isa, class, source, chip) },
-                    None => Step::Other {
-                        position,
-                        is_optional: class.is_optional || Some(position) == position_of("format"),
-                    },
+                    None => other(position, class.is_optional || Some(position) == position_of("format")),
                 });
                 if let Some(format) = position_of("format").filter(|_| Some(position) == position_of("soffset")) {
-                    steps.push(Step::Other { position: format, is_optional: true });
+                    steps.push(other(format, true));
                 }
             }
         }
         let second = isa.records[row.record].second.map(|(second, _)| second);
-        Self { record: row.record, table: row.table, second, steps, suffixes: suffixes(row.table, form) }
+        Self { record: row.record, table: row.table, second, steps, row: place, suffixes: suffixes(row.table, form) }
     }
 
     #[inline]
@@ -143,46 +150,55 @@ impl Pattern {
 
     /// Reads the line into the draft. On a mismatch, `draft.next` is the argument and the result is
     /// the step at fault, or the number of steps when arguments are left over.
-    #[inline]
+    #[inline(always)]
     pub fn read<'a>(&self, draft: &mut Draft<'a>) -> Parsed<Option<usize>> {
-        let fields = &draft.instruction.form.fields;
+        let (fields, args) = (&draft.instruction.form.fields, draft.line.args);
         for (index, step) in self.steps.iter().enumerate() {
-            let first = draft.next;
-            let (position, was_read) = match *step {
-                Step::Token(ref text) => (None, draft.take_word(text)),
-                Step::Register(wanted) => {
-                    let is_it = draft.peek().is_some_and(
-                        |arg| matches!(arg.kind, ArgKind::Register(found) if found == wanted && arg.modifiers == 0),
-                    );
-                    draft.next += usize::from(is_it);
-                    (None, is_it)
-                }
+            let (first, arg) = (draft.next, args.get(draft.next));
+            let position = match *step {
                 Step::Source { position, ref accepts } => {
-                    let field = &fields[usize::from(position)];
-                    (
-                        Some(field.position()),
-                        field.source().map_or(Ok(false), |source| source.parse(accepts, draft, field))?,
-                    )
+                    let position = usize::from(position) % MOST_OPERANDS;
+                    if let Some(code) = arg.and_then(|arg| accepts.plain_code(arg)) {
+                        draft.instruction.values[position] = code;
+                        draft.next += 1;
+                    } else if !fields[position]
+                        .source()
+                        .map_or(Ok(false), |source| source.parse(accepts, draft, &fields[position]))?
+                    {
+                        return Ok(Some(index));
+                    }
+                    position
                 }
-                Step::Other { position, is_optional } => {
-                    let field = &fields[usize::from(position)];
-                    let Kind::Other(kind) = field.kind else { return Ok(Some(index)) };
-                    let was_read = (draft.peek().is_some() || !is_optional) && kind.parse(draft, field)?;
-                    if !was_read && is_optional {
-                        if !draft.was_written(field) {
-                            draft.instruction.set(field, kind.default());
+                Step::Other { position, is_optional, default } => {
+                    let position = usize::from(position) % MOST_OPERANDS;
+                    let was_read = (arg.is_some() || !is_optional)
+                        && match fields[position].kind {
+                            Kind::Other(kind) => kind.parse(draft, &fields[position])?,
+                            _ => return Ok(Some(index)),
+                        };
+                    if !was_read && !is_optional {
+                        return Ok(Some(index));
+                    }
+                    if !was_read {
+                        if draft.arg_of[position] == 0 {
+                            draft.instruction.values[position] = default;
                         }
                         continue;
                     }
-                    (Some(field.position()), was_read)
+                    position
                 }
+                Step::Token(ref text) if draft.take_word(text) => continue,
+                Step::Register(wanted)
+                    if arg.is_some_and(
+                        |arg| matches!(arg.kind, ArgKind::Register(found) if found == wanted && arg.modifiers == 0),
+                    ) =>
+                {
+                    draft.next += 1;
+                    continue;
+                }
+                Step::Token(_) | Step::Register(_) => return Ok(Some(index)),
             };
-            if !was_read {
-                return Ok(Some(index));
-            }
-            if let Some(position) = position {
-                draft.arg_of[position] = first as u8 + 1;
-            }
+            draft.arg_of[position] = first as u8 + 1;
         }
         Ok(draft.peek().map(|_| self.steps.len()))
     }

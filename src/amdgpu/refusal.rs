@@ -1,10 +1,8 @@
 //! Says why no form of a mnemonic reads a line. None of this runs for a line that is accepted.
 
-use super::draft::Draft;
 use super::encode::Request;
 use super::expr::{Symbols, undefined_symbol};
 use super::form::Form;
-use super::instruction::Instruction;
 use super::line::{Arg, ArgKind};
 use super::operand::{Category, Description, InputModifiers};
 use super::pattern::{Pattern, Step};
@@ -74,7 +72,7 @@ impl Target {
             }
         }
         let attempt = |pattern: &&'_ Pattern| {
-            let mut draft = Draft::new(line, Instruction::new(self.form(pattern.record), &self.chip));
+            let mut draft = self.draft(request, pattern);
             let cause = pattern.read(&mut draft).map(Option::unwrap_or_default);
             let arg = cause
                 .as_ref()

@@ -15,6 +15,11 @@ pub(super) const HIGH_HALF: u32 = 1 << 10;
 pub(super) const VCC_CODE: u32 = 106;
 pub(super) const EXEC_CODE: u32 = 126;
 pub(super) const LDS_DIRECT_CODE: u32 = 254;
+/// The names of higher codes are values, and start with [`VALUE_PREFIX`].
+const LAST_REGISTER_CODE: u8 = 127;
+const VALUE_PREFIX: &str = "src_";
+/// The bases and limits of the LDS and scratch apertures.
+const APERTURE_CODES: RangeInclusive<u8> = 235..=238;
 const LAST_TTMP_CODE: u32 = 123;
 pub(super) const MOST_SGPRS: u16 = 106;
 
@@ -109,6 +114,17 @@ pub(super) static NAMED: [Named; 34] = [
     named("src_lds_direct", (254, 1), ALL, ALL, "a value read from LDS at the address in M0"),
 ];
 
+/// A bit for each letter that some name starts with, which spares most other words the search.
+static NAME_INITIALS: u32 = {
+    let (mut initials, mut position) = (0, 0);
+    while position < NAMED.len() {
+        let (name, is_value) = (NAMED[position].name.as_bytes(), NAMED[position].code > LAST_REGISTER_CODE);
+        initials |= 1 << (name[0] % 32) | 1 << (name[if is_value { VALUE_PREFIX.len() } else { 0 }] % 32);
+        position += 1;
+    }
+    initials
+};
+
 impl File {
     pub fn prefix(self) -> &'static str {
         match self {
@@ -138,8 +154,22 @@ impl File {
 }
 
 /// Scalar tuples start at a multiple of this.
+#[inline]
 pub(super) fn scalar_alignment(dwords: u8) -> u8 {
-    dwords.next_power_of_two().min(4)
+    if dwords > 2 { 4 } else { dwords.max(1) }
+}
+
+/// What follows the name of a register's file: `4` or `[4:7]`.
+#[inline(always)]
+pub(super) fn print_numbers(first: u8, dwords: u8, out: &mut String) {
+    if dwords == 1 {
+        return out.push_decimal(first);
+    }
+    out.push('[');
+    out.push_decimal(first);
+    out.push(':');
+    out.push_decimal((u16::from(first) + u16::from(dwords)).saturating_sub(1));
+    out.push(']');
 }
 
 fn first_ttmp_code(chip: &Chip) -> u32 {
@@ -157,10 +187,14 @@ impl Register {
 
     /// A register with a name of its own, which may be one that this GPU lacks. `src_` is optional.
     pub fn by_name(name: &str, chip: &Chip) -> Option<Self> {
+        if !name.bytes().next().is_some_and(|first| NAME_INITIALS >> (first % 32) & 1 != 0) {
+            return None;
+        }
         let is_called = |own: &str| own.eq_ignore_ascii_case(name);
         let mut found = None;
         for (position, entry) in NAMED.iter().enumerate() {
-            if is_called(entry.name) || entry.code > 200 && is_called(&entry.name["src_".len()..]) {
+            if is_called(entry.name) || entry.code > LAST_REGISTER_CODE && is_called(&entry.name[VALUE_PREFIX.len()..])
+            {
                 found = Some(Self::from_named(position));
                 if entry.exists.contains(&chip.generation) {
                     break;
@@ -192,6 +226,7 @@ impl Register {
         self.file == other.file && u16::from(self.index) < other.end() && u16::from(other.index) < self.end()
     }
 
+    #[inline]
     pub fn exists(self, chip: &Chip) -> bool {
         match self.named() {
             Some(entry) => entry.exists.contains(&chip.generation) && (chip.xnack || !entry.name.starts_with("xnack")),
@@ -241,25 +276,12 @@ impl Register {
         }
     }
 
-    #[inline(always)]
     pub fn print(self, out: &mut String) {
         if let Some(entry) = self.named() {
             return out.push_str(entry.name);
         }
-        match self.file {
-            File::Vgpr => out.push('v'),
-            File::Sgpr => out.push('s'),
-            other => out.push_str(other.prefix()),
-        }
-        if self.dwords == 1 {
-            out.push_decimal(self.index);
-        } else {
-            out.push('[');
-            out.push_decimal(self.index);
-            out.push(':');
-            out.push_decimal(self.end() - 1);
-            out.push(']');
-        }
+        out.push_str(self.file.prefix());
+        print_numbers(self.index, self.dwords, out);
         match self.half {
             Half::Whole => {}
             Half::Low => out.push_str(".l"),
@@ -318,7 +340,8 @@ impl RegisterSet {
             vgprs: class.vgprs,
             agprs: class.agprs,
             sgprs: class.sgprs,
-            ttmps: class.ttmps,
+            // LLVM has a class of three trap registers, but neither reads nor writes one.
+            ttmps: class.ttmps && dwords.is_power_of_two(),
             named: 0,
         };
         set.with_named(|name| class.named.iter().any(|member| member == name))
@@ -327,7 +350,7 @@ impl RegisterSet {
     pub fn with_named(mut self, is_member: impl Fn(&str) -> bool) -> Self {
         for (position, entry) in NAMED.iter().enumerate() {
             // An aperture is a 64-bit register; 32 bits of it can only be read where a constant can.
-            let dwords = if entry.about.ends_with("aperture") { 2 } else { entry.dwords };
+            let dwords = if APERTURE_CODES.contains(&entry.code) { 2 } else { entry.dwords };
             self.named |= u64::from((dwords == 0 || dwords == self.dwords) && is_member(entry.name)) << position;
         }
         self

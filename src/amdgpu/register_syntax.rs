@@ -35,35 +35,7 @@ fn digits(cursor: &mut Cursor) -> Option<i64> {
     number
 }
 
-/// One end of a range. Plain numbers, which nearly all are, do not go through the evaluator.
-#[inline]
-fn index(cursor: &mut Cursor, symbols: &dyn Symbols) -> Result<i64, Diagnostic> {
-    let mut ahead = *cursor;
-    let is_octal = ahead.byte(0) == b'0' && ahead.byte(1).is_ascii_digit();
-    match digits(&mut ahead) {
-        Some(number) if !is_octal && matches!(ahead.byte(0), b':' | b']') => {
-            *cursor = ahead;
-            Ok(number)
-        }
-        _ => evaluate_number(cursor, symbols),
-    }
-}
-
-/// Single registers and short runs of vector registers need no closer look.
-#[inline(always)]
 fn checked(file: File, first: i64, last: i64, span: Range<usize>) -> Result<Register, Diagnostic> {
-    let (most, widest) = match file {
-        File::Vgpr | File::Agpr => (256, 12),
-        File::Sgpr => (MOST_SGPRS.into(), 1),
-        _ => (16, 1),
-    };
-    if first >= 0 && last >= first && last < most && last - first < widest {
-        return Ok(Register::new(file, first as u8, (last - first + 1) as u8));
-    }
-    checked_in_full(file, first, last, span)
-}
-
-fn checked_in_full(file: File, first: i64, last: i64, span: Range<usize>) -> Result<Register, Diagnostic> {
     let most = match file {
         File::Sgpr => MOST_SGPRS.into(),
         File::Ttmp => 16,
@@ -139,8 +111,8 @@ pub(super) fn parse_register(
             return Ok(Some(Register { half, ..checked(file, number, number, start..ahead.at)? }));
         }
         if ahead.eat(b'[') {
-            let first = index(&mut ahead, symbols)?;
-            let last = if ahead.eat(b':') { index(&mut ahead, symbols)? } else { first };
+            let first = evaluate_number(&mut ahead, symbols)?;
+            let last = if ahead.eat(b':') { evaluate_number(&mut ahead, symbols)? } else { first };
             ahead.expect(b']')?;
             *cursor = ahead;
             return checked(file, first, last, start..ahead.at).map(Some);

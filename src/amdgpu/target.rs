@@ -1,14 +1,12 @@
 //! One GPU in one mode, and the tables that are built for it as they are first needed.
 
-use std::hash::BuildHasher;
 use std::sync::OnceLock;
-
-use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::chip::Chip;
 use super::dispatch::Dispatch;
 use super::form::Form;
 use super::pattern::Patterns;
+use super::spellings::{Spelling, Spellings};
 use super::text::listed;
 use crate::catalog::{Amdgpu, Catalog, FeatureSet, GpuId, MnemonicId, Record, RecordId};
 
@@ -57,8 +55,7 @@ pub struct Target {
     pub(super) met: Vec<bool>,
     forms: Slots<Form>,
     patterns: Slots<Patterns>,
-    /// Keyed by the name's hash, because the names themselves are the catalog's.
-    mnemonics: OnceLock<FxHashMap<u64, MnemonicId>>,
+    spellings: OnceLock<Spellings>,
     dispatch: OnceLock<Dispatch>,
     other_modes: OnceLock<Vec<(String, Target)>>,
 }
@@ -144,7 +141,7 @@ impl Target {
             features,
             forms: Slots::new(isa.records.len()),
             patterns: Slots::new(isa.mnemonics.len()),
-            mnemonics: OnceLock::new(),
+            spellings: OnceLock::new(),
             dispatch: OnceLock::new(),
             other_modes: OnceLock::new(),
         }
@@ -193,15 +190,10 @@ impl Target {
         self.dispatch.get_or_init(|| Dispatch::new(self))
     }
 
-    /// Takes a lower-case name without a suffix.
+    /// The mnemonic at `start` and where it ends, if a space or the end of the line follows it.
     #[inline]
-    pub(super) fn mnemonic_named(&self, name: &str) -> Option<MnemonicId> {
-        let (isa, hash) = (self.isa(), |name: &str| FxBuildHasher.hash_one(name));
-        let by_hash = self
-            .mnemonics
-            .get_or_init(|| isa.mnemonics.entries().map(|(id, mnemonic)| (hash(&mnemonic.name), id)).collect());
-        let found = *by_hash.get(&hash(name))?;
-        if isa.name(found) == name { Some(found) } else { isa.mnemonic_named(name) }
+    pub(super) fn spelling_at(&self, line: &str, start: usize) -> Option<(Spelling, usize)> {
+        self.spellings.get_or_init(Spellings::new).find(self.isa(), line, start)
     }
 
     /// The same GPU with its other wave size, and with true16 switched over; each with words for the change.

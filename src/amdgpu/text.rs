@@ -4,31 +4,89 @@ pub(crate) trait PushNumber {
     fn push_decimal(&mut self, number: impl Into<i64>);
     /// With `0x`, in lower case.
     fn push_hex(&mut self, number: impl Into<u64>);
+    fn push_hex_digits(&mut self, number: u64);
     /// `[1,0,3]`.
     fn push_list(&mut self, numbers: impl IntoIterator<Item = u32>);
 }
 
-/// The last three digits need no further call, and register numbers have no more.
-#[inline]
-fn push_digits(text: &mut String, number: u64) {
-    if number >= 1000 {
-        push_thousands(text, number / 1000);
+/// Appends the first `length` bytes of some ASCII. Copying a fixed size and cutting it back takes no call and no
+/// branch on the length.
+#[inline(always)]
+pub(super) fn push_start(text: &mut String, padded: &str, length: usize) {
+    let end = text.len() + length;
+    text.push_str(padded);
+    text.truncate(end);
+}
+
+/// Text that is stored with room to spare, for [`push_start`].
+pub(super) struct Padded {
+    padded: Box<str>,
+    length: usize,
+}
+
+impl Padded {
+    const SIZE: usize = 32;
+
+    pub fn new(mut text: String) -> Self {
+        let length = text.len();
+        text.extend(std::iter::repeat_n(' ', Self::SIZE.saturating_sub(length)));
+        Self { padded: text.into(), length }
     }
-    let last = (number % 1000) as u32;
-    for (least, digit) in [(100, last / 100), (10, last / 10 % 10), (0, last % 10)] {
-        if number >= least {
-            text.push(char::from(b'0' | digit as u8 & 15));
+
+    pub fn as_str(&self) -> &str {
+        &self.padded[..self.length]
+    }
+
+    #[inline(always)]
+    pub fn print(&self, out: &mut String) {
+        match self.padded.len() {
+            Self::SIZE => push_start(out, &self.padded, self.length),
+            _ => out.push_str(&self.padded),
         }
     }
 }
 
+/// The numbers below 1000, each left-aligned in four bytes.
+const SMALL_NUMBERS: &str = {
+    const BYTES: [u8; 4000] = {
+        let (mut bytes, mut number) = ([b' '; 4000], 0);
+        while number < 1000 {
+            let (mut rest, mut place) = (number, digit_count(number));
+            while place > 0 {
+                place -= 1;
+                bytes[4 * number + place] = b'0' + (rest % 10) as u8;
+                rest /= 10;
+            }
+            number += 1;
+        }
+        bytes
+    };
+    match str::from_utf8(&BYTES) {
+        Ok(text) => text,
+        Err(_) => unreachable!(),
+    }
+};
+
+const fn digit_count(below_1000: usize) -> usize {
+    1 + (below_1000 >= 10) as usize + (below_1000 >= 100) as usize
+}
+
+#[inline(always)]
+fn push_digits(text: &mut String, number: u64) {
+    match number as usize {
+        small if number < 1000 => push_start(text, &SMALL_NUMBERS[4 * small..4 * small + 4], digit_count(small)),
+        _ => push_many_digits(text, number),
+    }
+}
+
 #[inline(never)]
-fn push_thousands(text: &mut String, thousands: u64) {
-    push_digits(text, thousands);
+fn push_many_digits(text: &mut String, number: u64) {
+    push_digits(text, number / 10);
+    text.push(char::from(b'0' + (number % 10) as u8));
 }
 
 impl PushNumber for String {
-    #[inline]
+    #[inline(always)]
     fn push_decimal(&mut self, number: impl Into<i64>) {
         let number = number.into();
         if number < 0 {
@@ -38,8 +96,11 @@ impl PushNumber for String {
     }
 
     fn push_hex(&mut self, number: impl Into<u64>) {
-        let number = number.into();
         self.push_str("0x");
+        self.push_hex_digits(number.into());
+    }
+
+    fn push_hex_digits(&mut self, number: u64) {
         for digit in (0..=(number | 1).ilog2() / 4).rev() {
             self.push(char::from(b"0123456789abcdef"[(number >> (digit * 4) & 15) as usize] & 0x7f));
         }

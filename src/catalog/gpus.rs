@@ -1,5 +1,7 @@
 //! GPUs, and the many names that people call them by.
 
+use std::sync::OnceLock;
+
 use serde::{Deserialize, Serialize};
 
 use super::{Amdgpu, FeatureId, FeatureSet, Id, data_rows};
@@ -24,6 +26,9 @@ pub(crate) struct Gpu {
     pub wave_sizes: Vec<u8>,
     /// LLVM's scheduling model: `GFX11SpeedModel`.
     pub schedule: String,
+    /// Kept, because it is asked for each record.
+    #[serde(skip)]
+    pub has_gfx90a_encodings: OnceLock<bool>,
 }
 
 impl Gpu {
@@ -32,6 +37,10 @@ impl Gpu {
         let mut features = FeatureSet::new(isa, &self.features);
         features.set_wave(isa, self.wave_sizes[0]);
         features
+    }
+
+    pub fn has_gfx90a_encodings(&self, isa: &Amdgpu) -> bool {
+        *self.has_gfx90a_encodings.get_or_init(|| self.feature_set(isa).has_named(isa, "gfx90a-insts"))
     }
 
     /// A target for code that runs on several GPUs, such as `gfx11-generic`.

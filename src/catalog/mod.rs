@@ -65,22 +65,24 @@ impl Catalog {
     /// The catalog that is built into this crate.
     pub fn embedded() -> Self {
         static CATALOG: OnceLock<Catalog> = OnceLock::new();
-        CATALOG.get_or_init(|| Self::open(Cow::Borrowed(EMBEDDED)).expect("the embedded catalog is sound")).clone()
+        CATALOG
+            .get_or_init(|| {
+                Container::open(Cow::Borrowed(EMBEDDED)).and_then(Self::open).expect("the embedded catalog is sound")
+            })
+            .clone()
     }
 
     /// Reads a catalog file, such as `isadex ingest --snapshot-out` writes.
     pub fn from_bytes(bytes: Vec<u8>) -> Result<Self, CatalogError> {
-        let catalog = Self::open(Cow::Owned(bytes))?;
+        let container = Container::open(Cow::Owned(bytes))?;
         // Sections load later, where damage could no longer be reported.
-        for position in 0..catalog.0.container.section_count() {
-            catalog.0.container.unpack(position)?;
-        }
+        (0..container.section_count()).try_for_each(|position| container.verify(position))?;
+        let catalog = Self::open(container)?;
         catalog.try_section::<Origins>()?.ok_or_else(missing::<Origins>)?;
         Ok(catalog)
     }
 
-    fn open(bytes: Cow<'static, [u8]>) -> Result<Self, CatalogError> {
-        let container = Container::open(bytes)?;
+    fn open(container: Container) -> Result<Self, CatalogError> {
         let amdgpu = container.read(container.position(Amdgpu::NAME).ok_or_else(missing::<Amdgpu>)?)?;
         let sections = (0..container.section_count()).map(|_| OnceLock::new()).collect();
         Ok(Self(Arc::new(Loaded { container, amdgpu, sections })))

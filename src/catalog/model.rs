@@ -37,6 +37,7 @@ pub(crate) struct Amdgpu {
 impl Section for Amdgpu {
     const NAME: &'static str = "amdgpu";
     const VERSION: u32 = 1;
+    const IS_COMPRESSED: bool = false;
 }
 
 /// A name that the assembler knows, without `_e32`, `_e64`, `_dpp` or `_sdwa`.
@@ -98,21 +99,6 @@ pub(crate) struct Record {
 pub(crate) fn namespace_generation(namespace: &str) -> Option<u8> {
     let number = namespace.strip_prefix("GFX")?;
     number.get(..if number.starts_with('1') { 2 } else { 1 })?.parse().ok()
-}
-
-/// Whether a namespace holds encodings of this generation. Some image records of gfx6 to gfx9 are all in gfx8's.
-pub(crate) fn namespace_serves(namespace: &str, is_image: bool, gpu: &Gpu) -> bool {
-    let generation = gpu.generation;
-    if namespace == "GFX90A" {
-        return gpu.name == "gfx90a"
-            || gpu.name.starts_with("gfx94")
-            || gpu.name.starts_with("gfx95")
-            || gpu.name == "gfx9-4-generic";
-    }
-    let serves = |own| {
-        own == generation || matches!((own, generation), (6, 7) | (8, 9)) || is_image && own == 8 && generation < 8
-    };
-    namespace_generation(namespace).is_none_or(serves)
 }
 
 /// What follows the mnemonic in printed text.
@@ -354,7 +340,19 @@ impl Amdgpu {
     pub fn is_native(&self, record: &Record, gpu: GpuId) -> bool {
         record
             .namespace
-            .is_none_or(|namespace| namespace_serves(&self.words[namespace], record.image.is_some(), &self.gpus[gpu]))
+            .is_none_or(|namespace| self.namespace_serves(&self.words[namespace], record.image.is_some(), gpu))
+    }
+
+    /// Whether a namespace holds this GPU's encodings. Some image records of gfx6 to gfx9 are all in gfx8's.
+    pub fn namespace_serves(&self, namespace: &str, is_image: bool, gpu: GpuId) -> bool {
+        let (gpu, generation) = (&self.gpus[gpu], self.gpus[gpu].generation);
+        if namespace == "GFX90A" {
+            return gpu.has_gfx90a_encodings(self);
+        }
+        let serves = |own| {
+            own == generation || matches!((own, generation), (6, 7) | (8, 9)) || is_image && own == 8 && generation < 8
+        };
+        namespace_generation(namespace).is_none_or(serves)
     }
 
     pub fn format_of(&self, record: &Record) -> &str {

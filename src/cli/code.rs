@@ -172,6 +172,15 @@ impl Input {
 
     /// The program, or `None` once its faults have been reported. `.include` looks beside the file, then here.
     pub fn assemble(&self, target: &Target, source: &str) -> Option<Program> {
+        self.assemble_with(source, |allowance| target.encode_program_within(source, allowance))
+    }
+
+    /// The same, for output that does not need each statement's place.
+    pub fn assemble_bytes(&self, target: &Target, source: &str) -> Option<Program> {
+        self.assemble_with(source, |allowance| target.encode_bytes_within(source, allowance))
+    }
+
+    fn assemble_with(&self, source: &str, encode: impl FnOnce(Allowance) -> Program) -> Option<Program> {
         let include = |name: &str| {
             let beside =
                 self.path().and_then(Path::parent).map(|folder| folder.join(name)).filter(|path| path.exists());
@@ -181,8 +190,7 @@ impl Input {
                 .read_to_end(&mut bytes)?;
             Ok(String::from_utf8_lossy(&bytes).into_owned())
         };
-        let program =
-            target.encode_program_within(source, Allowance { include: Some(&include), ..Allowance::default() });
+        let program = encode(Allowance { include: Some(&include), ..Allowance::default() });
         if !program.errors.is_empty() {
             self.report(source, &program.errors);
             return None;

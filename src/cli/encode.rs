@@ -59,7 +59,8 @@ pub(super) fn run(args: Args) -> Result<ExitCode> {
         return args.input.each_line(|line, out| one_line(&target, line, args.format, detail, out));
     }
     let contents = args.input.contents()?;
-    let Some(program) = args.input.assemble(&target, &args.input.source(&contents)?) else {
+    let assemble = if args.format == Format::Binary { Input::assemble_bytes } else { Input::assemble };
+    let Some(program) = assemble(&args.input, &target, &args.input.source(&contents)?) else {
         return Ok(ExitCode::FAILURE);
     };
     if args.format == Format::Json {

@@ -41,7 +41,7 @@ const LOAD_HINTS: [Hint; 8] = [
     ("TH_LOAD_NT", 1, "non-temporal"),
     ("TH_LOAD_HT", 2, "high-priority temporal"),
     ("TH_LOAD_LU", 3, "last use"),
-    ("TH_LOAD_BYPASS", 3, "bypasses the caches; only with SCOPE_SYS"),
+    ("TH_LOAD_BYPASS", 3, "bypasses the caches"),
     ("TH_LOAD_NT_RT", 4, "non-temporal in near caches, regular in far ones"),
     ("TH_LOAD_RT_NT", 5, "regular in near caches, non-temporal in far ones"),
     ("TH_LOAD_NT_HT", 6, "non-temporal in near caches, high-priority in far ones"),
@@ -52,7 +52,7 @@ const STORE_HINTS: [Hint; 9] = [
     ("TH_STORE_NT", 1, "non-temporal"),
     ("TH_STORE_HT", 2, "high-priority temporal"),
     ("TH_STORE_WB", 3, "write-back"),
-    ("TH_STORE_BYPASS", 3, "bypasses the caches; only with SCOPE_SYS"),
+    ("TH_STORE_BYPASS", 3, "bypasses the caches"),
     ("TH_STORE_NT_RT", 4, "non-temporal in near caches, regular in far ones"),
     ("TH_STORE_RT_NT", 5, "regular in near caches, non-temporal in far ones"),
     ("TH_STORE_NT_HT", 6, "non-temporal in near caches, high-priority in far ones"),
@@ -128,6 +128,15 @@ fn printed_hint(form: &Form, chip: &Chip, policy: u32) -> Option<&'static Hint> 
     }
     let mut named = hints(form, chip).iter().filter(|found| found.1 == hint);
     if hint == 3 && scope == SYSTEM_SCOPE { named.next_back() } else { named.next() }
+}
+
+pub(in crate::amdgpu) fn hint_meaning(instruction: &Instruction, field: &Field) -> &'static str {
+    printed_hint(instruction.form, instruction.chip, policy(instruction, field))
+        .map_or("a reserved hint", |hint| hint.2)
+}
+
+pub(in crate::amdgpu) fn scope_meaning(instruction: &Instruction, field: &Field) -> String {
+    format!("coherent across {}", SCOPES[(instruction.value(field) >> SCOPE_SHIFT & 3) as usize].1)
 }
 
 fn parse_flags(draft: &mut Draft) -> Parsed<u32> {
@@ -241,19 +250,28 @@ impl OperandKind for CachePolicy {
         }
     }
 
-    /// The hint's meaning, a semicolon, then the scope's. Flags have theirs in [`bit_name`].
+    fn hides_zero(&self, form: &Form, _: &Field) -> bool {
+        !form.traits.returns_atomic
+    }
+
+    /// Flags have theirs in [`bit_name`].
     fn meaning(&self, instruction: &Instruction, field: &Field) -> String {
-        let policy = policy(instruction, field);
-        let hint = printed_hint(instruction.form, instruction.chip, policy)
-            .map_or("a reserved hint", |hint| hint.2.split(';').next().unwrap_or_default());
-        format!("{hint};coherent across {}", SCOPES[(policy >> SCOPE_SHIFT & 3) as usize].1)
+        format!("{}; {}", hint_meaning(instruction, field), scope_meaning(instruction, field))
+    }
+
+    fn is_on_gpu(&self, form: &Form, _: &Field, chip: &Chip) -> bool {
+        chip.generation >= 12 || !flags(form, chip).is_empty()
     }
 
     fn describe(&self, form: &Form, _: &Field, chip: &Chip) -> Description {
         if chip.generation >= 12 {
-            let hints = hints(form, chip)
-                .iter()
-                .map(|&(name, code, meaning)| (code as usize, format!("th:{name}"), meaning.to_owned()));
+            let hints = hints(form, chip).iter().map(|&(name, code, meaning)| {
+                (
+                    code as usize,
+                    format!("th:{name}"),
+                    [meaning, if name.ends_with("_BYPASS") { "; only with SCOPE_SYS" } else { "" }].concat(),
+                )
+            });
             let scopes = SCOPES
                 .iter()
                 .enumerate()
@@ -263,11 +281,10 @@ impl OperandKind for CachePolicy {
         }
         let flags = flags(form, chip);
         let names: Vec<_> = flags.iter().map(|flag| flag.0).collect();
-        let about = if names.is_empty() {
-            format!("Not available on {}.", chip.name)
-        } else {
-            format!("The cache policy: any of {}, in any order.", listed(&names, "and"))
-        };
+        if names.is_empty() {
+            return Description::not_on(chip, "");
+        }
+        let about = format!("The cache policy: any of {}, in any order.", listed(&names, "and"));
         Description::new(Category::Modifier, names.join(" "), about)
             .with_values(flags.iter().map(|&(name, bit, meaning)| (1 << bit, name, meaning)))
     }

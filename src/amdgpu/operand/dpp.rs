@@ -1,6 +1,6 @@
 //! Data-parallel primitives: which lane each lane reads its src0 from.
 
-use super::{Category, Description, OperandKind};
+use super::{Category, Description, OperandKind, Validity};
 use crate::amdgpu::chip::Chip;
 use crate::amdgpu::draft::{Draft, Parsed};
 use crate::amdgpu::form::{Field, Form};
@@ -175,14 +175,20 @@ impl OperandKind for DppControl {
         .with_values((!is_wide).then_some(quad).into_iter().chain(rows))
     }
 
-    fn is_valid(&self, instruction: &Instruction, field: &Field) -> bool {
-        let code = instruction.value(field);
-        (code <= 0xff || Pattern::of(code, instruction.chip).is_some())
-            && (code & !0xf == BROADCAST_CODE || !has_wide_operand(instruction.form))
+    fn validity(&self) -> Option<&dyn Validity> {
+        Some(self)
     }
 
     fn sample(&self, form: &Form, _: &Chip) -> u32 {
         if has_wide_operand(form) { BROADCAST_CODE + 1 } else { 0x111 }
+    }
+}
+
+impl Validity for DppControl {
+    fn is_valid(&self, instruction: &Instruction, field: &Field) -> bool {
+        let code = instruction.value(field);
+        (code <= 0xff || Pattern::of(code, instruction.chip).is_some())
+            && (code & !0xf == BROADCAST_CODE || !has_wide_operand(instruction.form))
     }
 }
 

@@ -103,7 +103,7 @@ struct MandatoryLiteral(ValueType);
 
 impl OperandKind for MandatoryLiteral {
     fn parse<'a>(&self, draft: &mut Draft<'a>, field: &'a Field) -> Parsed {
-        let signs = if draft.line.float_modifiers >> draft.next & 1 != 0 { NEG | ABS } else { 0 };
+        let signs = if draft.line.takes_signs_at(draft.next) { NEG | ABS } else { 0 };
         let Some(arg) = draft.peek().filter(|arg| arg.modifiers & !(LIT | LIT64 | signs) == 0) else {
             return Ok(false);
         };

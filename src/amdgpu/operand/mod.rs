@@ -11,16 +11,18 @@ mod interpolation;
 mod message;
 mod modifier;
 mod offset;
+mod plain_codes;
 mod select;
 mod source;
 mod source_words;
 mod swizzle;
 
-pub(super) use cache::{bit_name as cache_bit_name, returns as cache_policy_returns};
+pub(super) use cache::{bit_name as cache_bit_name, hint_meaning, returns as cache_policy_returns, scope_meaning};
 pub(super) use dpp::FetchInactive;
 pub(super) use export::enable_sources;
 pub(super) use immediate::version_symbol;
 pub(super) use modifier::DIMENSIONS;
+pub(super) use plain_codes::PlainCodes;
 pub(super) use select::{DESTINATION_HIGH, OP_SEL, Select, SelectLayout, is_select, spread_selects};
 pub(super) use source::{Accepts, InputModifiers, Source};
 
@@ -45,19 +47,29 @@ pub(super) trait OperandKind: Sync {
     /// Prints nothing where the text leaves the operand out.
     fn print(&self, instruction: &Instruction, field: &Field, out: &mut String);
 
+    /// Whether a value of 0 always prints nothing, which spares the printer a call for most modifiers.
+    fn hides_zero(&self, _form: &Form, _field: &Field) -> bool {
+        false
+    }
+
     /// What its value does, in plain words.
     fn meaning(&self, instruction: &Instruction, field: &Field) -> String;
 
     fn describe(&self, form: &Form, field: &Field, chip: &Chip) -> Description;
+
+    /// False for a modifier that the record has but the GPU refuses.
+    fn is_on_gpu(&self, _form: &Form, _field: &Field, _chip: &Chip) -> bool {
+        true
+    }
 
     /// Its value when the text leaves it out.
     fn default(&self) -> u32 {
         0
     }
 
-    /// Whether decoded bits mean anything.
-    fn is_valid(&self, _instruction: &Instruction, _field: &Field) -> bool {
-        true
+    /// For a kind that has bits which mean nothing: the test that decoded bits mean something.
+    fn validity(&self) -> Option<&dyn Validity> {
+        None
     }
 
     fn as_select(&self) -> Option<Select> {
@@ -72,6 +84,10 @@ pub(super) trait OperandKind: Sync {
     fn sample(&self, _form: &Form, _chip: &Chip) -> u32 {
         self.default()
     }
+}
+
+pub(super) trait Validity: Sync {
+    fn is_valid(&self, instruction: &Instruction, field: &Field) -> bool;
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -109,6 +125,10 @@ pub(crate) struct EncodedValue {
 impl Description {
     fn new(category: Category, syntax: impl Into<String>, about: impl Into<String>) -> Self {
         Self { category, syntax: syntax.into(), about: about.into(), values: Vec::new() }
+    }
+
+    fn not_on(chip: &Chip, syntax: &str) -> Self {
+        Self::new(Category::Modifier, syntax, format!("Not available on {}.", chip.name))
     }
 
     fn with_values<C: ToString, T: ToString, M: ToString>(mut self, rows: impl IntoIterator<Item = (C, T, M)>) -> Self {

@@ -1,6 +1,6 @@
 //! The modifiers that are a flag, a small number or one of a few names.
 
-use super::{Category, Description, OperandKind};
+use super::{Category, Description, OperandKind, Validity};
 use crate::amdgpu::chip::Chip;
 use crate::amdgpu::draft::{Draft, Parsed, numbered};
 use crate::amdgpu::form::{Field, Form};
@@ -94,13 +94,24 @@ impl OperandKind for Flag {
         }
     }
 
+    fn hides_zero(&self, _: &Form, field: &Field) -> bool {
+        field.placed != 0
+    }
+
     fn meaning(&self, instruction: &Instruction, field: &Field) -> String {
         if instruction.value(field) != 0 { self.about.to_owned() } else { format!("off; when set, it {}", self.about) }
     }
 
+    fn is_on_gpu(&self, _: &Form, _: &Field, chip: &Chip) -> bool {
+        (self.on)(chip)
+    }
+
     fn describe(&self, _: &Form, _: &Field, chip: &Chip) -> Description {
-        let about = if (self.on)(chip) { sentence(self.about) } else { format!("Not available on {}.", chip.name) };
-        Description::new(Category::Modifier, self.name, about)
+        if (self.on)(chip) {
+            Description::new(Category::Modifier, self.name, sentence(self.about))
+        } else {
+            Description::not_on(chip, self.name)
+        }
     }
 }
 
@@ -129,7 +140,7 @@ impl OperandKind for Count {
 
     fn print(&self, instruction: &Instruction, field: &Field, out: &mut String) {
         let value = instruction.value(field);
-        if value == 0 && !matches!(self.shown, Shown::Always | Shown::Mask) {
+        if value == 0 && self.hides_zero(instruction.form, field) {
             return;
         }
         out.push_str(self.name);
@@ -139,6 +150,10 @@ impl OperandKind for Count {
             Shown::SmallOrHex if value > 10 => out.push_hex(value),
             _ => out.push_decimal(value),
         }
+    }
+
+    fn hides_zero(&self, _: &Form, _: &Field) -> bool {
+        !matches!(self.shown, Shown::Always | Shown::Mask)
     }
 
     fn meaning(&self, instruction: &Instruction, field: &Field) -> String {
@@ -214,6 +229,12 @@ impl OperandKind for Choice {
         self.default
     }
 
+    fn validity(&self) -> Option<&dyn Validity> {
+        Some(self)
+    }
+}
+
+impl Validity for Choice {
     fn is_valid(&self, instruction: &Instruction, field: &Field) -> bool {
         (instruction.value(field) as usize) < self.choices.len()
     }
@@ -245,6 +266,10 @@ impl OperandKind for OutputScale {
 
     fn print(&self, instruction: &Instruction, field: &Field, out: &mut String) {
         out.push_str(SCALES[instruction.value(field) as usize & 3].0);
+    }
+
+    fn hides_zero(&self, _: &Form, _: &Field) -> bool {
+        true
     }
 
     fn meaning(&self, instruction: &Instruction, field: &Field) -> String {

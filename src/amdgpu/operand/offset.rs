@@ -89,15 +89,21 @@ impl OperandKind for VectorOffset {
         }
     }
 
+    fn hides_zero(&self, _: &Form, _: &Field) -> bool {
+        true
+    }
+
     fn meaning(&self, instruction: &Instruction, field: &Field) -> String {
         format!("adds {} bytes to the address", Self::offset(instruction, field))
     }
 
+    fn is_on_gpu(&self, form: &Form, field: &Field, chip: &Chip) -> bool {
+        *Self::range(form, field, chip).end() != 0
+    }
+
     fn describe(&self, form: &Form, field: &Field, chip: &Chip) -> Description {
         match Self::range(form, field, chip) {
-            range if *range.end() == 0 => {
-                Description::new(Category::Modifier, "offset:0", format!("Not available on {}.", chip.name))
-            }
+            range if *range.end() == 0 => Description::not_on(chip, "offset:0"),
             range => describe_range("offset:N", Category::Modifier, "bytes", range),
         }
     }

@@ -1,5 +1,6 @@
 //! Operands that hold a register or a constant, with the modifiers around it.
 
+use super::PlainCodes;
 use super::select::{DESTINATION_HIGH, OP_SEL};
 use crate::amdgpu::chip::Chip;
 use crate::amdgpu::constant::{self, Encoding, LITERAL_CODE, Number, WIDE_LITERAL_CODE};
@@ -7,7 +8,10 @@ use crate::amdgpu::draft::{Draft, Parsed};
 use crate::amdgpu::form::{Field, Form};
 use crate::amdgpu::instruction::Instruction;
 use crate::amdgpu::line::{ABS, Arg, ArgKind, LIT, LIT64, NEG, SEXT, number_of};
-use crate::amdgpu::register::{ACCUMULATOR, File, HIGH_HALF, Register, RegisterSet, VCC_CODE, VECTOR};
+use crate::amdgpu::register::{
+    ACCUMULATOR, HIGH_HALF, Register, RegisterSet, VCC_CODE, VECTOR, print_numbers, scalar_alignment,
+};
+use crate::amdgpu::text::PushNumber;
 use crate::amdgpu::{Code, Diagnostic};
 use crate::catalog::{Amdgpu, Constants, Operand, OperandClass, ValueType, Variant};
 
@@ -55,6 +59,7 @@ pub(in crate::amdgpu) struct Source {
     pub(super) storage: Storage,
     /// Bits of the code that the field leaves out because they never vary.
     pub(super) implied: u32,
+    plain: PlainCodes,
 }
 
 /// What one matcher row lets a source be, which can differ from what its field can hold.
@@ -66,6 +71,7 @@ pub(in crate::amdgpu) struct Accepts {
     pub modifiers: InputModifiers,
     /// It takes `src_scc` and the other named values, as most operands that take constants do.
     values: bool,
+    plain: PlainCodes,
 }
 
 fn modifiers_of_class(class: &str) -> InputModifiers {
@@ -79,7 +85,11 @@ fn modifiers_of_class(class: &str) -> InputModifiers {
 impl Accepts {
     pub fn new(isa: &Amdgpu, class: &OperandClass, source: &Source, chip: &Chip) -> Self {
         let accepts = Self::of_class(isa, class, source, chip);
-        Self { values: accepts.values || accepts.constants.is_some() && class.name != "SplitBarrier", ..accepts }
+        Self {
+            values: accepts.values || accepts.constants.is_some() && class.name != "SplitBarrier",
+            plain: PlainCodes::new(&accepts.registers, accepts.constants.and(source.constants).is_some(), chip),
+            ..accepts
+        }
     }
 
     fn of_class(isa: &Amdgpu, class: &OperandClass, source: &Source, chip: &Chip) -> Self {
@@ -89,14 +99,18 @@ impl Accepts {
             constants: source.constants,
             modifiers: modifiers_of_class(name),
             values: false,
+            plain: PlainCodes::default(),
         };
         let own = if name.contains("Bin32") { Self { modifiers: InputModifiers::None, ..own } } else { own };
         if name == "BoolReg" {
             return Self { registers: own.registers.with_named(|name| name.starts_with("exec")), values: true, ..own };
         }
         if let Some(registers) = class.registers {
+            // A scalar load of any width may discard its result, though two of their classes lack `null`.
+            let takes_null = matches!(name, "SReg_96" | "SReg_512");
             return Self {
-                registers: RegisterSet::new(&isa.register_classes[registers], chip),
+                registers: RegisterSet::new(&isa.register_classes[registers], chip)
+                    .with_named(|name| takes_null && name == "null"),
                 constants: class.constants,
                 ..own
             };
@@ -105,14 +119,27 @@ impl Accepts {
         if name.contains("VReg") || name.starts_with("SDWA") && chip.generation < 9 {
             return Self { registers: own.registers.vectors_only(), constants: None, ..own };
         }
-        let types =
-            [("FP64", ValueType::F64), ("Int64", ValueType::I64), ("FP32", ValueType::F32), ("Int32", ValueType::I32)];
+        let types = [
+            ("FP64", ValueType::F64),
+            ("Int64", ValueType::I64),
+            ("FP32", ValueType::F32),
+            ("Int32", ValueType::I32),
+            ("WithFP", ValueType::F16),
+            ("WithInt", ValueType::I16),
+        ];
         let checked_as = types.into_iter().find(|(part, _)| name.contains(part)).map(|(_, value_type)| value_type);
         let constants = own.constants.map(|own| Constants {
-            value_type: checked_as.unwrap_or(if name.contains("WithFP") { ValueType::F16 } else { own.value_type }),
+            value_type: checked_as.unwrap_or(own.value_type),
             literal: name.starts_with("RegOrImm") || name.starts_with("Packed"),
         });
-        Self { constants, ..own }
+        Self { constants, values: name.starts_with("Packed"), ..own }
+    }
+
+    /// The code of an argument that needs no closer look.
+    #[inline]
+    pub fn plain_code(&self, arg: &Arg) -> Option<u32> {
+        let (code, dwords) = arg.plain_code();
+        (self.plain.contains(code) & ((dwords == self.registers.dwords) | (dwords == 0))).then_some(code)
     }
 
     #[inline]
@@ -155,9 +182,11 @@ impl Source {
         // Only VOP3P writes a source without the modifiers that its record gives it.
         let syntax = &isa.shapes[isa.records[form.record].shape].syntax;
         let wrapper = modifiers.filter(|modifiers| syntax.contains(&format!("${}", modifiers.name)));
+        let constants = operand.constants.or(operand.registers.is_none().then_some(barrier_number));
         Self {
             registers,
-            constants: operand.constants.or(operand.registers.is_none().then_some(barrier_number)),
+            constants,
+            plain: PlainCodes::new(&registers, constants.is_some(), chip),
             modifiers: modifiers.map(position),
             wrapped_in: wrapper
                 .map_or(InputModifiers::None, |wrapper| modifiers_of_class(&isa.classes[wrapper.class].name)),
@@ -165,6 +194,11 @@ impl Source {
             implied: if is_always_vector { VECTOR } else { 0 }
                 | if registers.agprs && registers.vgprs == 0 { ACCUMULATOR } else { 0 },
         }
+    }
+
+    /// Whether [`Source::stored`] can differ from the code.
+    pub fn is_converted(&self) -> bool {
+        matches!(self.storage, Storage::HalfInBit7 | Storage::Sdwa | Storage::SdwaDestination)
     }
 
     /// The field's bits for a code.
@@ -180,19 +214,21 @@ impl Source {
     }
 
     /// Turns the field's bits into a code, and says whether that is one that the operand can hold.
-    #[inline]
+    #[inline(always)]
     pub fn unpack(&self, instruction: &mut Instruction, field: &Field) -> bool {
+        let code = instruction.value(field) | self.implied;
+        if matches!(self.storage, Storage::Plain) && self.plain.contains(code) {
+            instruction.set(field, code);
+            return true;
+        }
+        self.unpack_any(instruction, field)
+    }
+
+    #[inline(never)]
+    fn unpack_any(&self, instruction: &mut Instruction, field: &Field) -> bool {
         let (stored, chip) = (instruction.value(field), instruction.chip);
         let other = |position: u8| instruction.values[usize::from(position)];
         let plain = stored | self.implied;
-        // Most operands are VGPRs that are stored as they are.
-        if plain >> 8 == VECTOR >> 8
-            && matches!(self.storage, Storage::Plain)
-            && (plain & 0xff) + u32::from(self.registers.dwords) <= self.registers.vgprs.into()
-        {
-            instruction.set(field, plain);
-            return true;
-        }
         let code = match self.storage {
             Storage::Plain => plain,
             Storage::HalfInSelect { modifiers, bit } => plain | if other(modifiers) & bit != 0 { HIGH_HALF } else { 0 },
@@ -213,6 +249,9 @@ impl Source {
         };
         let code = if code & VECTOR == 0 { code & 0xff } else { code };
         instruction.set(field, code);
+        if self.plain.contains(code) {
+            return true;
+        }
         if code & VECTOR == 0 && code >= 128 {
             if constant::is_inline(code, chip) {
                 return self.constants.is_some();
@@ -248,12 +287,19 @@ impl Source {
         }
     }
 
-    #[inline]
+    #[inline(always)]
+    fn print_plain(&self, code: u32, out: &mut String) {
+        if constant::is_inline_integer(code) {
+            return out.push_decimal(constant::inline_integer(code));
+        }
+        // A misaligned scalar tuple reads as the aligned one below it.
+        let ignored = if code & VECTOR == 0 { scalar_alignment(self.registers.dwords) - 1 } else { 0 };
+        out.push(char::from(b"svsa"[(code >> 8 & 3) as usize] & 0x7f));
+        print_numbers(code as u8 & !ignored, self.registers.dwords, out);
+    }
+
     fn print_bare(&self, instruction: &Instruction, field: &Field, out: &mut String) {
         let code = instruction.value(field);
-        if code >> 8 == VECTOR >> 8 && !self.registers.halves {
-            return Register::new(File::Vgpr, code as u8, self.registers.dwords).print(out);
-        }
         match self.constants {
             Some(constants) if self.is_constant(instruction, field) => {
                 constant::print(code, instruction.literal, constants.value_type, instruction.chip, out);
@@ -264,8 +310,19 @@ impl Source {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn print(&self, instruction: &Instruction, field: &Field, out: &mut String) {
+        let code = instruction.value(field);
+        let is_bare = self.modifiers.is_none_or(|position| instruction.values[usize::from(position)] == 0);
+        if is_bare && self.plain.contains(code) {
+            self.print_plain(code, out)
+        } else {
+            self.print_any(instruction, field, out)
+        }
+    }
+
+    #[inline(never)]
+    fn print_any(&self, instruction: &Instruction, field: &Field, out: &mut String) {
         let (before, after) = match self.modifier_bits(instruction) {
             (false, false, false) => return self.print_bare(instruction, field, out),
             (_, _, true) => ("sext(", ")"),
@@ -280,12 +337,14 @@ impl Source {
         out.push_str(after);
     }
 
-    #[inline]
+    #[inline(never)]
     pub fn parse<'a>(&self, accepts: &Accepts, draft: &mut Draft<'a>, field: &'a Field) -> Parsed {
         let Some(arg) = draft.peek() else { return Ok(false) };
         let allowed = match accepts.modifiers {
             InputModifiers::None => 0,
             InputModifiers::Float => NEG | ABS,
+            // Where another form reads neg and abs, llvm-mc sets their bits in this one too.
+            InputModifiers::Integer if draft.line.takes_signs_at(draft.next) => SEXT | NEG | ABS,
             InputModifiers::Integer => SEXT,
         };
         let code = match arg.kind {
@@ -333,21 +392,28 @@ impl Source {
         let is_integer_in_double = taken.value_type == ValueType::F64 && matches!(number, Number::Integer(_));
         let folded = arg.modifiers & !allowed & !(LIT | LIT64);
         if folded != 0 {
-            let is_foldable = folded != SEXT && draft.line.float_modifiers >> draft.next & 1 != 0;
+            let is_foldable = folded != SEXT && draft.line.takes_signs_at(draft.next);
             if allowed != 0 || !taken.literal || !is_foldable || is_integer_in_double || is_late {
                 return Ok(None);
             }
             let Some(result) = fold(number, folded, own.value_type) else { return Ok(None) };
             number = result;
         }
-        let chip = draft.instruction.chip;
+        let (chip, written) = (draft.instruction.chip, number);
         let in_range = match number {
             Number::Integer(integer) => constant::fits(integer, constant::width(taken.value_type)),
-            Number::Float(float) if taken.value_type == ValueType::I16 => {
+            // llvm-mc holds a float for any 16-bit operand to the range of an f16.
+            Number::Float(float) if constant::width(taken.value_type) == 16 => {
                 constant::narrow(float, ValueType::F16).is_some()
             }
             Number::Float(float) => constant::narrow(float, taken.value_type).is_some(),
         };
+        // A row that checks 32 bits takes `0xffffffff` for a 16-bit operand's -1.
+        if let Number::Integer(integer @ 0xffff_fff0..=0xffff_ffff) = number
+            && constant::width(own.value_type) == 16
+        {
+            number = Number::Integer((integer as i32).into());
+        }
         let encoding = match number {
             Number::Integer(integer) if is_late => {
                 constant::fits(integer, 32).then_some(Encoding::Literal(integer as u32))
@@ -357,19 +423,7 @@ impl Source {
         };
         Ok(match encoding {
             None => return Err(does_not_fit(draft.peek_text(), own.value_type, number, arg)),
-            // llvm-mc first rounds a float for a 16-bit integer to an f16, which 1/(2π) does not survive.
-            Some(Encoding::Inline(constant::INVERSE_TWO_PI_CODE))
-                if own.value_type == ValueType::I16 && !taken.literal =>
-            {
-                None
-            }
-            // Where the row wants an integer, the bits of an f16 are not that float.
-            Some(Encoding::Inline(constant::FIRST_FLOAT_CODE..))
-                if own.value_type == ValueType::F16
-                    && !taken.literal
-                    && allowed == SEXT
-                    && matches!(number, Number::Integer(_)) =>
-            {
+            Some(Encoding::Inline(_)) if !taken.literal && !constant::is_inline_as(written, taken.value_type, chip) => {
                 None
             }
             Some(Encoding::Inline(code)) => Some(code),
@@ -419,7 +473,10 @@ pub(super) fn fold(number: Number, modifiers: u8, value_type: ValueType) -> Opti
     };
     match number {
         Number::Float(float) => Some(Number::Float(f64::from_bits(apply(float.to_bits(), 1 << 63)))),
-
+        // The sign is that of the low half, and the high half stays as it is written.
+        Number::Integer(integer) if matches!(value_type, ValueType::V2F16 | ValueType::V2Bf16) => {
+            Some(Number::Integer(apply(integer as u64, 1 << 15) as i64))
+        }
         Number::Integer(integer) => {
             let width = constant::width(value_type);
             let bits = integer as u64 & u64::MAX >> (64 - width);
@@ -431,6 +488,9 @@ pub(super) fn fold(number: Number, modifiers: u8, value_type: ValueType) -> Opti
 pub(super) fn does_not_fit(text: &str, value_type: ValueType, number: Number, arg: &Arg) -> Diagnostic {
     let width = constant::width(value_type).min(32);
     let help = match (number, value_type) {
+        (Number::Float(_), ValueType::Bf16) => {
+            "as in llvm-mc, a float here must be within the range of an f16; write the bits in hex".to_owned()
+        }
         (Number::Integer(_), _) => format!("the range is {} to {}", -(1i64 << (width - 1)), (1i64 << width) - 1),
         (Number::Float(_), ValueType::I64) => {
             "only the inline floats, such as 1.0, go in a 64-bit integer operand".to_owned()

@@ -25,7 +25,7 @@ pub(super) struct Pending {
 }
 
 /// Appends an instruction, and gives any warning about it.
-#[inline]
+#[inline(always)]
 fn encode(target: &Target, text: &str, symbols: &dyn Symbols, out: &mut Vec<u8>) -> Outcome<Option<String>> {
     let encoded = target.encode_in(text, symbols)?;
     out.extend_from_slice(encoded.bytes());
@@ -44,7 +44,6 @@ impl Assembler<'_> {
         self.sections.in_code().then_some(self.program.bytes.len())
     }
 
-    #[inline]
     pub(super) fn instruction(&mut self, line: &str, start: usize) -> Outcome {
         let Some(offset) = self.here() else {
             let message = "this instruction is in a section that holds no code";
@@ -104,19 +103,15 @@ impl Assembler<'_> {
     }
 
     /// Records the bytes from `offset` on as one statement's.
-    #[inline]
+    #[inline(always)]
     pub(super) fn close_piece(&mut self, offset: usize, content: Content, span: Range<usize>) -> Outcome {
         self.check_room(0, span)?;
         let length = (self.program.bytes.len() - offset) as u32;
         if length > 0 {
-            let line = self.site.program_line();
-            self.program.pieces.push(Piece {
-                offset: offset as u32,
-                length,
-                line,
-                content,
-                is_expanded: self.depth > 0,
-            });
+            if self.keeps_pieces {
+                let (line, is_expanded) = (self.site.program_line(), self.depth > 0);
+                self.program.pieces.push(Piece { offset: offset as u32, length, line, content, is_expanded });
+            }
             if self.sections.take_is_second_with_code() {
                 self.note_once("The code of several sections is joined in the order that it is written.");
             }

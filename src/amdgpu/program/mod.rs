@@ -137,10 +137,20 @@ impl Target {
     }
 
     pub(crate) fn encode_program_within(&self, source: &str, allowance: Allowance) -> Program {
+        self.run_assembler(source, allowance, true)
+    }
+
+    /// The same without [`Program::pieces`], which take more memory than the code.
+    pub(crate) fn encode_bytes_within(&self, source: &str, allowance: Allowance) -> Program {
+        self.run_assembler(source, allowance, false)
+    }
+
+    fn run_assembler(&self, source: &str, allowance: Allowance, keeps_pieces: bool) -> Program {
         let source = &*crate::input::with_plain_lines(source);
         let mut assembler = Assembler {
             target: self,
             allowance,
+            keeps_pieces,
             source,
             source_lines: OnceCell::new(),
             program: Program::default(),
@@ -198,6 +208,7 @@ impl Site {
 struct Assembler<'a> {
     target: &'a Target,
     allowance: Allowance<'a>,
+    keeps_pieces: bool,
     source: &'a str,
     source_lines: OnceCell<Vec<&'a str>>,
     program: Program,
@@ -248,6 +259,9 @@ impl Assembler<'_> {
             if start == line.len() || cursor.byte(0) == b'#' {
                 return Ok(());
             }
+            if !conditions.is_skipping() && self.starts_instruction(line, start) {
+                return self.instruction(line, start);
+            }
             let name = text::symbol(&mut cursor);
             let (span, next) = (start..cursor.at, cursor.peek());
             if conditions.is_skipping() {
@@ -267,6 +281,15 @@ impl Assembler<'_> {
                 return self.instruction(line, start);
             }
         }
+    }
+
+    /// True for most instructions, and for nothing else; it is quicker than reading the name as a symbol.
+    #[inline]
+    fn starts_instruction(&self, line: &str, start: usize) -> bool {
+        self.target.spelling_at(line, start).is_some_and(|(_, end)| {
+            !matches!(Cursor { text: line, at: end }.peek(), b':' | b'=')
+                && (self.macros.is_empty() || !self.macros.contains_key(&line[start..end]))
+        })
     }
 
     /// Runs text that a macro, a repetition or a file stands for.

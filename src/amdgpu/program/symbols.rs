@@ -64,8 +64,8 @@ pub(super) fn is_numeric(name: &str) -> bool {
 impl SymbolTable {
     pub fn new(gpu: &str) -> Self {
         let mut table = Self::default();
-        let Gfx(digits) = Gfx::of(gpu).unwrap_or(Gfx(0));
-        let parts = [(digits >> 12) * 10 + (digits >> 8 & 15), digits >> 4 & 15, digits & 15];
+        let gfx @ Gfx(digits) = Gfx::of(gpu).unwrap_or(Gfx(0));
+        let parts = [gfx.generation().into(), digits >> 4 & 15, digits & 15];
         for names in [
             [".amdgcn.gfx_generation_number", ".amdgcn.gfx_generation_minor", ".amdgcn.gfx_generation_stepping"],
             [".option.machine_version_major", ".option.machine_version_minor", ".option.machine_version_stepping"],

@@ -11,11 +11,13 @@ pub(super) struct Lines<'t> {
     text: &'t str,
     at: usize,
     number: u32,
+    /// No comment starts between `at` and this.
+    plain_end: usize,
 }
 
 impl<'t> Lines<'t> {
     pub fn new(text: &'t str, first_number: u32) -> Self {
-        Self { text, at: 0, number: first_number }
+        Self { text, at: 0, number: first_number, plain_end: 0 }
     }
 
     /// The text up to the directive that closes the block just opened, and the number of its first line.
@@ -44,9 +46,14 @@ impl<'t> Iterator for Lines<'t> {
     fn next(&mut self) -> Option<Self::Item> {
         let rest = self.text.get(self.at..).filter(|rest| !rest.is_empty())?;
         let length = memchr::memchr(b'\n', rest.as_bytes()).unwrap_or(rest.len());
+        if self.plain_end <= self.at {
+            self.plain_end = self.at + memchr::memchr2(b';', b'/', rest.as_bytes()).unwrap_or(rest.len());
+        }
+        let line = &rest[..length];
+        let line = if self.at + length <= self.plain_end { line } else { before_comment(line) };
         self.at += length + 1;
         self.number = self.number.saturating_add(1);
-        Some((self.number - 1, before_comment(&rest[..length])))
+        Some((self.number - 1, line))
     }
 }
 
@@ -154,7 +161,7 @@ pub(super) fn columns(line: &str, span: Range<usize>) -> Range<usize> {
 }
 
 /// A name, bare or in quotes; empty if there is none.
-#[inline]
+#[inline(always)]
 pub(super) fn symbol<'t>(cursor: &mut Cursor<'t>) -> &'t str {
     if cursor.peek() == b'"'
         && let Some(end) = string_end(cursor.text.as_bytes(), cursor.at)

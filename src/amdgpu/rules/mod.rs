@@ -26,10 +26,9 @@ pub(super) fn for_form(form: &Form, chip: &Chip) -> Vec<Rule> {
     let takes_literals = form.fields.iter().filter_map(Field::source).any(|source| source.constants.is_some());
     let is_matrix = form.has("IsMAI") && has_field("src2");
     let image = form.image.as_ref();
-    let rules: [(bool, Rule); 30] = [
-        (is_vector_alu, vector::lds_direct),
-        (takes_literals, scalar_reads::literals),
-        (is_vector_alu, scalar_reads::constant_bus),
+    let rules: [(bool, Rule); 29] = [
+        (is_vector_alu, scalar_reads::vector_alu_sources),
+        (!is_vector_alu && takes_literals, scalar_reads::literals),
         (traits.is_pair && !pair::is_miscounted(form), pair::banks),
         (pair::is_miscounted(form), pair::miscounted_banks),
         (chip.generation < 8 && traits.is_vop3, vector::no_half_float_constant),
@@ -77,22 +76,26 @@ pub(super) fn for_form(form: &Form, chip: &Chip) -> Vec<Rule> {
     rules.into_iter().filter(|&(applies, _)| applies).map(|(_, rule)| rule).collect()
 }
 
-pub(super) fn caution(form: &Form, is_native: bool) -> Option<(Rule, &'static str)> {
-    if !is_native {
-        let always: Rule = |draft| Err(super::Diagnostic::new(super::Code::NotOnGpu, draft.line.mnemonic.clone(), ""));
-        return Some((
+pub(super) fn cautions(form: &Form, is_native: bool) -> Vec<(Rule, &'static str)> {
+    let always: Rule = |draft| Err(super::Diagnostic::new(super::Code::NotOnGpu, draft.line.mnemonic.clone(), ""));
+    let cautions: [(bool, Rule, _); 3] = [
+        (
+            !is_native,
             always,
             "These are the bytes that llvm-mc gives, but they are an older generation's encoding, which it does not decode for this GPU.",
-        ));
-    }
-    if pair::is_miscounted(form) {
-        return Some((
+        ),
+        (
+            pair::is_miscounted(form),
             pair::banks,
             "The two halves read VGPRs of one bank, which llvm-mc accepts for this pair alone.",
-        ));
-    }
-    let overlap = "Matrix C partly overlaps the destination, which llvm-mc refuses in the other matrix instructions.";
-    (form.has("IsMAI") && form.traits.picks_widths).then_some((matrix::no_partial_overlap, overlap))
+        ),
+        (
+            form.has("IsMAI") && form.traits.picks_widths,
+            matrix::no_partial_overlap,
+            "Matrix C partly overlaps the destination, which llvm-mc refuses in the other matrix instructions.",
+        ),
+    ];
+    cautions.into_iter().filter(|&(applies, ..)| applies).map(|(_, rule, warning)| (rule, warning)).collect()
 }
 
 impl<'a> Draft<'a> {

@@ -10,6 +10,7 @@ use crate::amdgpu::register::{LDS_DIRECT_CODE, Register, VECTOR};
 use crate::amdgpu::text::listed;
 use crate::amdgpu::{Code, Diagnostic};
 
+#[inline]
 pub(super) fn literals(draft: &Draft) -> Parsed<()> {
     let (Some(first), form, chip) = (draft.first_literal, draft.instruction.form, draft.instruction.chip) else {
         return Ok(());
@@ -57,7 +58,22 @@ fn limit(form: &Form, generation: u8) -> usize {
     if generation < 10 || is_wide_shift() { 1 } else { 2 }
 }
 
-pub(super) fn constant_bus(draft: &Draft) -> Parsed<()> {
+/// The rules about `lds_direct`, literals and the constant bus, with one look at the sources that settles most lines.
+pub(super) fn vector_alu_sources(draft: &Draft) -> Parsed<()> {
+    let (instruction, form) = (&draft.instruction, draft.instruction.form);
+    let is_scalar = |code: u32| (code & VECTOR == 0) & !constant::is_inline_integer(code);
+    let always = usize::from(form.implicit_scalar.is_some()) + usize::from(form.mandatory_literal > 0);
+    let count = |(most, has_lds), code| (most + usize::from(is_scalar(code)), has_lds | (code == LDS_DIRECT_CODE));
+    let (most, has_lds_direct) = instruction.source_codes().fold((always, false), count);
+    if has_lds_direct {
+        super::vector::lds_direct(draft)?;
+    }
+    literals(draft)?;
+    if most < 2 { Ok(()) } else { constant_bus(draft) }
+}
+
+#[inline(never)]
+fn constant_bus(draft: &Draft) -> Parsed<()> {
     let instruction = &draft.instruction;
     let (form, chip) = (instruction.form, instruction.chip);
     let mut reads = SmallVec::<[(Read, Option<&Field>); 8]>::new();
@@ -88,11 +104,11 @@ pub(super) fn constant_bus(draft: &Draft) -> Parsed<()> {
         .max_by_key(|span| span.start)
         .unwrap_or_default();
     let message = format!(
-        "{} {} use the constant bus, and {} allows this instruction {}",
+        "{} {} use the constant bus, and {} lets this instruction read {} through it",
         listed(reads.iter().map(name), "and"),
         if reads.len() == 2 { "both" } else { "all" },
         chip.name,
-        limit(form, chip.generation)
+        if limit(form, chip.generation) == 1 { "only 1 value" } else { "only 2 values" }
     );
     Err(Diagnostic::new(Code::ConstantBus, span, message)
         .with_help("copy one of them to a VGPR first; inline constants do not count"))

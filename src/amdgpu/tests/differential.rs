@@ -1,55 +1,41 @@
 //! Holds the core against llvm-mc on every record, with random operands and near misses.
 //!
-//! `ISADEX_SEED` repeats a run, `ISADEX_PROFILES` (space-separated) narrows it, and `ISADEX_CORPUS`
-//! names a file to write a sample of the cases to.
+//! `ISADEX_SEED` repeats a run, `ISADEX_PROFILES` (space-separated) narrows it, `ISADEX_SET_ASIDE` prints the
+//! cases that are set aside, and `ISADEX_CORPUS` names a file to write a sample of the cases to.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::cases::Generator;
 use super::corpus::Sampler;
 use super::llvm_mc::{Assembled, assemble, disassemble};
+use super::set_aside::{self, Reason};
 use super::{PROFILES, hex, target};
 use crate::amdgpu::decode::Reading;
-
-use crate::amdgpu::{Code, Decoded, Mode, Target};
+use crate::amdgpu::{Mode, Target};
 use crate::catalog::{AliasKind, Catalog};
 
 #[derive(Default)]
 struct Tally {
     agreed: usize,
-    /// Cases on which llvm-mc crashes, that it accepts while dropping part of what they say, or where we differ on purpose.
-    set_aside: usize,
+    set_aside: BTreeMap<Reason, Vec<String>>,
     differences: Vec<String>,
 }
 
-/// Whether llvm-mc's own assembler says that its text for some bytes is wrong, and takes ours instead.
-fn llvm_misreads(profile: &str, ours: &Decoded, theirs: Option<&String>) -> bool {
-    let Some(theirs) = theirs else { return false };
-    if !ours.is_valid() {
-        // It prints a register for a barrier's number, where the instruction has only constants and m0.
-        return theirs.contains("_barrier") && !theirs.ends_with("m0");
-    }
-    match &assemble(profile, &[ours.to_string(), theirs.replace("/*", "")])[..] {
-        [Assembled::Accepted(..), Assembled::Refused(_)] => true,
-        // Here it prints the code of a constant in place of its value.
-        [_, Assembled::Refused(_)] => {
-            theirs.starts_with("v_fmac") && theirs.contains("_e64_dpp") && theirs.contains("0xff")
-        }
-        [Assembled::Accepted(from_ours, _), Assembled::Accepted(from_theirs, _)] => {
-            from_ours == ours.bytes() && from_theirs != from_ours
-        }
-        _ => false,
+impl Tally {
+    fn disagree(&mut self, reason: Option<Reason>, case: String) {
+        reason.map_or(&mut self.differences, |reason| self.set_aside.entry(reason).or_default()).push(case);
     }
 }
 
 fn compare_decoding(profile: &str, target: &Target, cases: &[Vec<u8>], tally: &mut Tally, sampler: &mut Sampler) {
-    // These make llvm-mc crash so often that finding them by halving would take most of the run.
+    // These make llvm-mc crash so often that restarting it would take most of the run.
     let crashes = |case: &&Vec<u8>| matches!(target.decode(case).reading, Reading::BadOperand(_, field, _) if field.name.ends_with("_sel") || field.name == "dst_unused");
     let cut = |case: &Vec<u8>| match target.decode(case) {
         decoded if decoded.is_valid() => decoded.bytes().to_vec(),
         _ => case.clone(),
     };
     let cases: Vec<_> = cases.iter().filter(|case| !crashes(case)).map(cut).collect();
+    let mut disputed = Vec::new();
     for (case, theirs) in cases.iter().zip(disassemble(profile, &cases)) {
         let ours = target.decode(case);
         // llvm-mc marks an operand that means nothing with a comment, and goes on.
@@ -59,93 +45,65 @@ fn compare_decoding(profile: &str, target: &Target, cases: &[Vec<u8>], tally: &m
             Some(texts) if texts == [ours.to_string()] => sampler.decodes(profile, &ours),
             // For a reserved code in these operands we print the number, which assembles.
             Some(texts) if is_junk(&texts) && ours.mnemonic() == Some("s_delay_alu") => {}
-            // llvm-mc reads a misplaced 64-bit literal from the wrong bytes, and shows no literal after gfx1250's 96-bit encodings.
-            Some(_)
-                if target.chip.literals_64
-                    && (matches!(ours.reading, Reading::BadOperand(_, _, 254 | 255)) || ours.bytes().len() == 16) =>
-            {
-                tally.set_aside += 1;
-                continue;
-            }
-            Some(texts) if llvm_misreads(profile, &ours, texts.first()) => {
-                tally.set_aside += 1;
-                continue;
-            }
             Some(texts) => {
-                tally.differences.push(format!(
-                    "{profile}\tdecode\t{}\t{}\t{ours} {:?}",
-                    hex(case),
-                    texts.first().map_or("no instruction", String::as_str),
-                    ours.notes().first().filter(|_| !ours.is_valid())
-                ));
+                disputed.push((case, ours, texts.into_iter().next().unwrap_or_default()));
                 continue;
             }
             None => {
-                tally.set_aside += 1;
+                tally.disagree(Some(set_aside::NO_ANSWER), format!("{profile}\tdecode\t{}\t\t{ours}", hex(case)));
                 continue;
             }
         }
         tally.agreed += 1;
     }
-}
-
-/// Lines on which we differ from llvm-mc on purpose; `docs/assembly.md` gives the reasons.
-fn differs_on_purpose(target: &Target, line: &str, theirs: &Assembled) -> bool {
-    match (target.encode(line), theirs) {
-        (_, Assembled::Accepted(_, text)) if line.contains("sext(") && !text.contains("sext(") => true,
-        (Ok(_), Assembled::Accepted(..)) => line.starts_with("s_setreg_imm32_b32") && line.contains('.'),
-        (Err(refusal), Assembled::Accepted(_, text)) => {
-            let operand = &line[refusal.span()];
-            let operand = operand.strip_prefix("lit(").and_then(|inside| inside.strip_suffix(')')).unwrap_or(operand);
-            let is_float = operand.parse::<f64>().is_ok() && operand.contains(['.', 'e']);
-            let is_cut_to_integer = is_float && !text.contains(operand) && refusal.kind() != Code::OutOfRange;
-            let is_cut_short = refusal.kind() == Code::OutOfRange
-                && (operand.len() > "0xffffffff".len()
-                    || line.starts_with("s_delay_alu")
-                    || line.contains("f16") && matches!(operand, "1e-10" | "1e10"));
-            is_cut_to_integer
-                || is_cut_short
-                || line.contains("_barrier") && !text.contains(operand)
-                || operand.ends_with("lds_direct") && line.contains("::")
-        }
-        (Ok(_), Assembled::Refused(complaint)) => {
-            line.contains(", scc") && (line.starts_with("s_") || line.contains("buffer_"))
-                || line.contains("v_dual_dot2acc")
-                    && target.chip.gfx1250
-                    && ["banks", "VOPD", "dst register"].iter().any(|part| complaint.contains(part))
-                || complaint.contains("ABS not allowed in VOPD3")
-                || line.starts_with("s_") && line.contains("lit(")
-                || line.starts_with("v_pk_fmac_f16") && complaint.contains("failed parsing")
-        }
-        _ => false,
+    let texts: Vec<_> = disputed.iter().map(|(.., theirs)| theirs.replace("/*", "?")).collect();
+    for ((case, ours, theirs), again) in disputed.iter().zip(assemble(profile, &texts)) {
+        let ours_in_words = if ours.is_valid() { ours.to_string() } else { ours.notes().concat() };
+        let reason = set_aside::decoding(case, ours, theirs, again.bytes());
+        tally.disagree(reason, format!("{profile}\tdecode\t{}\t{theirs}\t{ours_in_words}", hex(case)));
     }
 }
 
+/// What llvm-mc reads from each case. It cannot decode gfx6 or gfx7, so there the core does.
+fn read_back(profile: &str, target: &Target, cases: &[Vec<u8>]) -> Vec<Vec<String>> {
+    if target.chip.generation < 8 {
+        return cases.iter().map(|case| vec![target.decode(case).to_string()]).collect();
+    }
+    disassemble(profile, cases).into_iter().map(Option::unwrap_or_default).collect()
+}
+
 fn compare_encoding(profile: &str, target: &Target, lines: &[String], tally: &mut Tally, sampler: &mut Sampler) {
+    let mut disputed = Vec::new();
     for (line, theirs) in lines.iter().zip(assemble(profile, lines)) {
-        let mut differ = |theirs: String| {
-            let ours = target
-                .encode(line)
-                .map_or_else(|refusal| format!("[{}] {refusal}", refusal.code()), |encoded| hex(encoded.bytes()));
-            tally.differences.push(format!("{profile}\tencode\t{line}\t{theirs}\t{ours}"));
-        };
         match (target.try_encode(line), theirs) {
             (Some(ours), Assembled::Accepted(bytes, _)) if ours.bytes() == bytes => {
-                sampler.encodes(profile, target, line, &ours);
-                tally.agreed += 1;
+                sampler.encodes(profile, target, line, &ours)
             }
-            (None, Assembled::Refused(complaint)) => {
-                sampler.refuses(profile, line, &complaint);
-                tally.agreed += 1;
+            (None, Assembled::Refused(complaint)) => sampler.refuses(profile, line, &complaint),
+            (_, theirs) => {
+                disputed.push((line, theirs));
+                continue;
             }
-            (_, Assembled::NoAnswer) => tally.set_aside += 1,
-            (None, Assembled::Accepted(bytes, text)) if target.decode(&bytes).to_string() != text => {
-                tally.set_aside += 1
-            }
-            (_, theirs) if differs_on_purpose(target, line, &theirs) => tally.set_aside += 1,
-            (_, Assembled::Accepted(bytes, text)) => differ(format!("{} = {text}", hex(&bytes))),
-            (_, Assembled::Refused(complaint)) => differ(complaint),
         }
+        tally.agreed += 1;
+    }
+    let bytes: Vec<_> = disputed.iter().map(|(_, theirs)| theirs.bytes().unwrap_or(&[0; 4]).to_vec()).collect();
+    let respelt: Vec<_> = disputed.iter().map(|(line, _)| set_aside::respelt(line)).collect();
+    let second_answers = read_back(profile, target, &bytes).into_iter().zip(assemble(profile, &respelt));
+    for ((line, theirs), (read_back, respelt)) in disputed.into_iter().zip(second_answers) {
+        let ours = target.encode(line);
+        let (reason, theirs) = match theirs {
+            Assembled::NoAnswer => (Some(set_aside::NO_ANSWER), String::new()),
+            Assembled::Refused(complaint) => (
+                ours.as_ref().ok().and_then(|ours| set_aside::refused(line, ours.bytes(), &complaint, &respelt)),
+                complaint,
+            ),
+            Assembled::Accepted(bytes, text) => {
+                (set_aside::accepted(target, line, &bytes, &text, &read_back), format!("{} = {text}", hex(&bytes)))
+            }
+        };
+        let ours = ours.map_or_else(|refusal| format!("[{}] {refusal}", refusal.code()), |ours| hex(ours.bytes()));
+        tally.disagree(reason, format!("{profile}\tencode\t{line}\t{theirs}\t{ours}"));
     }
 }
 
@@ -178,11 +136,15 @@ fn every_record_encodes_and_decodes_as_in_llvm_mc() {
     if let Some(path) = variable("ISADEX_CORPUS") {
         std::fs::write(path, sampler.text()).unwrap();
     }
+    for (reason, cases) in &tally.set_aside {
+        println!("{} set aside: {reason}", cases.len());
+        cases.iter().filter(|_| variable("ISADEX_SET_ASIDE").is_some()).for_each(|case| println!("  {case}"));
+    }
     tally.differences.iter().for_each(|difference| println!("{difference}"));
     println!(
         "seed {seed}: {} cases agree, {} are set aside, {} differ",
         tally.agreed,
-        tally.set_aside,
+        tally.set_aside.values().map(Vec::len).sum::<usize>(),
         tally.differences.len()
     );
     assert!(tally.differences.is_empty() && tally.agreed > 0);

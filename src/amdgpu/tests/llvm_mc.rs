@@ -5,7 +5,20 @@ use std::process::{Command, Output, Stdio};
 
 /// `s_movk_i32 s0, 0x7a7a` on every GPU, which parts one case's output from the next.
 const SEPARATOR_TEXT: &str = "s_movk_i32 s0, 0x7a7a";
-const SEPARATOR_BYTES: &str = "[0x7a,0x7a,0x00,0xb0]";
+const BATCH: usize = 4000;
+
+struct Action {
+    flag: &'static str,
+    separator: &'static str,
+    /// A line that always draws a complaint.
+    junk: &'static str,
+}
+
+const ASSEMBLE: Action = Action { flag: "-show-encoding", separator: SEPARATOR_TEXT, junk: ".err" };
+const DISASSEMBLE: Action = Action { flag: "-disassemble", separator: "[0x7a,0x7a,0x00,0xb0]", junk: "[0xff]" };
+
+/// A case's lines of output and its first complaint.
+type Answer = (Vec<String>, Option<String>);
 
 pub(super) enum Assembled {
     /// The bytes, and the text that llvm-mc prints for what it read.
@@ -15,12 +28,19 @@ pub(super) enum Assembled {
     NoAnswer,
 }
 
-fn run(profile: &str, action: &str, input: String) -> Output {
+impl Assembled {
+    pub fn bytes(&self) -> Option<&[u8]> {
+        if let Self::Accepted(bytes, _) = self { Some(bytes) } else { None }
+    }
+}
+
+fn run(profile: &str, action: &Action, cases: &[&str], separator: &str) -> Output {
+    let input: String = cases.iter().flat_map(|case| [case, "\n", separator, "\n"]).collect();
     let program = std::env::var("ISADEX_LLVM_MC").expect("ISADEX_LLVM_MC must name llvm-mc");
     let (gpu, features) = profile.split_once(',').unwrap_or((profile, ""));
     let mut command = Command::new(program);
     command
-        .args(["-triple=amdgcn", &format!("-mcpu={gpu}"), &format!("-mattr={features}"), action])
+        .args(["-triple=amdgcn", &format!("-mcpu={gpu}"), &format!("-mattr={features}"), action.flag])
         .env("LLVM_DISABLE_SYMBOLIZATION", "1");
     let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
     // llvm-mc reads all of its input before it writes.
@@ -28,13 +48,56 @@ fn run(profile: &str, action: &str, input: String) -> Output {
     child.wait_with_output().unwrap()
 }
 
-/// For each case, its lines of output and its first complaint; `None` for one that crashes llvm-mc.
-fn ask(profile: &str, action: &str, cases: &[String], separator: &str) -> Vec<Option<(Vec<String>, Option<String>)>> {
-    const BATCH: usize = 2000;
-    if cases.len() > BATCH {
-        return cases.chunks(BATCH).flat_map(|batch| ask(profile, action, batch, separator)).collect();
+/// Each complaint with its line, counted from 0.
+fn complaints_in(output: &Output) -> Vec<(usize, String)> {
+    let complaint = |line: &str| {
+        let ["<stdin>", number, column, severity, message] = line.splitn(5, ':').collect::<Vec<_>>()[..] else {
+            return None;
+        };
+        (severity == " error" || column == "2" && message.contains("invalid instruction encoding"))
+            .then(|| (number.parse::<usize>().unwrap() - 1, message.trim().to_owned()))
+    };
+    String::from_utf8_lossy(&output.stderr).lines().filter_map(complaint).collect()
+}
+
+/// The first case that llvm-mc does not get past. A crash loses its output, but not its complaints.
+fn first_crash(profile: &str, action: &Action, cases: &[&str]) -> Option<usize> {
+    let output = Some(run(profile, action, cases, action.junk)).filter(|output| output.status.code().is_none())?;
+    let passed = complaints_in(&output).iter().rfind(|(line, _)| line % 2 == 1).map_or(0, |(line, _)| line / 2 + 1);
+    (passed < cases.len()).then_some(passed)
+}
+
+/// `None` for a case that crashes llvm-mc.
+fn ask(profile: &str, action: &Action, cases: &[String]) -> Vec<Option<Answer>> {
+    let ask_batch = |batch: &[String]| {
+        let mut cases: Vec<&str> = batch.iter().map(String::as_str).collect();
+        if let Some(answers) = ask_at_once(profile, action, &cases) {
+            return answers.into_iter().map(Some).collect();
+        }
+        let (mut crashes, mut start) = (Vec::new(), 0);
+        while let Some(crash) = first_crash(profile, action, &cases[start..]) {
+            start += crash;
+            cases.remove(start);
+            crashes.push(start + crashes.len());
+        }
+        let mut answers = ask_in_parts(profile, action, &cases);
+        crashes.into_iter().for_each(|crash| answers.insert(crash, None));
+        answers
+    };
+    cases.chunks(BATCH).flat_map(ask_batch).collect()
+}
+
+/// Finds by halving the cases that swallow a separator.
+fn ask_in_parts(profile: &str, action: &Action, cases: &[&str]) -> Vec<Option<Answer>> {
+    match ask_at_once(profile, action, cases) {
+        Some(answers) => answers.into_iter().map(Some).collect(),
+        None if cases.len() == 1 => vec![None],
+        None => cases.chunks(cases.len().div_ceil(2)).flat_map(|half| ask_in_parts(profile, action, half)).collect(),
     }
-    let output = run(profile, action, cases.iter().map(|case| format!("{case}\n{separator}\n")).collect());
+}
+
+fn ask_at_once(profile: &str, action: &Action, cases: &[&str]) -> Option<Vec<Answer>> {
+    let output = run(profile, action, cases, action.separator);
     let stdout = String::from_utf8_lossy(&output.stdout);
     let lines: Vec<_> = stdout
         .lines()
@@ -43,30 +106,17 @@ fn ask(profile: &str, action: &str, cases: &[String], separator: &str) -> Vec<Op
         .collect();
     let groups: Vec<_> = lines.split(|line| line.starts_with(SEPARATOR_TEXT)).collect();
     if output.status.code().is_none() || groups.len() != cases.len() + 1 {
-        let parts = cases.chunks(cases.len().div_ceil(8));
-        return if cases.len() == 1 {
-            vec![None]
-        } else {
-            parts.flat_map(|part| ask(profile, action, part, separator)).collect()
-        };
+        return None;
     }
     let mut complaints = vec![None; cases.len()];
-    for line in String::from_utf8_lossy(&output.stderr).lines().rev() {
-        if let ["<stdin>", number, column, severity, message] = line.splitn(5, ':').collect::<Vec<_>>()[..]
-            && (severity == " error" || column == "2" && message.contains("invalid instruction encoding"))
-        {
-            complaints[(number.parse::<usize>().unwrap() - 1) / 2] = Some(message.trim().to_owned());
-        }
+    for (line, complaint) in complaints_in(&output).into_iter().rev() {
+        complaints[line / 2] = Some(complaint);
     }
-    groups
-        .into_iter()
-        .zip(complaints)
-        .map(|(lines, complaint)| Some((lines.iter().map(|line| line.to_string()).collect(), complaint)))
-        .collect()
+    Some(groups.into_iter().map(|lines| lines.iter().map(|line| line.to_string()).collect()).zip(complaints).collect())
 }
 
 pub(super) fn assemble(profile: &str, lines: &[String]) -> Vec<Assembled> {
-    let answer = |(lines, complaint): (Vec<String>, Option<String>)| {
+    let answer = |(lines, complaint): Answer| {
         if let Some(complaint) = complaint {
             return Some(Assembled::Refused(complaint));
         }
@@ -75,7 +125,7 @@ pub(super) fn assemble(profile: &str, lines: &[String]) -> Vec<Assembled> {
             encoding.trim_end_matches(']').split(',').map(|byte| u8::from_str_radix(byte.strip_prefix("0x")?, 16).ok());
         Some(Assembled::Accepted(bytes.collect::<Option<_>>()?, text.trim().to_owned()))
     };
-    ask(profile, "-show-encoding", lines, SEPARATOR_TEXT)
+    ask(profile, &ASSEMBLE, lines)
         .into_iter()
         .map(|found| found.and_then(answer).unwrap_or(Assembled::NoAnswer))
         .collect()
@@ -88,12 +138,12 @@ pub(super) fn disassemble(profile: &str, cases: &[Vec<u8>]) -> Vec<Option<Vec<St
         .iter()
         .map(|bytes| format!("[{}]", bytes.iter().map(|byte| format!("{byte:#04x}")).collect::<Vec<_>>().join(",")))
         .collect();
-    let texts = |(lines, complaint): (Vec<String>, Option<String>)| {
+    let texts = |(lines, complaint): Answer| {
         lines
             .iter()
             .filter(|_| complaint.is_none())
             .map(|line| line.split(';').next().unwrap().trim().to_owned())
             .collect()
     };
-    ask(profile, "-disassemble", &lines, SEPARATOR_BYTES).into_iter().map(|found| found.map(texts)).collect()
+    ask(profile, &DISASSEMBLE, &lines).into_iter().map(|found| found.map(texts)).collect()
 }

@@ -5,7 +5,9 @@ mod corpus;
 mod differential;
 mod llvm_mc;
 mod properties;
+mod quirks;
 mod refusals;
+mod set_aside;
 
 use super::{Mode, Target};
 use crate::catalog::Catalog;
@@ -42,7 +44,9 @@ fn target(profile: &str) -> Target {
 }
 
 fn hex(bytes: &[u8]) -> String {
-    bytes.iter().map(|byte| format!("{byte:02x}")).collect::<Vec<_>>().join(" ")
+    let mut text = String::new();
+    super::listing::write_bytes(bytes, &mut text);
+    text
 }
 
 fn bytes(hex: &str) -> Vec<u8> {

@@ -3,7 +3,8 @@
 use std::fmt::Write;
 
 use super::target;
-use crate::amdgpu::Code;
+use crate::amdgpu::{Code, Mode, Target};
+use crate::catalog::{Amdgpu, Catalog, CatalogWriter, Origins};
 
 #[rustfmt::skip]
 const LINES: [(&str, &str); 44] = [
@@ -53,6 +54,16 @@ const LINES: [(&str, &str); 44] = [
     ("gfx1100", "v_dual_add_f32 v0, v4, v2 :: v_dual_mul_f32 v2, v5, v3"),
 ];
 
+/// gfx900 as in a release of LLVM that gives one operand class a new name.
+fn with_unknown_class(name: &str) -> Target {
+    let mut isa: Amdgpu = postcard::from_bytes(&postcard::to_stdvec(Catalog::embedded().amdgpu()).unwrap()).unwrap();
+    let class = isa.classes.find(|class| class.name == name).unwrap();
+    isa.classes[class].name = format!("New{name}");
+    let mut writer = CatalogWriter::default();
+    writer.add(&isa).and_then(|()| writer.add(&Origins::default())).unwrap();
+    Target::new(&Catalog::from_bytes(writer.finish().unwrap()).unwrap(), "gfx900", &Mode::default()).unwrap()
+}
+
 #[test]
 fn each_code_has_a_message_that_points_at_the_fault() {
     let (mut report, mut seen) = (String::new(), Vec::new());
@@ -74,12 +85,13 @@ fn each_code_has_a_message_that_points_at_the_fault() {
         writeln!(report, "gfx900 [{}] {}\n  {source:?}\n", error.code, error.message).unwrap();
         seen.extend(Code::ALL.iter().find(|code| code.text() == error.code));
     }
+    let refusal = with_unknown_class("Swizzle").encode("ds_swizzle_b32 v0, v1").unwrap_err();
+    writeln!(report, "gfx900 [{}] {refusal}\n", refusal.code()).unwrap();
+    let unreadable = crate::input::read_file(b"01 03 00 7g", None).err().unwrap();
+    writeln!(report, "[{}] {}", Code::UnreadableInput.text(), unreadable.message).unwrap();
+    seen.extend([refusal.kind(), Code::UnreadableInput]);
     insta::assert_snapshot!(report);
-    // These two need another release's catalog and a paste, and are tested with those.
-    assert_eq!(
-        Code::ALL.iter().filter(|code| !seen.contains(code)).collect::<Vec<_>>(),
-        [&Code::UnreadableInput, &Code::BrowseOnly]
-    );
+    assert_eq!(Code::ALL.iter().find(|code| !seen.contains(code)), None);
     let docs = [include_str!("../../../docs/assembly.md"), include_str!("../../../docs/programs.md")].concat();
     for code in Code::ALL {
         assert!(docs.contains(&format!("`{}`", code.text())), "{} is not in the docs", code.text());

@@ -88,7 +88,7 @@ impl Builder {
         if let Some(namespace) = &instruction.namespace {
             gpus = gpus
                 .iter()
-                .filter(|&gpu| namespace_serves(namespace, instruction.image.is_some(), &self.isa.gpus[gpu]))
+                .filter(|&gpu| self.isa.namespace_serves(namespace, instruction.image.is_some(), gpu))
                 .collect();
         }
         let generation = self.generation(instruction, gpus);

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use anyhow::{Context, Result, bail, ensure};
 
 use crate::catalog::{Amdgpu, Condition, Feature, FeatureId, FeatureSet, Gpu, GpuSet, Id, Predicate};
+use crate::gfx::Gfx;
 use crate::tablegen::dump::{Dag, DagArg, Def};
 
 #[derive(Default)]
@@ -24,12 +25,6 @@ struct Processor {
 
 pub(super) fn owned(names: Vec<&str>) -> Vec<String> {
     names.into_iter().map(str::to_owned).collect()
-}
-
-/// `gfx90a` is generation 9 and `gfx1100` is 11: all but the last two characters of the number.
-fn generation(name: &str) -> Option<u8> {
-    let number = name.strip_prefix("gfx")?;
-    number.split_once('-').map_or(number.get(..number.len().checked_sub(2)?), |(major, _)| Some(major))?.parse().ok()
 }
 
 fn feature_id(isa: &Amdgpu, record: &str) -> Result<FeatureId> {
@@ -68,7 +63,7 @@ impl Processors {
     }
 
     pub fn has_gpus(&self) -> bool {
-        self.processors.iter().any(|processor| generation(&processor.name).is_some())
+        self.processors.iter().any(|processor| Gfx::of(&processor.name).is_some())
     }
 
     pub fn finish(mut self, isa: &mut Amdgpu) -> Result<()> {
@@ -87,7 +82,7 @@ impl Processors {
         // In the source, a GPU's other names follow it.
         self.processors.sort_by_key(|processor| processor.line);
         for Processor { name, features, schedule, .. } in self.processors {
-            let Some(generation) = generation(&name) else {
+            let Some(generation) = Gfx::of(&name).map(Gfx::generation) else {
                 if let Some(last) = isa.gpus.len().checked_sub(1).map(Id::new) {
                     isa.gpus[last].other_names.push(name);
                 }
@@ -101,7 +96,15 @@ impl Processors {
                 let merely_default = only == 32 && !all.has_named(isa, "gfx1250-insts");
                 wave_sizes.retain(|&size| size == only || merely_default);
             }
-            isa.gpus.push(Gpu { name, other_names: Vec::new(), generation, features, wave_sizes, schedule });
+            isa.gpus.push(Gpu {
+                name,
+                other_names: Vec::new(),
+                generation,
+                features,
+                wave_sizes,
+                schedule,
+                has_gfx90a_encodings: Default::default(),
+            });
         }
         ensure!(isa.gpus.len() <= GpuSet::CAPACITY, "there are more than {} GPUs", GpuSet::CAPACITY);
         Ok(())
