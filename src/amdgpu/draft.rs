@@ -234,14 +234,13 @@ impl Inside<'_> {
         choices: impl IntoIterator<Item = (S, u32)> + Clone,
         range: RangeInclusive<i64>,
     ) -> Parsed<u32> {
+        // A placeholder for a symbol that is not yet known must not hide a name.
+        if let Some(value) = self.try_choice(choices.clone()) {
+            return Ok(value);
+        }
         let mut ahead = self.cursor;
         let is_name = ahead.name().is_some_and(|name| self.symbols.lookup(name).is_none()) && ahead.peek() != b'(';
-        // A placeholder for a symbol that is not yet known must not hide a name.
-        match self.try_choice(choices.clone()) {
-            Some(value) => Ok(value),
-            None if is_name => self.choice(what, choices),
-            None => self.number(what, range),
-        }
+        if is_name { self.choice(what, choices) } else { self.number(what, range) }
     }
 
     pub fn not_a_choice<S: AsRef<str>>(&self, what: &str, names: impl Iterator<Item = S>) -> Diagnostic {

@@ -35,6 +35,16 @@ impl Encoded {
         self.warning
     }
 
+    /// Gives the warning.
+    #[inline]
+    pub(super) fn append_to(&self, code: &mut Vec<u8>) -> Option<&'static str> {
+        // A copy of a fixed size takes no call.
+        let end = code.len() + usize::from(self.length);
+        code.extend_from_slice(&self.bytes);
+        code.truncate(end);
+        self.warning
+    }
+
     pub(crate) fn record(&self) -> RecordId {
         self.record
     }
@@ -69,22 +79,27 @@ fn without_comment(line: &str) -> &str {
 impl Target {
     /// Assembles one instruction. Letter case is free, and a `;` or `//` comment may follow.
     pub fn encode(&self, line: &str) -> Result<Encoded, Diagnostic> {
-        self.encode_in(without_comment(line), &NoSymbols)
+        self.encode_in(without_comment(line), None, &NoSymbols)
     }
 
-    /// Assembles one instruction of a program, without its comment.
+    /// Assembles one instruction of a program, without its comment. `known` is its mnemonic and where that ends,
+    /// if the caller has already read it.
     #[inline]
-    pub(crate) fn encode_in(&self, line: &str, symbols: &dyn Symbols) -> Result<Encoded, Diagnostic> {
-        self.assemble(line, symbols, true).map_err(|refusal| self.with_better_mode(refusal, line, symbols))
+    pub(super) fn encode_in(
+        &self,
+        line: &str,
+        known: Option<(Spelling, usize)>,
+        symbols: &dyn Symbols,
+    ) -> Result<Encoded, Diagnostic> {
+        self.assemble(line, known, symbols, true).map_err(|refusal| self.with_better_mode(refusal, line, symbols))
     }
 
     /// The bytes of a line that stands alone, without the cost of explaining a refusal.
     pub(crate) fn try_encode(&self, line: &str) -> Option<Encoded> {
-        self.assemble(line, &NoSymbols, false).ok()
+        self.assemble(line, None, &NoSymbols, false).ok()
     }
 
     /// Reads a name, and gives the mnemonic that it spells.
-    #[inline(always)]
     fn read_mnemonic(&self, cursor: &mut Cursor) -> Parsed<Option<Spelling>> {
         if let Some((spelling, end)) = self.spelling_at(cursor.text, cursor.at) {
             cursor.at = end;
@@ -94,7 +109,13 @@ impl Target {
     }
 
     /// A refusal has its full words only when `explains` is set.
-    pub(super) fn assemble(&self, text: &str, symbols: &dyn Symbols, explains: bool) -> Result<Encoded, Diagnostic> {
+    pub(super) fn assemble(
+        &self,
+        text: &str,
+        known: Option<(Spelling, usize)>,
+        symbols: &dyn Symbols,
+        explains: bool,
+    ) -> Result<Encoded, Diagnostic> {
         let terse = || Diagnostic::new(Code::InvalidOperand, 0..0, "");
         if text.len() > LINE_BYTES {
             return Err(Diagnostic::new(
@@ -105,7 +126,14 @@ impl Target {
         }
         let mut cursor = Cursor::new(text);
         let start = cursor.start();
-        let found = self.read_mnemonic(&mut cursor)?.map(|(id, suffix)| (self.patterns(id), suffix));
+        let spelling = match known {
+            Some((spelling, end)) => {
+                cursor.at = end;
+                Some(spelling)
+            }
+            None => self.read_mnemonic(&mut cursor)?,
+        };
+        let found = spelling.map(|(id, suffix)| (self.patterns(id), suffix));
         let mnemonic = start..cursor.at;
         let Some((patterns, suffix)) = found.filter(|(patterns, _)| !patterns.list.is_empty()) else {
             return Err(if explains { self.refuse_mnemonic(&text[mnemonic.clone()], mnemonic) } else { terse() });

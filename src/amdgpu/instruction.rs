@@ -114,7 +114,7 @@ impl<'t> Instruction<'t> {
     }
 
     /// The bits. This leaves the operands as their fields store them.
-    #[inline]
+    #[inline(always)]
     pub fn pack(&mut self) -> Words {
         let (form, mut words) = (self.form, self.form.bits);
         for field in form.converted_fields() {

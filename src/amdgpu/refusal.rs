@@ -35,7 +35,7 @@ impl Target {
             return refusal;
         }
         let Some((change, _)) =
-            self.other_modes().iter().find(|(_, other)| other.assemble(line, symbols, false).is_ok())
+            self.other_modes().iter().find(|(_, other)| other.assemble(line, None, symbols, false).is_ok())
         else {
             return refusal;
         };

@@ -344,7 +344,11 @@ impl RegisterSet {
             ttmps: class.ttmps && dwords.is_power_of_two(),
             named: 0,
         };
-        set.with_named(|name| class.named.iter().any(|member| member == name))
+        if class.named.is_empty() {
+            set
+        } else {
+            set.with_named(|name| class.named.iter().any(|member| member == name))
+        }
     }
 
     pub fn with_named(mut self, is_member: impl Fn(&str) -> bool) -> Self {

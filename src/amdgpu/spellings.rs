@@ -24,6 +24,12 @@ pub(super) fn search(isa: &Amdgpu, written: &str) -> Option<Spelling> {
     Some((isa.mnemonic_named(stem)?, suffix))
 }
 
+/// `==` would call `memcmp`.
+#[inline(always)]
+fn is_same(a: &Key, b: &Key) -> bool {
+    a.iter().zip(b).fold(0, |differences, (a, b)| differences | a ^ b) == 0
+}
+
 impl Spellings {
     pub fn new() -> Self {
         Self((0..1 << SLOT_BITS).map(|_| OnceLock::new()).collect())
@@ -38,7 +44,7 @@ impl Spellings {
             (*part, end, hash) = (bytes, end + length, (hash ^ bytes).wrapping_mul(0x9e37_79b9_7f4a_7c15));
             if length < 8 {
                 let slot = (hash >> (64 - SLOT_BITS)) as usize;
-                let known = self.0[slot].get().filter(|(own, _)| *own == key).map(|&(_, spelling)| spelling);
+                let known = self.0[slot].get().filter(|(own, _)| is_same(own, &key)).map(|&(_, spelling)| spelling);
                 return known.or_else(|| self.probe(isa, slot, key, &line[start..end])).zip(Some(end));
             }
         }
@@ -53,7 +59,7 @@ impl Spellings {
         }
         for slot in (slot..slot + MOST_PROBES).map(|slot| &self.0[slot % self.0.len()]) {
             match slot.get() {
-                Some(&(own, spelling)) if own == key => return Some(spelling),
+                Some(&(own, spelling)) if is_same(&own, &key) => return Some(spelling),
                 Some(_) => {}
                 None => return search(isa, written).inspect(|&spelling| _ = slot.set((key, spelling))),
             }

@@ -108,9 +108,9 @@ impl Accepts {
         if let Some(registers) = class.registers {
             // A scalar load of any width may discard its result, though two of their classes lack `null`.
             let takes_null = matches!(name, "SReg_96" | "SReg_512");
+            let registers = RegisterSet::new(&isa.register_classes[registers], chip);
             return Self {
-                registers: RegisterSet::new(&isa.register_classes[registers], chip)
-                    .with_named(|name| takes_null && name == "null"),
+                registers: if takes_null { registers.with_named(|name| name == "null") } else { registers },
                 constants: class.constants,
                 ..own
             };
@@ -153,7 +153,10 @@ impl Source {
         let registers =
             operand.registers.map_or(RegisterSet::EMPTY, |class| RegisterSet::new(&isa.register_classes[class], chip));
         let barrier_number = Constants { value_type: ValueType::I32, literal: false };
-        let modifiers = form.field(&format!("{}_modifiers", field.name)).filter(|modifiers| !modifiers.is_written);
+        let modifiers = form
+            .fields
+            .iter()
+            .find(|other| other.name.strip_suffix("_modifiers") == Some(&field.name) && !other.is_written);
         let position = |field: &Field| field.position() as u8;
         let select = if field.is_result {
             form.field("src0_modifiers").zip(Some(DESTINATION_HIGH))
@@ -181,7 +184,7 @@ impl Source {
             && (registers.vgprs > 0 || registers.agprs);
         // Only VOP3P writes a source without the modifiers that its record gives it.
         let syntax = &isa.shapes[isa.records[form.record].shape].syntax;
-        let wrapper = modifiers.filter(|modifiers| syntax.contains(&format!("${}", modifiers.name)));
+        let wrapper = modifiers.filter(|modifiers| syntax.split('$').any(|part| part.starts_with(&modifiers.name)));
         let constants = operand.constants.or(operand.registers.is_none().then_some(barrier_number));
         Self {
             registers,

@@ -7,6 +7,7 @@ use super::symbols::{Captured, Lack, Scope, StandIn, is_numeric};
 use super::{Assembler, Content, Flow, Outcome, Piece, Site, data};
 use crate::amdgpu::cursor::{Cursor, continues_name};
 use crate::amdgpu::expr::{self, Symbols, Value};
+use crate::amdgpu::spellings::Spelling;
 use crate::amdgpu::{Code, Diagnostic, Target};
 
 /// The relocations that fill one 32-bit literal.
@@ -24,12 +25,8 @@ pub(super) struct Pending {
     captured: Captured,
 }
 
-/// Appends an instruction, and gives any warning about it.
-#[inline(always)]
-fn encode(target: &Target, text: &str, symbols: &dyn Symbols, out: &mut Vec<u8>) -> Outcome<Option<String>> {
-    let encoded = target.encode_in(text, symbols)?;
-    out.extend_from_slice(encoded.bytes());
-    Ok(encoded.warning().map(str::to_owned))
+fn encode(target: &Target, text: &str, symbols: &dyn Symbols, out: &mut Vec<u8>) -> Outcome {
+    target.encode_in(text, None, symbols).map(|encoded| _ = encoded.append_to(out))
 }
 
 fn shifted(refusal: Diagnostic, by: usize) -> Diagnostic {
@@ -44,7 +41,9 @@ impl Assembler<'_> {
         self.sections.in_code().then_some(self.program.bytes.len())
     }
 
-    pub(super) fn instruction(&mut self, line: &str, start: usize) -> Outcome {
+    /// `mnemonic` is the one at `start` with its length, if it has been read.
+    #[inline(always)]
+    pub(super) fn instruction(&mut self, line: &str, start: usize, mnemonic: Option<(Spelling, usize)>) -> Outcome {
         let Some(offset) = self.here() else {
             let message = "this instruction is in a section that holds no code";
             return Err(Diagnostic::new(Code::Directive, start..line.trim_end().len(), message)
@@ -52,7 +51,10 @@ impl Assembler<'_> {
         };
         let mut scope = self.symbols.now(Some(offset));
         scope.stand_in = StandIn::Label;
-        let outcome = encode(self.target, &line[start..], &scope, &mut self.program.bytes);
+        let outcome = self
+            .target
+            .encode_in(&line[start..], mnemonic, &scope)
+            .map(|encoded| encoded.append_to(&mut self.program.bytes));
         match outcome {
             Err(refusal) if refusal.kind() == Code::Relocation && line.contains('@') => {
                 self.relocated(line, start).ok_or_else(|| shifted(refusal, start))?;
@@ -66,7 +68,7 @@ impl Assembler<'_> {
                 self.defer(line.into(), start..line.len(), offset, true)?;
             }
             Ok(None) => {}
-            Ok(Some(warning)) => self.note(warning),
+            Ok(Some(warning)) => self.note(warning.to_owned()),
             Err(refusal) => return Err(shifted(refusal, start)),
         }
         self.close_piece(offset, Content::Instruction, start..line.len())
@@ -154,7 +156,6 @@ impl Assembler<'_> {
             let (scope, Range { start, end }) = (self.symbols.then(&pending.captured), pending.span);
             let outcome = if pending.is_instruction {
                 encode(self.target, &pending.line[start..], &scope, &mut bytes)
-                    .map(drop)
                     .map_err(|refusal| shifted(refusal, start))
             } else {
                 data::integer(&mut Cursor::within(&pending.line, start..end), &scope, pending.bytes.len(), &mut bytes)

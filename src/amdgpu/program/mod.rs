@@ -21,6 +21,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::cursor::Cursor;
 use super::listing::{Step, steps};
+use super::spellings::Spelling;
 use super::{Code, Diagnostic, Target};
 use crate::limits::{PROGRAM_CODE_BYTES, PROGRAM_ERRORS, PROGRAM_EXPANSION_BYTES, PROGRAM_NESTING};
 use blocks::Conditions;
@@ -259,8 +260,8 @@ impl Assembler<'_> {
             if start == line.len() || cursor.byte(0) == b'#' {
                 return Ok(());
             }
-            if !conditions.is_skipping() && self.starts_instruction(line, start) {
-                return self.instruction(line, start);
+            if let Some(mnemonic) = self.plain_mnemonic(&line[start..]).filter(|_| !conditions.is_skipping()) {
+                return self.instruction(line, start, Some(mnemonic));
             }
             let name = text::symbol(&mut cursor);
             let (span, next) = (start..cursor.at, cursor.peek());
@@ -278,17 +279,18 @@ impl Assembler<'_> {
             } else if name.starts_with('.') {
                 return self.directive(name, span, &mut cursor, lines, conditions);
             } else {
-                return self.instruction(line, start);
+                return self.instruction(line, start, None);
             }
         }
     }
 
-    /// True for most instructions, and for nothing else; it is quicker than reading the name as a symbol.
+    /// The mnemonic that a statement starts with, unless it is used as a symbol or a macro. Most instructions
+    /// are found here, which is quicker than reading a name as a symbol first.
     #[inline]
-    fn starts_instruction(&self, line: &str, start: usize) -> bool {
-        self.target.spelling_at(line, start).is_some_and(|(_, end)| {
-            !matches!(Cursor { text: line, at: end }.peek(), b':' | b'=')
-                && (self.macros.is_empty() || !self.macros.contains_key(&line[start..end]))
+    fn plain_mnemonic(&self, statement: &str) -> Option<(Spelling, usize)> {
+        self.target.spelling_at(statement, 0).filter(|&(_, end)| {
+            !matches!(Cursor { text: statement, at: end }.peek(), b':' | b'=')
+                && (self.macros.is_empty() || !self.macros.contains_key(&statement[..end]))
         })
     }
 

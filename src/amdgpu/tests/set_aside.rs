@@ -15,6 +15,8 @@ pub(super) type Reason = &'static str;
 
 pub(super) const NO_ANSWER: Reason = "llvm-mc crashes, or leaves a relocation";
 
+const CONSTANT_CODES: Range<u64> = 128..256;
+
 fn first_that_holds<const N: usize>(rules: [(bool, Reason); N]) -> Option<Reason> {
     rules.into_iter().find_map(|(holds, reason)| holds.then_some(reason))
 }
@@ -26,7 +28,7 @@ pub(super) fn decoding(case: &[u8], ours: &Decoded, theirs: &str, from_theirs: O
         return None;
     }
     if let Some(instruction) = ours.instruction() {
-        return misread_instruction(instruction);
+        return misread_instruction(instruction, theirs);
     }
     let chip = &ours.target.chip;
     let bad_code = if let Reading::BadOperand(_, _, code) = ours.reading { Some(code) } else { None };
@@ -43,21 +45,27 @@ pub(super) fn decoding(case: &[u8], ours: &Decoded, theirs: &str, from_theirs: O
     ])
 }
 
-fn misread_instruction(instruction: &Instruction) -> Option<Reason> {
+fn misread_instruction(instruction: &Instruction, theirs: &str) -> Option<Reason> {
     let (form, text) = (instruction.form, instruction.text());
     let is_bare_number = form.mandatory_literal > 0 || instruction.literal_dwords == 2;
     let has_constant_src1 = form
         .field("src1")
         .is_some_and(|field| field.source().is_some_and(|source| source.is_constant(instruction, field)));
+    let pattern = instruction.get("dpp_ctrl") | instruction.get("dpp8");
+    let before_pattern = text.split_once(" quad_perm").or_else(|| text.split_once(" dpp8")).map(|(before, _)| before);
     let is_matrix = form.has("IsMAI") || form.traits.is_wmma;
     first_that_holds([
         (
-            is_bare_number && (128..=255).contains(&instruction.literal),
+            is_bare_number && CONSTANT_CODES.contains(&instruction.literal),
             "llvm-mc takes a literal's value for the code of an inline constant",
         ),
         (
             text.starts_with("v_fmac_") && text.contains("_e64_dpp") && has_constant_src1,
             "llvm-mc shows a constant's code as its value",
+        ),
+        (
+            CONSTANT_CODES.contains(&pattern.into()) && before_pattern.is_some_and(|before| theirs.starts_with(before)),
+            "llvm-mc takes a DPP pattern for the code of an inline constant",
         ),
         (
             is_matrix && instruction.get("src2") == LITERAL_CODE,
