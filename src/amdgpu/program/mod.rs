@@ -21,6 +21,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::cursor::Cursor;
 use super::listing::{Step, steps};
+use super::spellings::Spelling;
 use super::{Code, Diagnostic, Target};
 use crate::limits::{PROGRAM_CODE_BYTES, PROGRAM_ERRORS, PROGRAM_EXPANSION_BYTES, PROGRAM_NESTING};
 use blocks::Conditions;
@@ -137,10 +138,20 @@ impl Target {
     }
 
     pub(crate) fn encode_program_within(&self, source: &str, allowance: Allowance) -> Program {
+        self.run_assembler(source, allowance, true)
+    }
+
+    /// The same without [`Program::pieces`], which take more memory than the code.
+    pub(crate) fn encode_bytes_within(&self, source: &str, allowance: Allowance) -> Program {
+        self.run_assembler(source, allowance, false)
+    }
+
+    fn run_assembler(&self, source: &str, allowance: Allowance, keeps_pieces: bool) -> Program {
         let source = &*crate::input::with_plain_lines(source);
         let mut assembler = Assembler {
             target: self,
             allowance,
+            keeps_pieces,
             source,
             source_lines: OnceCell::new(),
             program: Program::default(),
@@ -198,6 +209,7 @@ impl Site {
 struct Assembler<'a> {
     target: &'a Target,
     allowance: Allowance<'a>,
+    keeps_pieces: bool,
     source: &'a str,
     source_lines: OnceCell<Vec<&'a str>>,
     program: Program,
@@ -248,6 +260,9 @@ impl Assembler<'_> {
             if start == line.len() || cursor.byte(0) == b'#' {
                 return Ok(());
             }
+            if let Some(mnemonic) = self.plain_mnemonic(&line[start..]).filter(|_| !conditions.is_skipping()) {
+                return self.instruction(line, start, Some(mnemonic));
+            }
             let name = text::symbol(&mut cursor);
             let (span, next) = (start..cursor.at, cursor.peek());
             if conditions.is_skipping() {
@@ -264,9 +279,19 @@ impl Assembler<'_> {
             } else if name.starts_with('.') {
                 return self.directive(name, span, &mut cursor, lines, conditions);
             } else {
-                return self.instruction(line, start);
+                return self.instruction(line, start, None);
             }
         }
+    }
+
+    /// The mnemonic that a statement starts with, unless it is used as a symbol or a macro. Most instructions
+    /// are found here, which is quicker than reading a name as a symbol first.
+    #[inline]
+    fn plain_mnemonic(&self, statement: &str) -> Option<(Spelling, usize)> {
+        self.target.spelling_at(statement, 0).filter(|&(_, end)| {
+            !matches!(Cursor { text: statement, at: end }.peek(), b':' | b'=')
+                && (self.macros.is_empty() || !self.macros.contains_key(&statement[..end]))
+        })
     }
 
     /// Runs text that a macro, a repetition or a file stands for.
