@@ -42,8 +42,8 @@ pub fn inputs() -> Vec<Input> {
     let source = text(INSTRUCTIONS, |n| format!("v_mad_f32 v{}, v{}, s{}, 1.0", n % 256, n / 256 % 256, n % 100));
     // Eight bytes an instruction, and 16 a line.
     let dump = text(INSTRUCTIONS / 2, |n| format!("{:08x}: 00 00 cb d1 01 05 c8 23 01 00 cb d1 02 05 c8 23", 16 * n));
-    let words = text(1_040_000, |_| "a=1 b=2".to_owned());
-    let labels = text(1_040_000, |n| format!("l{n:x}: m{n:x}:"));
+    let words = text(1_040_000, |_| "a=1 b=2 c".to_owned());
+    let labels = text(1_040_000, |n| format!("label_{n:x}:"));
     let code = [&[0, 0, 0xcb, 0xd1, 1, 5, 0xc8, 0x23].repeat(INSTRUCTIONS - 1)[..], &samples::END].concat();
     let kernel = upload(samples::Sample::new(0x4c).kernel("k", &code, 64));
     let named = |object: samples::Sample, n| object.kernel(&format!("_Z16kernel_{n:09}PfS_i"), &samples::END, 64);
@@ -57,9 +57,9 @@ pub fn inputs() -> Vec<Input> {
     };
     vec![
         api("Encode 16 MiB", "/api/v1/encode", json!({ "gpu": "gfx900", "source": source })),
-        api("Encode two million labels", "/api/v1/encode", json!({ "gpu": "gfx900", "source": labels })),
+        api("Encode a million labels", "/api/v1/encode", json!({ "gpu": "gfx900", "source": labels })),
         api("Decode a 16 MiB dump", "/api/v1/decode", json!({ "input": dump })),
-        api("Decode four million stray words", "/api/v1/decode", json!({ "input": words })),
+        api("Decode five million stray words", "/api/v1/decode", json!({ "input": words })),
         api(
             "Explain 20,000",
             "/api/v1/decode",

@@ -71,6 +71,10 @@ impl<T> Slots<T> {
         Self((0..length.div_ceil(PAGE_SLOTS)).map(|_| OnceLock::new()).collect())
     }
 
+    fn made(&self) -> impl Iterator<Item = &T> {
+        self.0.iter().filter_map(OnceLock::get).flat_map(|page| page.iter()).filter_map(|slot| Some(&**slot.get()?))
+    }
+
     #[inline]
     fn get_or_make(&self, index: usize, make: impl FnOnce() -> T) -> &T {
         let page = self.0[index / PAGE_SLOTS].get_or_init(Box::default);
@@ -95,6 +99,13 @@ impl Target {
     pub fn new(catalog: &Catalog, gpu: &str, mode: &Mode) -> Result<Self, TargetError> {
         let isa = catalog.amdgpu();
         Self::for_gpu(catalog, isa.resolve_gpu(gpu).ok_or_else(|| unknown_gpu(isa, gpu))?, mode)
+    }
+
+    /// About the bytes in the tables that grow with each new mnemonic.
+    pub(crate) fn tables_size(&self) -> usize {
+        const FORM: usize = 2000;
+        const PATTERN: usize = 800;
+        FORM * self.forms.made().count() + PATTERN * self.patterns.made().map(|it| it.list.len()).sum::<usize>()
     }
 
     pub(crate) fn for_gpu(catalog: &Catalog, id: GpuId, mode: &Mode) -> Result<Self, TargetError> {

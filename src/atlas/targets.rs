@@ -1,6 +1,6 @@
 //! The encoder core for each GPU, made on first use, and what it says of operand classes.
 
-use std::sync::OnceLock;
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use super::Atlas;
 use crate::amdgpu::{Description, Mode, Target};
@@ -9,9 +9,18 @@ use crate::catalog::{Amdgpu, ClassId, GpuId};
 /// What is kept for one GPU.
 pub(super) struct Cache {
     /// In the order of its wave sizes.
-    targets: [OnceLock<Target>; 2],
+    targets: [Slot; 2],
     /// By class.
     descriptions: OnceLock<Vec<OnceLock<Option<Description>>>>,
+}
+
+#[derive(Default)]
+struct Slot(Mutex<Option<Arc<Target>>>);
+
+impl Slot {
+    fn lock(&self) -> MutexGuard<'_, Option<Arc<Target>>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
 }
 
 impl Cache {
@@ -22,12 +31,30 @@ impl Cache {
 
 impl Atlas {
     /// In the GPU's default mode, or in its other wave size if `wave` is that.
-    pub fn target(&self, gpu: GpuId, wave: Option<u8>) -> &Target {
+    pub fn target(&self, gpu: GpuId, wave: Option<u8>) -> Arc<Target> {
         let other = self.isa().gpus[gpu].wave_sizes.get(1).copied().filter(|&other| Some(other) == wave);
-        self.caches[gpu.index()].targets[usize::from(other.is_some())].get_or_init(|| {
+        let make = || {
             let mode = other.map_or_else(Mode::default, |wave| Mode::default().with_wave(wave));
-            Target::for_gpu(&self.catalog, gpu, &mode).expect("a GPU takes its own wave sizes")
-        })
+            Arc::new(Target::for_gpu(&self.catalog, gpu, &mode).expect("a GPU takes its own wave sizes"))
+        };
+        self.caches[gpu.index()].targets[usize::from(other.is_some())].lock().get_or_insert_with(make).clone()
+    }
+
+    /// Lets the largest targets start afresh until the rest fit in about `bytes`. Every instruction on every GPU would
+    /// take gigabytes. Gives whether it dropped any.
+    pub fn trim_targets(&self, bytes: usize) -> bool {
+        let slots = self.caches.iter().flat_map(|cache| &cache.targets);
+        let made = slots.filter_map(|slot| Some((slot.lock().clone()?, slot)));
+        let mut sizes: Vec<_> = made.map(|(target, slot)| (target.tables_size(), slot)).collect();
+        sizes.sort_by_key(|&(size, _)| size);
+        let mut total = 0;
+        for (size, slot) in sizes {
+            total += size;
+            if total > bytes {
+                let _dropped = slot.lock().take();
+            }
+        }
+        total > bytes
     }
 
     /// `None` where no instruction of the GPU takes the class.
@@ -37,5 +64,22 @@ impl Atlas {
         let describe =
             || self.gpus_naming(class).contains(gpu).then(|| self.target(gpu, None).describe_class(class))?;
         slot.get_or_init(describe).as_ref()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::catalog::Catalog;
+
+    #[test]
+    fn only_the_largest_target_starts_afresh() {
+        let atlas = Atlas::new(Catalog::embedded());
+        let target = |name| atlas.target(atlas.find_gpu(name).unwrap(), None);
+        let (small, large) = (target("gfx942"), target("gfx1100"));
+        small.encode("s_endpgm").and(large.encode("v_add_f32 v0, v1, v2")).unwrap();
+        assert!(!atlas.trim_targets(small.tables_size() + large.tables_size()));
+        assert!(atlas.trim_targets(large.tables_size()));
+        assert!(Arc::ptr_eq(&small, &target("gfx942")) && target("gfx1100").tables_size() == 0);
     }
 }

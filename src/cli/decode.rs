@@ -11,7 +11,7 @@ use crate::amdgpu::Target;
 use crate::amdgpu::listing::{Style, Writer, steps, write_data};
 use crate::atlas::Atlas;
 use crate::catalog::Catalog;
-use crate::explorer::code::{self, Chosen, Decoding, Detail, Instruction, Kernel, Objects, Selection};
+use crate::explorer::code::{self, Decoding, Detail, Instruction, Kernel, Objects, Selection};
 use crate::input::{self, CodeObject, Function};
 
 #[derive(clap::Args)]
@@ -107,13 +107,9 @@ pub(super) fn run(args: Args) -> Result<ExitCode> {
     ensure!(args.kernel.is_none(), wrong(NO_KERNELS));
     let named = args.gpu.as_ref().map(|gpu| target(&catalog, gpu, &mode)).transpose()?;
     let Some(pasted) = args.input.plain_code(&contents, args.form) else { return Ok(ExitCode::FAILURE) };
-    let atlas;
-    let (target, guess) = match &named {
-        Some(target) => (Chosen::Shared(target), None),
-        None => {
-            atlas = Atlas::new(catalog);
-            code::target_for(&atlas, None, &mode, &pasted.bytes).map_err(refused)?
-        }
+    let (target, guess) = match named {
+        Some(target) => (target.into(), None),
+        None => code::target_for(&Atlas::new(catalog), None, &mode, &pasted.bytes).map_err(refused)?,
     };
     let Some(style) = args.style() else {
         let invalid = steps(&target, &pasted.bytes).filter(|step| !step.decoded.is_valid()).count();

@@ -44,7 +44,12 @@ pub(super) fn run(args: Args) -> Result<ExitCode> {
         let left = report.items.iter().filter_map(|item| {
             let in_macro =
                 item.replacement.as_ref().filter(|_| !item.is_written).map(|new| format!("it must become `{new}`"));
-            Some(format!("Line {} still has `{}`: {}", item.line, item.text, item.reason.clone().or(in_macro)?))
+            Some(format!(
+                "Line {} still has `{}`: {}",
+                item.line,
+                item.text,
+                item.reason.as_deref().or(in_macro.as_deref())?
+            ))
         });
         print_notes(left.chain(report.notes.iter().cloned()));
     } else {
@@ -62,7 +67,9 @@ fn print(report: &Ported) -> std::io::Result<()> {
     for item in &report.items {
         writeln!(out, "{:5}  {:11}  {}", item.line, item.status.name(), item.text)?;
         let nearest = (!item.nearest.is_empty()).then(|| format!("nearest: {}", item.nearest.join(", ")));
-        for (mark, remark) in [("->", &item.replacement), ("", &item.reason), ("", &nearest)] {
+        for (mark, remark) in
+            [("->", item.replacement.as_deref()), ("", item.reason.as_deref()), ("", nearest.as_deref())]
+        {
             remark.iter().try_for_each(|remark| writeln!(out, "{mark:>19} {remark}"))?;
         }
     }

@@ -53,6 +53,7 @@ async fn serve(Args { listen: Listen { address }, state, settings, .. }: Args) -
     let (state, url) = (State::at(state)?, format!("http://{}{}", listener.local_addr()?, settings.base_path.as_str()));
     let server = Server::new(ingest::ready(&state).await?, settings);
     tokio::spawn(server.clone().follow_ingests(state));
+    tokio::spawn(server.clone().trim_tables());
     tracing::info!(url, generation = server.explorer().generation.name, "serving");
     println!("isadex is ready at {url}");
     server.serve(listener, stop).await;

@@ -111,7 +111,8 @@ impl Atlas {
     pub fn sample(&self, record: RecordId, gpu: GpuId) -> Option<Sample> {
         let example = self.target(gpu, None).example(record)?;
         let wave = Some(example.wave).filter(|&wave| wave != self.isa().gpus[gpu].wave_sizes[0]);
-        let decoded = self.target(gpu, wave).decode(example.encoded.bytes());
+        let target = self.target(gpu, wave);
+        let decoded = target.decode(example.encoded.bytes());
         // Where two lines have the same bits, the decoder's tokens are those of the other line.
         let tokens = if decoded.to_string() == example.text { decoded.tokens() } else { Vec::new() };
         let url = urls::with(&urls::with("/workbench", "gpu", self.gpu_name(gpu)), "asm", &example.text);

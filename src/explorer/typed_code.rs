@@ -66,7 +66,8 @@ impl Explorer {
         let code =
             input::read_text(text, None).ok().filter(|code| looks_like_hex(text) && code.bytes.len() >= 4)?.bytes;
         let readings = self.gpus_to_try(atlas.gpus_where(|_| true), chosen).into_iter().filter_map(|gpu| {
-            let decoded = atlas.target(gpu, None).decode(&code);
+            let target = atlas.target(gpu, None);
+            let decoded = target.decode(&code);
             Some(((decoded.to_string(), isa.mnemonic_named(decoded.mnemonic()?)?), GpuSet::from_iter([gpu])))
         });
         let mut readings = merge(readings);

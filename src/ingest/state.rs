@@ -117,6 +117,10 @@ impl Generation {
     pub fn catalog(&self) -> Result<Catalog> {
         let path = self.files.catalog();
         self.verify(&path)?;
+        // The same bytes, and a second copy would take 40 MB once it is unpacked.
+        if self.manifest.origin == Origin::Embedded && self.manifest.is_from_this_build() {
+            return Ok(Catalog::embedded());
+        }
         let read = || anyhow::Ok(Catalog::from_bytes(fs::read(&path)?)?);
         read().with_context(|| format!("cannot read {}", path.display()))
     }

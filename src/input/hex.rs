@@ -30,12 +30,17 @@ pub(super) struct Group<'a> {
 
 impl<'a> Group<'a> {
     pub fn parse(word: &'a str) -> Option<Self> {
+        Some(Self::of(word)).filter(|it| !it.digits.is_empty() && it.digits.bytes().all(|c| c.is_ascii_hexdigit()))
+    }
+
+    /// For a word that is known to be one.
+    pub fn of(word: &'a str) -> Self {
         let (digits, prefixed) = match word.as_bytes() {
             // C's and Rust's integer suffixes.
             [b'0', b'x' | b'X', ..] => (word[2..].trim_end_matches("u32").trim_end_matches(['u', 'U', 'l', 'L']), true),
             _ => (word, false),
         };
-        (!digits.is_empty() && digits.bytes().all(|c| c.is_ascii_hexdigit())).then_some(Self { digits, prefixed })
+        Self { digits, prefixed }
     }
 
     pub fn width(self) -> usize {

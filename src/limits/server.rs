@@ -66,6 +66,9 @@ impl Limits {
     /// A request's address and headers.
     pub const HEAD_BYTES: usize = 96 << 10;
 
+    /// The encoder's tables for the instructions that were asked about, on all GPUs together.
+    pub const TABLES_BYTES: usize = 16 << 20;
+
     /// What small work may do. Work that needs more starts again as a large job.
     pub fn for_small_work(self) -> Self {
         Self {
@@ -77,9 +80,9 @@ impl Limits {
         }
     }
 
-    /// For each job, the largest upload and a few texts that come in meanwhile.
+    /// For each job, the largest upload and a text that comes in meanwhile.
     pub fn room_for_bodies(&self) -> usize {
-        self.max_jobs * (self.max_upload + 3 * self.max_text)
+        self.max_jobs * (self.max_upload + self.max_text)
     }
 
     /// For each job, about one answer of the most instructions.
@@ -87,13 +90,13 @@ impl Limits {
         self.max_jobs * (self.max_instructions * 256).max(64 << 20)
     }
 
-    /// Lines and a dump's words take far more memory than their text, so a text may not be all short ones.
+    /// Lines, symbols and a dump's words take far more memory than their text, so a text may not be all short ones.
     pub fn max_lines(&self) -> usize {
         (self.max_text / 16).max(1 << 20)
     }
 
     pub fn max_words(&self) -> usize {
-        4 * self.max_lines()
+        5 * self.max_lines()
     }
 }
 

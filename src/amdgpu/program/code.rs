@@ -136,6 +136,7 @@ impl Assembler<'_> {
             self.charge_for_memory(span.clone())?;
         }
         let captured = self.symbols.capture(&line[span.clone()], Some(offset));
+        self.keep_symbols(1 + captured.len(), span.clone())?;
         let bytes = offset..self.program.bytes.len();
         self.pending.push(Pending { site: self.site.clone(), line, span, bytes, is_instruction, captured });
         Ok(())
@@ -145,6 +146,15 @@ impl Assembler<'_> {
     fn charge_for_memory(&mut self, span: Range<usize>) -> Outcome {
         self.expanded = self.expanded.saturating_add(128);
         if self.expanded > self.allowance.expansion_bytes { Err(self.too_much_expansion(span)) } else { Ok(()) }
+    }
+
+    fn keep_symbols(&mut self, count: usize, span: Range<usize>) -> Outcome {
+        let Some(left) = self.symbols_left.checked_sub(count) else {
+            let most = crate::wording::grouped(self.allowance.symbols);
+            return Err(self.abort(span, format!("there are more than {most} symbols and uses of later ones")));
+        };
+        self.symbols_left = left;
+        Ok(())
     }
 
     pub(super) fn finish_pending(&mut self) {
@@ -187,6 +197,7 @@ impl Assembler<'_> {
                 Diagnostic::new(Code::Redefined, span, format!("`{name:.80}` is already defined")).with_help(help)
             );
         }
+        self.keep_symbols(1, span)?;
         let name: Rc<str> = name.into();
         if let Some(offset) = self.here().filter(|_| !is_numeric(&name)) {
             self.program.labels.push((offset as u32, name.as_ref().into()));
@@ -211,10 +222,15 @@ impl Assembler<'_> {
             _ => expr::evaluate(cursor, &scope).and_then(|value| cursor.expect_end().map(|()| value)),
         };
         match value {
-            Ok(value) => self.symbols.set(name, value),
+            Ok(value) => {
+                self.keep_symbols(usize::from(!self.symbols.is_defined(name)), span)?;
+                self.symbols.set(name, value);
+            }
             Err(_) if scope.lacked.get().is_some() => {
-                self.charge_for_memory(span)?;
-                self.symbols.set_formula(name, text, self.here());
+                let captured = self.symbols.capture(text, self.here());
+                self.charge_for_memory(span.clone())?;
+                self.keep_symbols(1 + captured.len(), span)?;
+                self.symbols.set_formula(name, text, captured);
             }
             Err(refusal) => return Err(refusal),
         }

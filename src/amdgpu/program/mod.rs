@@ -121,11 +121,18 @@ pub(crate) struct Allowance<'a> {
     pub include: Option<Include<'a>>,
     pub expansion_bytes: usize,
     pub code_bytes: usize,
+    /// Symbols and uses of them that are kept until the end.
+    pub symbols: usize,
 }
 
 impl Default for Allowance<'_> {
     fn default() -> Self {
-        Self { include: None, expansion_bytes: PROGRAM_EXPANSION_BYTES, code_bytes: PROGRAM_CODE_BYTES }
+        Self {
+            include: None,
+            expansion_bytes: PROGRAM_EXPANSION_BYTES,
+            code_bytes: PROGRAM_CODE_BYTES,
+            symbols: usize::MAX,
+        }
     }
 }
 
@@ -151,6 +158,7 @@ impl Target {
         let mut assembler = Assembler {
             target: self,
             allowance,
+            symbols_left: allowance.symbols,
             keeps_pieces,
             source,
             source_lines: OnceCell::new(),
@@ -209,6 +217,7 @@ impl Site {
 struct Assembler<'a> {
     target: &'a Target,
     allowance: Allowance<'a>,
+    symbols_left: usize,
     keeps_pieces: bool,
     source: &'a str,
     source_lines: OnceCell<Vec<&'a str>>,

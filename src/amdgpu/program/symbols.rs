@@ -39,6 +39,12 @@ struct Formula {
 #[derive(Default)]
 pub(super) struct Captured(FxHashMap<Box<str>, Binding>);
 
+impl Captured {
+    pub fn len(&self) -> usize {
+        self.0.len()
+    }
+}
+
 #[derive(Default)]
 pub(super) struct SymbolTable {
     named: FxHashMap<Rc<str>, Symbol>,
@@ -99,8 +105,7 @@ impl SymbolTable {
         self.bind(name, Binding::Known(value));
     }
 
-    pub fn set_formula(&mut self, name: &str, text: &str, here: Option<usize>) {
-        let captured = self.capture(text, here);
+    pub fn set_formula(&mut self, name: &str, text: &str, captured: Captured) {
         self.formulas.push(Formula { text: text.into(), captured, value: Cell::new(None) });
         self.bind(name, Binding::Formula(self.formulas.len() - 1));
     }

@@ -6,6 +6,8 @@ mod objects;
 mod port;
 mod quota;
 
+use std::sync::Arc;
+
 use serde::Serialize;
 use utoipa::ToSchema;
 
@@ -22,30 +24,12 @@ use crate::atlas::Atlas;
 use crate::input::{FileError, Pasted, TextError};
 
 /// A target gets faster with use, so requests share those of the usual modes.
-pub(crate) enum Chosen<'a> {
-    Shared(&'a Target),
-    Own(Box<Target>),
-}
-
-impl std::ops::Deref for Chosen<'_> {
-    type Target = Target;
-
-    fn deref(&self) -> &Target {
-        match self {
-            Self::Shared(target) => target,
-            Self::Own(target) => target,
-        }
-    }
-}
-
-pub(crate) fn target<'a>(atlas: &'a Atlas, gpu: &str, mode: &Mode) -> Result<Chosen<'a>> {
+pub(crate) fn target(atlas: &Atlas, gpu: &str, mode: &Mode) -> Result<Arc<Target>> {
     let shared =
         atlas.isa().resolve_gpu(gpu).filter(|_| mode.features.is_empty()).map(|gpu| atlas.target(gpu, mode.wave));
     match shared.filter(|target| mode.wave.is_none_or(|wave| wave == target.wave())) {
-        Some(target) => Ok(Chosen::Shared(target)),
-        None => {
-            Target::new(&atlas.catalog, gpu, mode).map(|target| Chosen::Own(target.into())).map_err(Error::bad_request)
-        }
+        Some(target) => Ok(target),
+        None => Target::new(&atlas.catalog, gpu, mode).map(Arc::new).map_err(Error::bad_request),
     }
 }
 
@@ -170,12 +154,12 @@ impl<'a> Decoding<'a> {
 }
 
 /// The GPU that is named, or else the one that the code fits best.
-pub(crate) fn target_for<'a>(
-    atlas: &'a Atlas,
+pub(crate) fn target_for(
+    atlas: &Atlas,
     gpu: Option<&str>,
     mode: &Mode,
     code: &[u8],
-) -> Result<(Chosen<'a>, Option<Identified>)> {
+) -> Result<(Arc<Target>, Option<Identified>)> {
     if let Some(gpu) = gpu {
         return Ok((target(atlas, gpu, mode)?, None));
     }

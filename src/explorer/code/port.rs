@@ -1,5 +1,7 @@
 //! The port check: what becomes of each line of a kernel on another GPU.
 
+use std::rc::Rc;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 use utoipa::ToSchema;
@@ -46,18 +48,23 @@ pub(crate) struct PortItem {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub replacement: Option<String>,
     /// When unsupported: why.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub reason: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none", serialize_with = "shared_reason")]
+    #[schema(value_type = Option<String>)]
+    pub reason: Option<Rc<str>>,
     /// When the other GPU lacks the operation: its instructions with the nearest names. They may do something else.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    #[schema(required = false)]
-    pub nearest: Vec<String>,
+    #[serde(skip_serializing_if = "<[String]>::is_empty", serialize_with = "<[String]>::serialize")]
+    #[schema(value_type = Vec<String>, required = false)]
+    pub nearest: Rc<[String]>,
     pub from_dwords: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub to_dwords: Option<String>,
     /// Whether `text` stands on its line, so that a replacement can take its place.
     #[serde(skip)]
     pub is_written: bool,
+}
+
+fn shared_reason<S: serde::Serializer>(reason: &Option<Rc<str>>, serializer: S) -> Result<S::Ok, S::Error> {
+    reason.as_deref().serialize(serializer)
 }
 
 /// How many items have each status.
@@ -102,7 +109,7 @@ impl Ported {
 
 /// `program` is `source`, assembled for `from` without errors.
 pub(crate) fn port(atlas: &Atlas, from: &Target, to: &Target, source: &str, program: &Program) -> Ported {
-    let mut porter = Porter { atlas, from, to, nearest: FxHashMap::default() };
+    let mut porter = Porter { atlas, from, to, lacking: FxHashMap::default() };
     let source = with_plain_lines(source);
     let lines: Vec<&str> = source.lines().collect();
     let mut seen = FxHashSet::default();
@@ -144,8 +151,11 @@ struct Porter<'a> {
     atlas: &'a Atlas,
     from: &'a Target,
     to: &'a Target,
-    nearest: FxHashMap<MnemonicId, Vec<String>>,
+    lacking: FxHashMap<MnemonicId, Lack>,
 }
+
+/// The reason and the nearest names, which all lines with one mnemonic share.
+type Lack = (Rc<str>, Rc<[String]>);
 
 /// A line as its name without a suffix, the suffix, and its operands.
 fn parts(line: &str) -> (String, Suffix, &str) {
@@ -165,7 +175,7 @@ impl Porter<'_> {
             text: text.to_owned(),
             replacement: None,
             reason: None,
-            nearest: Vec::new(),
+            nearest: Rc::default(),
             from_dwords: as_dwords(step.bytes),
             to_dwords: None,
             is_written: written.is_some(),
@@ -174,7 +184,11 @@ impl Porter<'_> {
             return PortItem { reason: Some("its bytes do not decode, so the operation is not known".into()), ..item };
         };
         let Some(counterpart) = self.atlas.counterpart(mnemonic, self.from.gpu_id(), self.to.gpu_id()) else {
-            return PortItem { reason: Some(self.lack(mnemonic)), nearest: self.nearest(mnemonic), ..item };
+            if !self.lacking.contains_key(&mnemonic) {
+                self.lacking.insert(mnemonic, (self.lack(mnemonic).into(), self.nearest(mnemonic)));
+            }
+            let (reason, nearest) = self.lacking[&mnemonic].clone();
+            return PortItem { reason: Some(reason), nearest, ..item };
         };
         let outcome = self.with_offset_converted(step, &printed).and_then(|converted| match converted {
             // The written operands would encode too, but to another address.
@@ -195,8 +209,8 @@ impl Porter<'_> {
                 item.to_dwords = Some(as_dwords(if item.status == PortStatus::Same { step.bytes } else { &bytes }));
                 item.replacement = replacement;
             }
-            Err(reason) if counterpart == mnemonic => item.reason = Some(reason),
-            Err(reason) => item.reason = Some(format!("as `{}`: {reason}", isa.name(counterpart))),
+            Err(reason) if counterpart == mnemonic => item.reason = Some(reason.into()),
+            Err(reason) => item.reason = Some(format!("as `{}`: {reason}", isa.name(counterpart)).into()),
         }
         item
     }
@@ -268,19 +282,15 @@ impl Porter<'_> {
         format!("{to} has no `{name}`; the operation is on {}", isa.gpu_ranges(elsewhere))
     }
 
-    fn nearest(&mut self, mnemonic: MnemonicId) -> Vec<String> {
-        let (atlas, to) = (self.atlas, self.to);
-        let find = || {
-            let name = atlas.isa().name(mnemonic);
-            let mut near = to.nearest_mnemonics(name);
-            if near.is_empty() {
-                // No name is a slip away, so offer the closest of its family.
-                let others = atlas.instructions().filter(|&other| atlas.has(to.gpu_id(), other));
-                near.extend(others.map(|other| atlas.isa().name(other)).filter(|other| other[..2] == name[..2]));
-                near.sort_by_cached_key(|other| strsim::levenshtein(name, other));
-            }
-            near.into_iter().take(3).map(str::to_owned).collect()
-        };
-        self.nearest.entry(mnemonic).or_insert_with(find).clone()
+    fn nearest(&self, mnemonic: MnemonicId) -> Rc<[String]> {
+        let (atlas, name) = (self.atlas, self.atlas.isa().name(mnemonic));
+        let mut near = self.to.nearest_mnemonics(name);
+        if near.is_empty() {
+            // No name is a slip away, so offer the closest of its family.
+            let others = atlas.instructions().filter(|&other| atlas.has(self.to.gpu_id(), other));
+            near.extend(others.map(|other| atlas.isa().name(other)).filter(|other| other[..2] == name[..2]));
+            near.sort_by_cached_key(|other| strsim::levenshtein(name, other));
+        }
+        near.into_iter().take(3).map(str::to_owned).collect()
     }
 }

@@ -48,9 +48,13 @@ impl Quota {
     /// The program, with its errors if it has any. It reads no file.
     pub fn assemble(&self, target: &Target, source: &str, detail: Detail) -> Result<Program> {
         self.check_text(source)?;
-        let (expansion_bytes, code_bytes) =
-            (self.limits.max_expansion, LONGEST_INSTRUCTION * self.limits.max_instructions);
-        let program = target.encode_program_within(source, Allowance { include: None, expansion_bytes, code_bytes });
+        let allowance = Allowance {
+            include: None,
+            expansion_bytes: self.limits.max_expansion,
+            code_bytes: LONGEST_INSTRUCTION * self.limits.max_instructions,
+            symbols: self.limits.max_lines(),
+        };
+        let program = target.encode_program_within(source, allowance);
         if program.errors.iter().any(|error| error.code == Code::LimitExceeded.text()) {
             self.was_passed.set(true);
         } else if program.bytes.len() > self.most_instructions(detail) {

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use smallvec::SmallVec;
+
 use crate::input::hex::{Group, Unit};
 
 const MNEMONIC_PREFIXES: [&str; 12] =
@@ -11,29 +13,38 @@ const ADDRESS_NAMES: [&str; 14] =
 const CODE_NAMES: [&str; 12] =
     ["raw", "inst", "insn", "instr", "instruction", "encoding", "code", "word", "words", "dword", "dwords", "bytes"];
 
+/// A dump can have millions, so it is kept small.
 #[derive(Clone, Debug)]
 pub(super) struct Word<'a> {
     pub text: &'a str,
-    pub start: usize,
+    start: u32,
     /// The punctuation and space before the word.
     pub gap: &'a str,
-    pub group: Option<Group<'a>>,
+    is_hex: bool,
     pub in_comment: bool,
     /// A mnemonic or what follows it, up to the next comment mark.
     in_statement: bool,
 }
 
-impl Word<'_> {
+impl<'a> Word<'a> {
+    pub fn group(&self) -> Option<Group<'a>> {
+        self.is_hex.then(|| Group::of(self.text))
+    }
+
+    pub fn start(&self) -> usize {
+        self.start as usize
+    }
+
     pub fn end(&self) -> usize {
-        self.start + self.text.len()
+        self.start() + self.text.len()
     }
 
     pub fn width(&self) -> usize {
-        self.group.map_or(0, Group::width)
+        self.group().map_or(0, Group::width)
     }
 
     pub fn is_prefixed(&self) -> bool {
-        self.group.is_some_and(|group| group.prefixed)
+        self.group().is_some_and(|group| group.prefixed)
     }
 
     /// Whether this looks like a byte or a dword with a slip in it.
@@ -41,7 +52,7 @@ impl Word<'_> {
         let text = self.text.as_bytes();
         let strays = text.iter().filter(|c| !c.is_ascii_hexdigit()).count();
         let slip = matches!(text.len(), 2 | 7..) && strays == 1 && text.iter().any(u8::is_ascii_digit);
-        self.group.is_none() && (slip || matches!(text, [b'0', b'x' | b'X', ..]))
+        self.group().is_none() && (slip || matches!(text, [b'0', b'x' | b'X', ..]))
     }
 
     fn follows_separator(&self) -> bool {
@@ -60,7 +71,7 @@ pub(super) enum Place {
     Row,
     Beside {
         mark: char,
-        name: String,
+        name: SmallVec<[u8; 16]>,
         in_comment: bool,
         prefixed: bool,
     },
@@ -68,7 +79,7 @@ pub(super) enum Place {
 
 impl Place {
     pub fn is_named_as_code(&self) -> bool {
-        matches!(self, Place::Beside { name, .. } if CODE_NAMES.contains(&name.as_str()))
+        matches!(self, Place::Beside { name, .. } if CODE_NAMES.iter().any(|known| known.as_bytes() == &name[..]))
     }
 }
 
@@ -129,7 +140,8 @@ impl<'a> Line<'a> {
                     !text[at..].trim_start().starts_with('=')
                 };
                 let in_comment = in_line_comment || *in_block_comment;
-                self.words.push(Word { text: word, start, gap, group: Group::parse(word), in_comment, in_statement });
+                let is_hex = Group::parse(word).is_some();
+                self.words.push(Word { text: word, start: start as u32, gap, is_hex, in_comment, in_statement });
                 gap_start = at;
                 continue;
             }
@@ -140,10 +152,12 @@ impl<'a> Line<'a> {
                     (in_line_comment, in_statement) = (true, false);
                 }
                 // A debugger's `<symbol+16>:` belongs to the address before it.
-                [b'<', ..] if self.words.len() == 1 && self.words[0].group.is_some() => match text[at..].rfind(">:") {
-                    Some(length) => at += length,
-                    None => break,
-                },
+                [b'<', ..] if self.words.len() == 1 && self.words[0].group().is_some() => {
+                    match text[at..].rfind(">:") {
+                        Some(length) => at += length,
+                        None => break,
+                    }
+                }
                 _ => {}
             }
             at += 1;
@@ -160,7 +174,7 @@ impl<'a> Line<'a> {
         let (before, word) = (&self.words[index - 1], &self.words[index]);
         let byte_pair = matches!(word.gap, "-" | ":") && before.width() == 2 && word.width() == 2;
         let punctuation = |c: char| c.is_whitespace() || ",[]{}\"'".contains(c);
-        word.group.is_some()
+        word.group().is_some()
             && !word.in_statement
             && word.in_comment == before.in_comment
             && (byte_pair || word.gap.chars().all(punctuation))
@@ -169,7 +183,7 @@ impl<'a> Line<'a> {
     fn is_marked_address(&self, index: usize) -> bool {
         let continues = index + 1 < self.words.len() && self.joins(index + 1);
         let marked = self.after(index).starts_with(':') || index == 0 && self.after(index).starts_with('<');
-        self.words[index].group.is_some() && marked && !continues
+        self.words[index].group().is_some() && marked && !continues
     }
 
     fn find_marked_address(&mut self) {
@@ -183,7 +197,7 @@ impl<'a> Line<'a> {
         while self.words.get(start).is_some_and(|word| word.in_comment) {
             start += 1;
         }
-        if self.words.get(start).is_none_or(|word| word.group.is_none() || self.is_marked_address(start)) {
+        if self.words.get(start).is_none_or(|word| word.group().is_none() || self.is_marked_address(start)) {
             return start..start;
         }
         start..(start + 1..self.words.len()).find(|&i| !self.joins(i)).unwrap_or(self.words.len())
@@ -198,7 +212,7 @@ impl<'a> Line<'a> {
             let addressed = skip == 1 || self.address.is_some();
             let (mut in_order, mut swapped) = (Vec::new(), Vec::new());
             for index in (row.start + skip..row.end).take(WIDEST_ROW) {
-                let Some(group) = self.words[index].group.filter(|group| !group.prefixed) else { break };
+                let Some(group) = self.words[index].group().filter(|group| !group.prefixed) else { break };
                 let start = in_order.len();
                 if !group.append(Unit::Bytes, &mut in_order) {
                     break;
@@ -265,7 +279,7 @@ impl<'a> Line<'a> {
         let mut start = if row.is_empty() { 0 } else { row.end };
         while start < self.words.len() {
             let first = &self.words[start];
-            if first.group.is_none() || self.is_marked_address(start) || self.address == Some(start) {
+            if first.group().is_none() || self.is_marked_address(start) || self.address == Some(start) {
                 start += 1;
                 continue;
             }
@@ -279,7 +293,8 @@ impl<'a> Line<'a> {
             start = end;
         }
         // One small number that starts a line with code further on is its offset.
-        let is_offset = |word: &Word| word.group.and_then(|group| group.value(16)).is_some_and(|value| value < 1 << 24);
+        let is_offset =
+            |word: &Word| word.group().and_then(|group| group.value(16)).is_some_and(|value| value < 1 << 24);
         if row.len() == 1
             && is_offset(&self.words[row.start])
             && self.runs[1..].iter().any(|run| !run.weak)
@@ -301,7 +316,7 @@ impl<'a> Line<'a> {
         let before = words.start.checked_sub(1).map(|index| &self.words[index]);
         let mark = first.gap.trim_end().chars().next_back().unwrap_or(' ');
         let names_it = !first.gap.contains([';', '/', '#', ',', ']']) && !first.in_statement;
-        let name = before.filter(|word| names_it && word.group.is_none()).map_or("", |word| word.text);
+        let name = before.filter(|word| names_it && word.group().is_none()).map_or("", |word| word.text);
         let name = name.trim_end_matches(|c: char| c.is_ascii_digit()).to_ascii_lowercase();
 
         let is_address = matches!(mark, '@' | '+' | '-' | '<')
@@ -323,6 +338,7 @@ impl<'a> Line<'a> {
         let opens_list = matches!(mark, '{' | '[' | '(') && self.after(words.end - 1).starts_with(',') && {
             !self.after(words.end - 1).contains(['}', ']', ')'])
         };
+        let name = SmallVec::from_slice(name.as_bytes());
         let place =
             if opens_list && !in_comment { Place::Row } else { Place::Beside { mark, name, in_comment, prefixed } };
         Some(Run { place, words, weak })
@@ -333,14 +349,14 @@ impl<'a> Line<'a> {
         let next = self.words[self.row().end..].iter().find(|word| !word.in_comment)?;
         let is_text = next.in_statement || next.gap.ends_with('.') || next.gap.contains(['}', ']', '<']);
         let is_remark = self.address.is_some() && next.follows_wide_gap() && !next.is_damaged_hex();
-        (!is_text && !is_remark || next.group.is_some()).then_some(next)
+        (!is_text && !is_remark || next.group().is_some()).then_some(next)
     }
 
     /// A word that touches a run and should have been part of it.
     pub fn stray_beside(&self, words: &Range<usize>) -> Option<&Word<'a>> {
         let first = &self.words[words.start];
         let before = self.words[..words.start].last().filter(|word| first.follows_separator() && word.is_damaged_hex());
-        let cut_short = |word: &Word| word.group.is_some() && (first.is_prefixed() || word.gap == " ");
+        let cut_short = |word: &Word| word.group().is_some() && (first.is_prefixed() || word.gap == " ");
         let after = self.words.get(words.end).filter(|word| word.follows_separator());
         before
             .filter(|word| word.width() > 2 || word.text.len() > 2)

@@ -48,7 +48,7 @@ impl TextError {
 
     fn on_word(line: &Line, word: &Word, complaint: &str) -> Self {
         let ellipsis = if word.text.len() > 24 { "…" } else { "" };
-        Self::at(line, word.start..word.end(), format!("`{:.24}{ellipsis}` {complaint}", word.text))
+        Self::at(line, word.start()..word.end(), format!("`{:.24}{ellipsis}` {complaint}", word.text))
     }
 }
 
@@ -190,7 +190,7 @@ impl Reader {
         let (mut passed_over, mut elided) = (Vec::new(), None);
         for line in lines {
             let start = self.bytes.len();
-            let address = line.address.and_then(|index| line.words[index].group?.value(self.address_radix));
+            let address = line.address.and_then(|index| line.words[index].group()?.value(self.address_radix));
             let has_code = code_runs(line, place).next().is_some();
             if has_code || line.words.len() == 1 && address.is_some() && elided.is_some() {
                 self.reach(line, address, elided.take())?;
@@ -273,12 +273,12 @@ impl Reader {
     fn read_run(&mut self, line: &Line, run: &Run, spelling: &Spelling) -> Result<(), TextError> {
         let is_row = run.words == line.row();
         if let Some(word) = if is_row { line.stray_after_row() } else { line.stray_beside(&run.words) } {
-            let complaint = if word.group.is_some() { "is not spelt like the code beside it" } else { "is not hex" };
+            let complaint = if word.group().is_some() { "is not spelt like the code beside it" } else { "is not hex" };
             return Err(TextError::on_word(line, word, complaint));
         }
         let words = &line.words[run.words.clone()];
         let all_bytes = words.iter().all(|word| word.width() == 2) && words.len().is_multiple_of(4);
-        for (word, group) in words.iter().filter_map(|word| Some((word, word.group?))) {
+        for (word, group) in words.iter().filter_map(|word| Some((word, word.group()?))) {
             let unit = match (self.read_as, group.width(), group.prefixed) {
                 (Some(ReadAs::Bytes), ..) => Unit::Bytes,
                 (Some(ReadAs::Dwords), 1 | 3 | 5..=8, _) => DWORD,

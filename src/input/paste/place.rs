@@ -7,10 +7,11 @@ use super::line::{Line, Place, Run};
 /// Marks the first group of each row as its address when no colon says so: it is spelt unlike the
 /// rest, or it grows by the length of each row. Returns the addresses' radix, as `od` counts in octal.
 pub(super) fn mark_addresses(lines: &mut [Line], is_section_dump: bool) -> u32 {
-    let rows: Vec<&Line> = lines.iter().filter(|line| line.words.first().is_some_and(|w| w.group.is_some())).collect();
+    let rows: Vec<&Line> =
+        lines.iter().filter(|line| line.words.first().is_some_and(|w| w.group().is_some())).collect();
     let steps = |radix| {
         let counts_up = |pair: &&[&Line]| {
-            let [from, to] = [pair[0], pair[1]].map(|line| line.words[0].group.and_then(|group| group.value(radix)));
+            let [from, to] = [pair[0], pair[1]].map(|line| line.words[0].group().and_then(|group| group.value(radix)));
             let length = pair[0].digits(&(1..pair[0].row().end.max(1))) as u64 / 2;
             length > 0 && from.is_some() && from.and_then(|from| from.checked_add(length)) == to
         };
@@ -79,7 +80,7 @@ pub(super) fn elect(lines: &[Line]) -> Result<Option<Place>, usize> {
 
 fn single_value(line: &Line, run: &Run) -> Option<u64> {
     match &line.words[run.words.clone()] {
-        [word] => word.group?.value(16),
+        [word] => word.group()?.value(16),
         _ => None,
     }
 }

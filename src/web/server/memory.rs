@@ -1,4 +1,22 @@
-//! Makes glibc's allocator give memory back. Left alone, it keeps the most that each thread ever used.
+//! Gives memory back. Left alone, glibc's allocator keeps the most that each thread ever used.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::Server;
+use crate::limits::Limits;
+
+impl Server {
+    pub async fn trim_tables(self: Arc<Self>) {
+        loop {
+            tokio::time::sleep(Duration::from_secs(1)).await;
+            let explorer = self.explorer();
+            let _ =
+                tokio::task::spawn_blocking(move || explorer.atlas.trim_targets(Limits::TABLES_BYTES).then(release))
+                    .await;
+        }
+    }
+}
 
 /// Large blocks are then mapped on their own, and go back to the system when they are freed.
 pub(crate) fn configure() {

@@ -18,7 +18,7 @@ pub(crate) struct Settings {
     #[arg(value_delimiter = ',', value_parser = origin)]
     pub cors_origins: Vec<HeaderValue>,
     /// Memory for pages that were already rendered; 0 keeps none
-    #[arg(long, env = "ISADEX_PAGE_CACHE", default_value = "32MiB", value_name = "SIZE")]
+    #[arg(long, env = "ISADEX_PAGE_CACHE", default_value = "24MiB", value_name = "SIZE")]
     pub page_cache: bytesize::ByteSize,
     /// How long running requests may take to finish after SIGTERM or Ctrl-C
     #[arg(long, env = "ISADEX_SHUTDOWN_TIMEOUT", default_value = "25", value_name = "SECONDS")]

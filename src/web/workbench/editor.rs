@@ -1,5 +1,7 @@
 //! Assembly and hex side by side. One side is the user's, and the other is made from it.
 
+use std::sync::Arc;
+
 use askama::Template;
 use axum::http::Method;
 use axum::response::{IntoResponse, Redirect, Response};
@@ -13,7 +15,7 @@ use crate::amdgpu::listing::{Step, steps};
 use crate::amdgpu::program::{Content, statement_in};
 use crate::amdgpu::{LineError, Mode, Program, Target};
 use crate::atlas::Atlas;
-use crate::explorer::code::{self, Candidate, Chosen, Detail, Quota, as_bytes, as_dwords};
+use crate::explorer::code::{self, Candidate, Detail, Quota, as_bytes, as_dwords};
 use crate::explorer::{Error, Result};
 use crate::web::code::read_as;
 use crate::web::{App, Page, render};
@@ -195,7 +197,7 @@ impl Fields {
         if self.read_as == "bytes" { as_bytes(bytes) } else { as_dwords(bytes) }
     }
 
-    fn assemble<'a>(&self, atlas: &'a Atlas, quota: &Quota, mode: &Mode) -> Result<(Chosen<'a>, Program)> {
+    fn assemble(&self, atlas: &Atlas, quota: &Quota, mode: &Mode) -> Result<(Arc<Target>, Program)> {
         let attempt = |gpu| {
             let target = code::target(atlas, gpu, mode)?;
             Ok::<_, Error>((quota.assemble(&target, &self.asm, Detail::default())?, target))
@@ -300,13 +302,13 @@ impl Answer {
         Ok(())
     }
 
-    fn encode<'a>(
+    fn encode(
         &mut self,
-        atlas: &'a Atlas,
+        atlas: &Atlas,
         quota: &Quota,
         form: &mut Fields,
         mode: &Mode,
-    ) -> Result<(Chosen<'a>, Vec<u8>)> {
+    ) -> Result<(Arc<Target>, Vec<u8>)> {
         let (target, program) = form.assemble(atlas, quota, mode)?;
         let mut lines = vec![String::new(); form.asm.split('\n').count()];
         let mut last = 0;
@@ -339,13 +341,13 @@ impl Answer {
         Ok((target, program.bytes))
     }
 
-    fn decode<'a>(
+    fn decode(
         &mut self,
-        atlas: &'a Atlas,
+        atlas: &Atlas,
         quota: &Quota,
         form: &mut Fields,
         mode: &Mode,
-    ) -> Result<(Chosen<'a>, Vec<u8>)> {
+    ) -> Result<(Arc<Target>, Vec<u8>)> {
         let pasted = quota.read_text(&form.hex, read_as(&form.read_as)?);
         let pasted = pasted.inspect_err(|error| self.errors.clone_from(&error.errors))?;
         let gpu = given(&form.gpu).or(pasted.bytes.is_empty().then_some(LIKELY_GPUS[1]));

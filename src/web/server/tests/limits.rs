@@ -60,11 +60,14 @@ fn text_is_taken_up_to_its_limit_on_every_route() {
 }
 
 #[test]
-fn a_text_may_not_be_all_short_lines_or_words() {
+fn a_text_may_not_be_all_short_lines_words_or_symbols() {
     let lines = post("/api/v1/encode", json!({ "gpu": "gfx942", "source": "\n".repeat((1 << 20) + 1) }));
     assert_refused(&lines, 413, "more than 1,048,576 lines");
-    let words = post("/api/v1/decode", json!({ "input": "x ".repeat((4 << 20) + 1) }));
-    assert_refused(&words, 413, "more than 4,194,304 words");
+    let words = post("/api/v1/decode", json!({ "input": "x ".repeat((5 << 20) + 1) }));
+    assert_refused(&words, 413, "more than 5,242,880 words");
+    // Each is kept until the symbol is defined.
+    let references = format!(".byte later{}\n", ",later".repeat(999)).repeat(600);
+    assert_refused(&post("/api/v1/encode", json!({ "gpu": "gfx942", "source": references })), 422, "1,048,576 symbols");
 }
 
 #[test]
