@@ -13,6 +13,7 @@ use super::page::OnGpu;
 use super::samples::Painter;
 use super::{App, Page, Query, render};
 use crate::catalog::{GpuId, MnemonicId, RecordId};
+use crate::explorer::crossref::ptx::PtxInstruction;
 use crate::explorer::encodings::{InstructionDetail, Sample};
 use crate::explorer::folding::Folded;
 use crate::explorer::relatives::{Era, NameOnGpus};
@@ -139,13 +140,22 @@ async fn instruction(page: Page, Path(typed): Path<String>) -> Result<Response> 
     })
 }
 
+#[derive(serde::Serialize, utoipa::ToSchema)]
+#[serde(untagged)]
+#[expect(dead_code, reason = "only its schema is used: a PTX name is redirected to its own route")]
+enum AnyInstruction {
+    Amdgpu(Box<InstructionDetail>),
+    Ptx(Box<PtxInstruction>),
+}
+
 /// One instruction with its encodings.
 ///
 /// With a `gpu`, the name is taken as that GPU's assembler takes it, and only that GPU's encodings are given.
 #[utoipa::path(get, path = "/api/v1/instructions/{isa}/{mnemonic}",
     params(("isa" = String, Path, description = "`amdgpu`. PTX names have a route of their own.", example = "amdgpu"),
         ("mnemonic" = String, Path, description = "Or an alias, or a record's name.", example = "ds_read2_b32"), OnGpu),
-    responses((status = 200, description = "The instruction", body = InstructionDetail)))]
+    responses((status = 200, description = "The instruction", body = AnyInstruction),
+        (status = 307, description = "To the route for PTX names")))]
 pub(super) async fn detail(
     State(explorer): State<Arc<Explorer>>,
     Path((isa, name)): Path<(String, String)>,

@@ -7,11 +7,11 @@ use axum::extract::State;
 use axum::response::{IntoResponse, Redirect, Response};
 use axum::routing::get;
 use axum::{Json, Router};
-use serde::Deserialize;
-use utoipa::IntoParams;
+use serde::{Deserialize, Serialize};
+use utoipa::{IntoParams, ToSchema};
 
 use super::{App, Page, Pager, Query, render};
-use crate::explorer::crossref::ptx::PtxQuery;
+use crate::explorer::crossref::ptx::{PtxQuery, PtxRow};
 use crate::explorer::instructions::{InstructionFilters, InstructionItem};
 use crate::explorer::{Error, Explorer, List, Paging, Result, format_names, quoted, urls};
 
@@ -76,19 +76,26 @@ pub(super) struct Isa {
     isa: Option<String>,
 }
 
+#[derive(Serialize, ToSchema)]
+#[serde(untagged)]
+pub(super) enum ListedInstruction {
+    Amdgpu(InstructionItem),
+    Ptx(PtxRow),
+}
+
 /// Instructions in order of name, filtered.
 #[utoipa::path(get, path = "/api/v1/instructions", params(Isa, InstructionFilters, Paging),
-    responses((status = 200, description = "The instructions", body = List<InstructionItem>)))]
+    responses((status = 200, description = "The instructions", body = List<ListedInstruction>)))]
 pub(super) async fn list(
     State(explorer): State<Arc<Explorer>>,
     Query(Isa { isa }): Query<Isa>,
     Query(filters): Query<InstructionFilters>,
     Query(paging): Query<Paging>,
     Query(ptx): Query<PtxQuery>,
-) -> Result<Response> {
-    match isa.map(|isa| isa.to_lowercase()).as_deref() {
-        None | Some("amdgpu") => Ok(Json(explorer.instructions(&filters, paging).await?).into_response()),
-        Some("ptx") => Ok(Json(paging.of(explorer.ptx_names(&ptx).await?)).into_response()),
+) -> Result<Json<List<ListedInstruction>>> {
+ match isa.map(|isa| isa.to_lowercase()).as_deref() {
+        None | Some("amdgpu") => Ok(Json(explorer.instructions(&filters, paging).await?.map(ListedInstruction::Amdgpu))),
+        Some("ptx") => Ok(Json(paging.of(explorer.ptx_names(&ptx).await?).map(ListedInstruction::Ptx))),
         Some(other) => {
             Err(Error::not_found(format!("There is no ISA named {}: use `amdgpu` or `ptx`.", quoted(other))))
         }

@@ -87,6 +87,10 @@ impl<'a> Specification<'a> {
             description: text(&parameter["description"]),
         });
         let posted = request.get("example").map_or("--data-binary @kernels.hsaco".into(), |it| format!("-d '{it}'"));
+        let mut takes: Vec<_> = parameters.collect();
+        // Fields come in order of name. No request has nested ones, so the required ones can go first.
+        takes.extend(self.fields(&request["schema"], 0, &mut Vec::new()));
+        takes.sort_by_key(|row| !row.required);
         Operation {
             anchor: text(&operation["operationId"]),
             tag: text(&operation["tags"][0]),
@@ -97,7 +101,7 @@ impl<'a> Specification<'a> {
             address: examples::address(path, operation),
             posted: (method == "post").then_some(posted),
             answer: response.get("example").map(|answer| format!("{answer:#}")),
-            takes: parameters.chain(self.fields(&request["schema"], 0, &mut Vec::new())).collect(),
+            takes,
             gives: self.fields(&response["schema"], 0, &mut Vec::new()),
         }
     }

@@ -197,7 +197,7 @@ impl Display for Listing {
             let (class, turn, sweep) = if to < from { (" back", -4, 1) } else { ("", 4, 0) };
             let [from, to] = [from, to].map(|line| (line * LINE_HEIGHT + LINE_HEIGHT / 2) as i64);
             let (corner, bend) = (3 + 7 * lane, format!("a4 4 0 0 {sweep}"));
-            let line = format!("M0 {from}.5H-{corner}.5{bend} -4 {turn}V{}.5{bend} 4 {turn}H3", to - turn);
+            let line = format!("M0 {from}.5H-{corner}.5{bend} -4 {turn}V{}.5{bend} 4 {turn}H1", to - turn);
             write!(out, "<path class=\"arrow{class}\" d=\"{line}m-4 -3l4 3l-4 3\"/>")?;
         }
         out.write_str("</svg></div></div>")
