@@ -18,8 +18,8 @@ type Requests = Vec<String>;
 fn rate(server: &Server, requests: &Requests, seconds: u32) -> Result<f64> {
     let mut script = tempfile::NamedTempFile::new()?;
     let list = requests.iter().map(|request| format!("wrk.format({request}),\n")).collect::<String>();
-    write!(script, "local all, at\nfunction init() all = {{{list}}} at = 0 end\n")?;
-    write!(script, "function request() at = at % #all + 1 return all[at] end\n")?;
+    writeln!(script, "local all, at\nfunction init() all = {{{list}}} at = 0 end")?;
+    writeln!(script, "function request() at = at % #all + 1 return all[at] end")?;
     let mut wrk = Command::new("wrk");
     wrk.args(["-t1", "-c32", &format!("-d{seconds}"), "-s"]).arg(script.path());
     let report = String::from_utf8(wrk.arg(format!("http://{}", server.address)).output().context("no wrk")?.stdout)?;

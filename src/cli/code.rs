@@ -1,7 +1,7 @@
-//! What the commands that take code share: their flags, their input and the way they complain.
+//! What the commands that take code share: their flags and their input.
 
 use std::fs::File;
-use std::io::{self, BufWriter, IsTerminal, Read, StdoutLock, Write};
+use std::io::{self, IsTerminal, Read, Write};
 use std::ops::Deref;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -11,10 +11,11 @@ use clap::builder::TypedValueParser;
 use memmap2::Mmap;
 
 use super::WrongCall;
+use super::output::{output, print_notes};
 use crate::amdgpu::program::Allowance;
 use crate::amdgpu::{LineError, Mode, Program, Target};
 use crate::catalog::Catalog;
-use crate::explorer::{self, ErrorKind, code};
+use crate::explorer::code;
 use crate::input::{self, Pasted, ReadAs};
 use crate::limits::PROGRAM_EXPANSION_BYTES;
 
@@ -218,32 +219,6 @@ impl Input {
             }
         }
     }
-}
-
-pub(super) fn output() -> BufWriter<StdoutLock<'static>> {
-    BufWriter::with_capacity(1 << 16, io::stdout().lock())
-}
-
-pub(super) fn print_json(answer: &impl serde::Serialize) -> Result<()> {
-    let mut out = output();
-    serde_json::to_writer_pretty(&mut out, answer).map_err(io::Error::from)?;
-    writeln!(out)?;
-    Ok(out.flush()?)
-}
-
-pub(super) fn print_notes(notes: impl IntoIterator<Item = impl std::fmt::Display>) {
-    notes.into_iter().for_each(|note| eprintln!("note: {note}"));
-}
-
-/// A name from a file, without the characters that would drive a terminal.
-pub(super) fn printable(name: &str) -> String {
-    name.replace(char::is_control, "\u{fffd}")
-}
-
-/// Gives the explorer's refusal its exit status.
-pub(super) fn refused(error: explorer::Error) -> anyhow::Error {
-    let message = printable(&error.with_hint());
-    if error.kind == ErrorKind::BadRequest { WrongCall(message).into() } else { anyhow::anyhow!(message) }
 }
 
 pub(super) fn target(catalog: &Catalog, gpu: &str, mode: &Mode) -> Result<Target> {

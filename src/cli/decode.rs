@@ -6,7 +6,8 @@ use std::process::ExitCode;
 use anyhow::{Result, ensure};
 
 use super::WrongCall;
-use super::code::{Form, Input, ModeArgs, output, print_json, print_notes, printable, refused, target};
+use super::code::{Form, Input, ModeArgs, target};
+use super::output::{output, print_json, print_notes, printable, refused};
 use crate::amdgpu::Target;
 use crate::amdgpu::listing::{Style, Writer, steps, write_data};
 use crate::atlas::Atlas;

@@ -6,7 +6,8 @@ use std::process::ExitCode;
 use anyhow::{Result, ensure};
 
 use super::WrongCall;
-use super::code::{Input, ModeArgs, output, print_json, print_notes, target};
+use super::code::{Input, ModeArgs, target};
+use super::output::{output, print_json, print_notes};
 use crate::amdgpu::listing::{steps, write_bytes, write_dwords};
 use crate::amdgpu::program::{Content, statement_in};
 use crate::amdgpu::{Program, Target};

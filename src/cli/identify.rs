@@ -5,8 +5,9 @@ use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
 
-use super::code::{Form, Input, output, print_json, print_notes, printable, refused};
+use super::code::{Form, Input};
 use super::lookup::Output;
+use super::output::{output, print_json, print_notes, printable, refused};
 use crate::amdgpu::Mode;
 use crate::atlas::Atlas;
 use crate::explorer::code::{self, Identified};

@@ -7,8 +7,9 @@ use std::process::ExitCode;
 use anyhow::Result;
 use rustc_hash::FxHashMap;
 
-use super::code::{Input, output, print_json, print_notes, printable, refused};
+use super::code::Input;
 use super::lookup::Output;
+use super::output::{output, print_json, print_notes, printable, refused};
 use crate::explorer::code::{Objects, Selection};
 use crate::input::{self, CodeObject, Function};
 

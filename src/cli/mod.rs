@@ -10,6 +10,7 @@ mod identify;
 mod ingest;
 mod kernels;
 mod lookup;
+mod output;
 mod port;
 mod serve;
 mod show;

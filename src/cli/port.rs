@@ -5,8 +5,9 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 
-use super::code::{Input, output, print_json, print_notes, target, wave_size};
+use super::code::{Input, target, wave_size};
 use super::lookup::Output;
+use super::output::{output, print_json, print_notes};
 use crate::atlas::Atlas;
 use crate::explorer::code::{self, Ported};
 

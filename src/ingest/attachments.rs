@@ -6,8 +6,8 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 
+use super::generation::{Files, Generation};
 use super::progress::{step, warn};
-use super::state::{Files, Generation};
 use crate::catalog::Catalog;
 
 /// A kind of attachment. A generation stores it as one file.

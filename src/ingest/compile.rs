@@ -2,8 +2,8 @@
 
 use anyhow::{Context, Result, ensure};
 
+use super::generation::Files;
 use super::progress::{Step, step};
-use super::state::Files;
 use crate::atlas::Atlas;
 use crate::catalog::Catalog;
 use crate::search::{self, Document, Index};

@@ -3,6 +3,7 @@
 mod attachments;
 mod browse_only;
 mod compile;
+mod generation;
 pub(crate) mod progress;
 pub(crate) mod source;
 mod state;
@@ -15,9 +16,11 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 
 pub(crate) use self::attachments::Attachment;
+pub(crate) use self::generation::{Generation, Origin};
+use self::generation::{Manifest, Newer};
 use self::progress::{step, warn};
-use self::state::{Draft, Manifest, Newer};
-pub(crate) use self::state::{Generation, Origin, State};
+use self::state::Draft;
+pub(crate) use self::state::State;
 use crate::catalog::Catalog;
 use crate::explorer::Explorer;
 

@@ -93,8 +93,10 @@ pub(super) async fn list(
     Query(paging): Query<Paging>,
     Query(ptx): Query<PtxQuery>,
 ) -> Result<Json<List<ListedInstruction>>> {
- match isa.map(|isa| isa.to_lowercase()).as_deref() {
-        None | Some("amdgpu") => Ok(Json(explorer.instructions(&filters, paging).await?.map(ListedInstruction::Amdgpu))),
+    match isa.map(|isa| isa.to_lowercase()).as_deref() {
+        None | Some("amdgpu") => {
+            Ok(Json(explorer.instructions(&filters, paging).await?.map(ListedInstruction::Amdgpu)))
+        }
         Some("ptx") => Ok(Json(paging.of(explorer.ptx_names(&ptx).await?).map(ListedInstruction::Ptx))),
         Some(other) => {
             Err(Error::not_found(format!("There is no ISA named {}: use `amdgpu` or `ptx`.", quoted(other))))

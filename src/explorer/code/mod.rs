@@ -2,9 +2,11 @@
 
 mod identify;
 mod instruction;
+mod mix;
 mod objects;
 mod port;
 mod quota;
+mod selection;
 
 use std::sync::Arc;
 
@@ -14,9 +16,11 @@ use utoipa::ToSchema;
 pub(crate) use self::identify::{Candidate, Identified, identify};
 use self::instruction::Instructions;
 pub(crate) use self::instruction::{Detail, Instruction};
-pub(crate) use self::objects::{Kernel, Objects, Selection, Share, instruction_mix, objects};
+pub(crate) use self::mix::{Share, instruction_mix};
+pub(crate) use self::objects::{Kernel, Objects, objects};
 pub(crate) use self::port::{PortItem, Ported, port};
 pub(crate) use self::quota::Quota;
+pub(crate) use self::selection::Selection;
 use super::{Error, Result};
 use crate::amdgpu::listing;
 use crate::amdgpu::{Code, LineError, Mode, Program, Target};

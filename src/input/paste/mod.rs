@@ -3,14 +3,19 @@
 mod escapes;
 mod line;
 mod place;
+mod reader;
+mod runs;
 #[cfg(test)]
 mod tests;
+mod word;
 
 use std::borrow::Cow;
 
-use super::hex::{DWORD, ReadAs, Unit, read_uniform};
-use crate::limits::{MAX_PASTE_BYTES, MAX_PASTED_CODE_BYTES};
-use line::{Gutter, Line, Place, Run, Word};
+use super::hex::{ReadAs, read_uniform};
+use crate::limits::MAX_PASTE_BYTES;
+use line::Line;
+use reader::{Reader, no_code};
+use word::Word;
 
 /// The code found in a text.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -67,7 +72,7 @@ pub fn read_text(text: &str, read_as: Option<ReadAs>) -> Result<Pasted, TextErro
     let mut lines: Vec<Line> =
         wanted_lines(&text).map(|(number, text)| Line::new(number, text, &mut in_block_comment)).collect();
     let in_memory_order = keep_code_sections(&mut lines);
-    let mut reader = Reader { read_as, ..Reader::default() };
+    let mut reader = Reader::new(read_as);
     if !reader.read_literals(&lines)? {
         reader.address_radix = place::mark_addresses(&mut lines, in_memory_order);
         lines.iter_mut().for_each(Line::find_runs);
@@ -134,236 +139,4 @@ fn keep_code_sections(lines: &mut Vec<Line>) -> bool {
         });
     }
     !headings.is_empty()
-}
-
-fn no_code(line: &Line) -> TextError {
-    if line.has_statement() {
-        return TextError::on_line(line, "this is assembly with no machine code beside it; encode it instead");
-    }
-    let is_row = !line.row().is_empty() || line.words.first().is_some_and(Word::is_damaged_hex);
-    match line.stray_after_row().filter(|_| is_row) {
-        Some(word) => TextError::on_word(line, word, "is not hex"),
-        None => TextError::on_line(line, "no machine code found: expected bytes (01 03 00 7e) or dwords (7e000301)"),
-    }
-}
-
-#[derive(Default)]
-struct Reader {
-    read_as: Option<ReadAs>,
-    address_radix: u32,
-    bytes: Vec<u8>,
-    units: Vec<Unit>,
-    notes: Vec<String>,
-    /// Where the last line's bytes start, and its address.
-    last_line: (usize, Option<u64>),
-}
-
-/// How a whole paste spells its groups.
-struct Spelling {
-    /// Whether bare groups are little-endian numbers: those of 4 or 16 digits, and those of 8.
-    numbers: [bool; 2],
-    has_prefixed_dwords: bool,
-    is_dump: bool,
-}
-
-impl Reader {
-    fn read_literals(&mut self, lines: &[Line]) -> Result<bool, TextError> {
-        for line in lines.iter().filter(|line| line.gutter.is_none()) {
-            match escapes::read(line.text, !self.bytes.is_empty()) {
-                Some(Ok(bytes)) => self.bytes.extend(bytes),
-                Some(Err(at)) => {
-                    return Err(TextError::at(line, at..at + 2, "this is not a byte or an escape for one"));
-                }
-                None => {}
-            }
-        }
-        if !self.bytes.is_empty() {
-            self.units.push(Unit::Bytes);
-            self.notes.push("The code was taken from string literals.".into());
-        }
-        Ok(!self.bytes.is_empty())
-    }
-
-    fn read_place(&mut self, lines: &[Line], place: &Place, in_memory_order: bool) -> Result<(), TextError> {
-        let spelling = Spelling::of(lines, place, in_memory_order);
-        let is_listing = lines.iter().any(|line| line.has_statement() && code_runs(line, place).next().is_some());
-        let (mut passed_over, mut elided) = (Vec::new(), None);
-        for line in lines {
-            let start = self.bytes.len();
-            let address = line.address.and_then(|index| line.words[index].group()?.value(self.address_radix));
-            let has_code = code_runs(line, place).next().is_some();
-            if has_code || line.words.len() == 1 && address.is_some() && elided.is_some() {
-                self.reach(line, address, elided.take())?;
-                let start = self.bytes.len();
-                for run in code_runs(line, place) {
-                    self.read_run(line, run, &spelling)?;
-                }
-                self.last_line = (start, address);
-            } else if let Some(count) = repeat_count(line) {
-                let length = (start - self.last_line.0).saturating_mul(count);
-                self.repeat(line, self.last_line.0, length)?;
-                self.notes.push(format!("Line {} was expanded to {count} more copies.", line.number));
-            } else if matches!(line.text.trim(), "*" | "...") {
-                elided = Some(line.text.trim());
-            } else if line.starts_with_statement() {
-                let complaint = "this instruction has no complete machine code beside it, as the other lines have";
-                return Err(TextError::on_line(line, complaint));
-            } else if *place == Place::Row && !is_listing && is_unreadable_row(line, spelling.is_dump) {
-                return Err(no_code(line));
-            } else if line.runs.iter().any(|run| !run.weak) && !line.is_comment() {
-                passed_over.push(line.number);
-            }
-        }
-        if *place != Place::Row || is_listing {
-            let beside = if is_listing { "each instruction's text" } else { "other text" };
-            self.notes.insert(0, format!("The code was taken from beside {beside}."));
-        } else if spelling.is_dump {
-            self.notes.insert(0, "The first column was taken for addresses.".into());
-        }
-        match passed_over[..] {
-            [] => {}
-            [only] => self.notes.push(format!("The hex on line {only} is not where the code is, and was passed over.")),
-            [first, ..] => self.notes.push(format!(
-                "The hex on {} lines, from line {first}, is not where the code is, and was passed over.",
-                passed_over.len()
-            )),
-        }
-        Ok(())
-    }
-
-    /// Fills what a dump left out before `address`: `*` stands for copies of the last row, and `...` for zeros.
-    fn reach(&mut self, line: &Line, address: Option<u64>, elided: Option<&str>) -> Result<(), TextError> {
-        let (start, last_address) = self.last_line;
-        let expected = last_address.map(|last| last.wrapping_add((self.bytes.len() - start) as u64));
-        let Some((address, expected)) = address.zip(expected).filter(|(address, expected)| address != expected) else {
-            return Ok(());
-        };
-        let missing = address.checked_sub(expected).and_then(|missing| usize::try_from(missing).ok());
-        match (elided, missing) {
-            (Some("*"), Some(missing)) => self.repeat(line, start, missing),
-            (Some(_), Some(missing)) => {
-                self.bytes.push(0);
-                self.repeat(line, self.bytes.len() - 1, missing - 1)
-            }
-            _ => {
-                const JUMP: &str = "The addresses jump";
-                if !self.notes.iter().any(|note| note.starts_with(JUMP)) {
-                    self.notes.push(format!("{JUMP} at line {}; the pieces were joined.", line.number));
-                }
-                Ok(())
-            }
-        }
-    }
-
-    /// Appends `length` bytes by repeating those from `start` on.
-    fn repeat(&mut self, line: &Line, start: usize, length: usize) -> Result<(), TextError> {
-        if start == self.bytes.len() {
-            return Err(TextError::on_line(line, "there is no code before this line to repeat"));
-        }
-        if length > MAX_PASTED_CODE_BYTES.saturating_sub(self.bytes.len()) {
-            let limit = MAX_PASTED_CODE_BYTES >> 20;
-            return Err(TextError::on_line(line, format!("this repeats the code past the limit of {limit} MiB")));
-        }
-        for index in start..start + length {
-            self.bytes.push(self.bytes[index]);
-        }
-        Ok(())
-    }
-
-    fn read_run(&mut self, line: &Line, run: &Run, spelling: &Spelling) -> Result<(), TextError> {
-        let is_row = run.words == line.row();
-        if let Some(word) = if is_row { line.stray_after_row() } else { line.stray_beside(&run.words) } {
-            let complaint = if word.group().is_some() { "is not spelt like the code beside it" } else { "is not hex" };
-            return Err(TextError::on_word(line, word, complaint));
-        }
-        let words = &line.words[run.words.clone()];
-        let all_bytes = words.iter().all(|word| word.width() == 2) && words.len().is_multiple_of(4);
-        for (word, group) in words.iter().filter_map(|word| Some((word, word.group()?))) {
-            let unit = match (self.read_as, group.width(), group.prefixed) {
-                (Some(ReadAs::Bytes), ..) => Unit::Bytes,
-                (Some(ReadAs::Dwords), 1 | 3 | 5..=8, _) => DWORD,
-                (Some(ReadAs::Dwords), 2 | 4, true) if !all_bytes => DWORD,
-                (Some(ReadAs::Dwords), ..) => Unit::Bytes,
-                (None, 16, true) if spelling.is_dump || !word.text.ends_with(group.digits) => Unit::Number(8),
-                (None, 1..=8, true) if spelling.has_prefixed_dwords && !all_bytes => DWORD,
-                (None, 4, true) if spelling.is_dump => Unit::Number(2),
-                (None, 3..=6, true) => return Err(TextError::on_word(line, word, "is neither a byte nor a dword")),
-                (None, width @ (4 | 16), false) if spelling.numbers[0] => Unit::Number(width / 2),
-                (None, 8, false) if spelling.numbers[1] => DWORD,
-                (None, ..) => Unit::Bytes,
-            };
-            let start = self.bytes.len();
-            if !group.append(unit, &mut self.bytes) {
-                let complaint = format!("has {} digits; a byte has 2 and a dword has 8", group.width());
-                return Err(TextError::on_word(line, word, &complaint));
-            }
-            if self.read_as == Some(ReadAs::Dwords) && unit == Unit::Bytes {
-                // Digits in smaller or larger groups: turn each dword that they have completed.
-                let from = start - start % 4;
-                self.bytes[from..].chunks_exact_mut(4).for_each(<[u8]>::reverse);
-            }
-            if !self.units.contains(&unit) {
-                self.units.push(unit);
-            }
-        }
-        Ok(())
-    }
-
-    fn finish(self, last: Option<&Line>) -> Result<Pasted, TextError> {
-        let read_as = match (self.read_as, &self.units[..]) {
-            (Some(ReadAs::Dwords), _) | (None, [DWORD]) => "dwords",
-            (_, [] | [Unit::Bytes]) => "bytes",
-            (_, [Unit::Number(2)]) => "16-bit words",
-            (_, [Unit::Number(8)]) => "64-bit words",
-            _ => "bytes and dwords",
-        };
-        match last {
-            Some(line) if read_as == "dwords" && !self.bytes.len().is_multiple_of(4) => {
-                Err(TextError::on_line(line, "the digits do not make whole dwords, which have 8 each"))
-            }
-            _ => Ok(Pasted { bytes: self.bytes, read_as, notes: self.notes }),
-        }
-    }
-}
-
-impl Spelling {
-    fn of(lines: &[Line], place: &Place, in_memory_order: bool) -> Self {
-        let code = || lines.iter().filter(|line| code_runs(line, place).next().is_some());
-        let gutters = |kind| code().filter(|line| line.gutter == Some(kind)).count();
-        let swapped = gutters(Gutter::LittleEndian) > gutters(Gutter::MemoryOrder);
-        let shown = in_memory_order || code().any(|line| line.gutter.is_some());
-        let is_dump = code().any(|line| line.address.is_some());
-        // `hexdump` and `od` print 16-bit numbers after a bare address; `xxd` prints bytes after a colon.
-        let bare_address = code().any(|line| line.address == Some(0) && !line.after(0).starts_with(':'));
-        let is_dword = |word: &Word| word.is_prefixed() && matches!(word.width(), 7 | 8);
-        Self {
-            numbers: [swapped || !shown && bare_address, swapped || !shown],
-            has_prefixed_dwords: code()
-                .any(|line| code_runs(line, place).any(|run| line.words[run.words.clone()].iter().any(is_dword))),
-            is_dump,
-        }
-    }
-}
-
-fn code_runs<'l>(line: &'l Line, place: &'l Place) -> impl Iterator<Item = &'l Run> {
-    // A few digits are code only as the end of a dump; elsewhere they are a count or a word such as "add".
-    let fits = move |run: &Run| !run.weak || line.digits(&run.words) >= 8;
-    line.runs.iter().filter(move |run| run.place == *place && fits(run))
-}
-
-/// The count in Mesa's `(then repeated 3 times)`.
-fn repeat_count(line: &Line) -> Option<usize> {
-    line.words.windows(3).find_map(|words| {
-        let is_phrase = words[0].text.eq_ignore_ascii_case("repeated") && words[2].text.eq_ignore_ascii_case("times");
-        let is_count = words[1].text.bytes().all(|c| c.is_ascii_digit());
-        (is_phrase && is_count && !words[0].in_comment).then(|| words[1].text.parse().unwrap_or(usize::MAX))
-    })
-}
-
-/// Among rows of hex, whether a line without code is a mistake and not a heading, a label or a declaration.
-fn is_unreadable_row(line: &Line, is_dump: bool) -> bool {
-    let mut words = line.words.iter().skip(usize::from(line.address == Some(0))).filter(|word| !word.in_comment);
-    let Some(first) = words.next() else { return false };
-    let is_frame = line.text.contains(['{', '}', '[', ']', '(', ')', ':', '=', '$']);
-    first.is_damaged_hex() && !is_frame || line.row().len() > 1 || !is_dump && !is_frame
 }

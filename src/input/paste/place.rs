@@ -2,7 +2,8 @@
 
 use rustc_hash::FxHashMap;
 
-use super::line::{Line, Place, Run};
+use super::line::Line;
+use super::runs::{Place, Run};
 
 /// Marks the first group of each row as its address when no colon says so: it is spelt unlike the
 /// rest, or it grows by the length of each row. Returns the addresses' radix, as `od` counts in octal.

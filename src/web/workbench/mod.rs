@@ -1,6 +1,7 @@
 //! The workbench's pages. The server renders every state, and the script only swaps the parts in.
 
 mod editor;
+mod editor_form;
 mod file;
 mod inspector;
 mod listing;
