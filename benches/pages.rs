@@ -22,7 +22,7 @@ const QUERIES: &str = "v|ds_re|s_waitcnt+vm|add|load|mfma+16x16+bf16|atomic+add+
     v_mfma_f32_16x16x61_f16|count+leading+zeros|how+do+i+shuffle+values+between+lanes|gpu:gfx942+format:vop3p+opcode:0x4d|\
     operand:VReg_64+load|gpu:gfx1100+add|MI300X|bf810000|01+03+00+7e|v_add_f32+v0,+v1,+v2|fma.rn.f32|llvm.amdgcn.ds.bpermute";
 const LISTS: &str = "/ /gpus /formats /operands /features /instructions /instructions?gpu=gfx942&operand_class=VGPR_32 \
-    /api /ptx /matcher /intrinsics /refs/opName /refs/vaddr /records/amdgpu/MUBUF_Pseudo_Atomics";
+    /api /ptx /matcher /intrinsics /refs/opName /refs/vaddr /matcher?gpu=gfx942 /records /records/amdgpu/MUBUF_Pseudo_Atomics";
 const PAIRS: &str = "gfx942&to=gfx950 gfx803&to=gfx900 gfx1030&to=gfx1100 gfx600&to=gfx1250 gfx950&to=gfx1201";
 
 /// Without the page cache, so that every request is rendered.

@@ -38,8 +38,8 @@ impl<'a> Line<'a> {
         if !line.cut_gutter() {
             *in_block_comment = ends_in_comment;
         }
-        // A dump's lines are all in memory at once.
-        line.words.shrink_to_fit();
+        // A dump's lines are all in memory at once. Shrinking in place would leave scraps that nothing reuses.
+        line.words = line.words.to_vec();
         line
     }
 

@@ -72,7 +72,7 @@ impl<'a> Line<'a> {
         {
             self.runs.remove(0);
         }
-        self.runs.shrink_to_fit();
+        self.runs = self.runs.to_vec();
     }
 
     pub fn digits(&self, words: &Range<usize>) -> usize {
