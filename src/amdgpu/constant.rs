@@ -227,7 +227,7 @@ pub(super) fn print(code: u32, literal: u64, value_type: ValueType, chip: &Chip,
         out.push_hex(bits >> 32);
     } else if value_type == Bf16 {
         // LLVM shows the unused high half of this type's literal, and of no other's.
-        out.push_hex(bits);
+        out.push_hex(bits as u32);
     } else {
         out.push_hex(bits & u64::MAX >> (64 - width(value_type)));
     }

@@ -76,6 +76,13 @@ impl<'a> Draft<'a> {
         self.line.args[self.next - 1].span()
     }
 
+    /// What stands between the argument that was read last and the next, or the end of the line.
+    pub fn separator(&self) -> Range<usize> {
+        let (text, end) = (self.line.text, self.peek().map_or(self.line.text.len(), |arg| arg.span().start));
+        let between = text[self.last_span().end..end].trim_start();
+        end - between.len()..end - between.len() + between.trim_end().len()
+    }
+
     pub fn was_written(&self, field: &Field) -> bool {
         self.arg_of[field.position()] != 0
     }

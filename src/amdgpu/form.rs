@@ -188,10 +188,6 @@ impl Form {
         positions.iter().map(|&position| &self.fields[usize::from(position)])
     }
 
-    pub fn written_fields(&self) -> impl Iterator<Item = &Field> {
-        self.fields.iter().filter(|field| field.is_written)
-    }
-
     pub fn converted_fields(&self) -> impl Iterator<Item = &Field> {
         self.fields_at(&self.converted)
     }

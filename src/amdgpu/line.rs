@@ -150,7 +150,7 @@ impl Splitter<'_> {
                 // `vmcnt(0) & lgkmcnt(0)`, `instid0(A) | instskip(B)`
                 if let ArgKind::Call { .. } = arg.kind
                     && (self.cursor.eat(b'&') || self.cursor.eat(b'|'))
-                    && self.cursor.is_done()
+                    && !self.at_call()
                 {
                     return Err(self.cursor.expected("another term"));
                 }
@@ -281,6 +281,11 @@ impl Splitter<'_> {
             let Some((operator, _)) = expr::next_operator(self.cursor) else { return Ok(()) };
             self.cursor.at = self.cursor.start() + operator.len();
         }
+    }
+
+    fn at_call(&self) -> bool {
+        let mut ahead = self.cursor;
+        ahead.name().is_some() && ahead.peek() == b'('
     }
 
     fn at_float(&self) -> bool {

@@ -293,6 +293,18 @@ mod tests {
     }
 
     #[test]
+    fn the_margin_has_the_whole_address_and_any_last_bytes() {
+        let margin = |address, code: &[u8]| {
+            let mut out = Vec::new();
+            write_margin(address, code, &mut out);
+            String::from_utf8(out).unwrap()
+        };
+        assert_eq!(margin(0xab, &[0x0a, 0xf9]), format!("0000ab: {:28}", "0a f9"));
+        assert_eq!(margin(0x1_2345_6789, &[1]), format!("0123456789: {:28}", "01"));
+        assert_eq!(margin(u64::MAX, &[0x9a; 20]), format!("ffffffffffffffff: {} ", "9a9a9a9a ".repeat(5)));
+    }
+
+    #[test]
     fn exact_text_keeps_a_literal_that_has_an_inline_form() {
         let code = [0xff, 0x00, 0x80, 0xbe, 1, 0, 0, 0, 0xaa];
         assert_eq!(written(&code, Style::Exact, 100), ".long 0xbe8000ff, 0x00000001 ; s_mov_b32 s0, 1\n.byte 0xaa\n");

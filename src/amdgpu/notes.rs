@@ -40,7 +40,10 @@ impl Decoded<'_> {
             Reading::BadOperand(form, field, value) => {
                 let register =
                     field.source().and_then(|source| Register::from_code(value, &source.registers, &self.target.chip));
+                let is_literal =
+                    field.source().is_some() && Instruction::new(form, &self.target.chip).is_literal(value);
                 let held = match register {
+                    _ if is_literal => "a literal that it cannot have".to_owned(),
                     Some(register) => format!("{register}, which is outside its class"),
                     None if field.source().is_some()
                         && value & VECTOR == 0

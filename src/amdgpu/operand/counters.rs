@@ -73,6 +73,14 @@ fn parse_counts(draft: &mut Draft, field: &Field, counters: &[Counter], may_repe
         let count = inside.only_number(counter.name, 0..=if saturates { u32::MAX } else { counter.most() }.into())?;
         packed = counter.write(packed, count.min(counter.most()));
         seen |= counter.mask;
+        let separator = draft.separator();
+        if matches!((&draft.line.text[separator.clone()], draft.peek()), ("|", _) | (",", None)) {
+            return Err(Diagnostic::new(
+                Code::Syntax,
+                separator,
+                "only a space, `&` or a comma goes between counters, and nothing after the last",
+            ));
+        }
     }
     if seen == 0 { draft.fill_from_integer(field, ANY_16_BITS) } else { draft.fill(field, packed) }
 }
@@ -240,6 +248,9 @@ impl OperandKind for AluDelay {
             packed =
                 Some(packed.unwrap_or(0) | part.write(0, inside.choice("a value of this field", numbered(names))?));
             inside.cursor.expect_end()?;
+            if draft.peek_name().is_some() && &draft.line.text[draft.separator()] != "|" {
+                return Err(Diagnostic::new(Code::Syntax, draft.last_span(), "a `|` must join this field to the next"));
+            }
         }
         match packed {
             Some(packed) => draft.fill(field, packed),

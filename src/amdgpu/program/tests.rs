@@ -17,6 +17,13 @@ fn dwords(source: &str) -> Vec<u32> {
 }
 
 #[test]
+fn a_mnemonic_may_name_a_label_a_symbol_or_a_macro() {
+    let source = "s_nop : s_endpgm\ns_sleep = 3\n.macro s_trap n\ns_sleep \\n\n.endm\ns_trap s_sleep\ns_branch s_nop";
+    let words = target().encode_program(source).unwrap().bytes;
+    assert_eq!(words, target().encode_program("s_endpgm\ns_sleep 3\ns_branch -3").unwrap().bytes);
+}
+
+#[test]
 fn branches_reach_labels_before_and_after() {
     assert_eq!(dwords("top: s_branch end\ns_nop 0\n  end:\ns_branch top"), [0xbf82_0001, 0xbf80_0000, 0xbf82_fffd]);
     assert_eq!(dwords("1: s_branch 1f\n1: s_branch 1b\ns_branch ."), [0xbf82_0000, 0xbf82_ffff, 0xbf82_ffff]);

@@ -13,7 +13,12 @@ const CORPUS: &str = include_str!("corpus.tsv");
 fn topics(target: &Target, record: RecordId) -> Vec<String> {
     let (isa, form) = (target.isa(), target.form(record));
     let format = format!("{} {:?}", isa.format_of(&isa.records[record]), form.variant);
-    form.written_fields().map(|field| isa.classes[field.class].name.clone()).chain([format]).collect()
+    form.fields
+        .iter()
+        .filter(|field| field.is_written)
+        .map(|field| isa.classes[field.class].name.clone())
+        .chain([format])
+        .collect()
 }
 
 /// Keeps a case when it is the first of its kind to touch some topic on its generation.

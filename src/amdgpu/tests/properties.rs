@@ -91,7 +91,10 @@ fn what_the_text_loses_is_named() {
         "The text does not keep every bit: it encodes to 00 00 6c d8 01 00 00 02, which differs in bit 25 (unused)."
     );
     assert_eq!(notes("00 00 6c d8"), "The input ends inside an instruction: ds_read_b32 here takes 8 bytes.");
-
+    assert_eq!(
+        target("gfx1250").decode(&bytes("00 00 03 d5 fe 04 02 00 00 00 00 00 00 00 00 00")).notes(),
+        ["This would be v_add_f32, but its src0 is a literal that it cannot have."]
+    );
     assert_eq!(
         notes("80 04 00 7e"),
         "This would be v_readfirstlane_b32, but its src0 is a constant, which is outside its class."

@@ -4,7 +4,11 @@ use super::{bytes, hex, target};
 
 /// A GPU, a line, and its bytes; none where it is refused.
 #[rustfmt::skip]
-const ENCODINGS: [(&str, &str, &str); 20] = [
+const ENCODINGS: [(&str, &str, &str); 24] = [
+    ("gfx1100", "s_delay_alu instid0(NO_DEP) instskip(NEXT)", ""),
+    ("gfx1100", "s_waitcnt vmcnt(0) | expcnt(0)", ""),
+    ("gfx1100", "s_waitcnt vmcnt(0) & expcnt(0)", "f0 03 89 bf"),
+    ("gfx1100", "s_setreg_b32 hwreg(1) | s0", ""),
     ("gfx1201", "s_load_b96 ttmp[4:6], s[4:5], 0", ""),
     ("gfx1201", "s_buffer_load_b512 null, s[36:39], 0x10", "12 9f 02 f4 10 00 00 f8"),
     ("gfx1201", "s_load_b96 null, s[36:37], 0x10", "12 bf 00 f4 10 00 00 f8"),
@@ -29,7 +33,8 @@ const ENCODINGS: [(&str, &str, &str); 20] = [
 
 /// A GPU, some bytes, and their text; none where they are no instruction.
 #[rustfmt::skip]
-const DECODINGS: [(&str, &str, &str); 4] = [
+const DECODINGS: [(&str, &str, &str); 5] = [
+    ("gfx1250", "fe e4 68 7f 92 11 35 6f 00 00 80 3f", "v_cvt_f32_bf16_e32 v180, 0x6f351192"),
     ("gfx1030", "10 80 d4 dc ff 0c 7d 00", ""),
     ("gfx1201", "7c c0 10 ec ff 00 10 02 02 10 00 00", ""),
     ("gfx1100", "62 00 67 d6 02 d0 fc 03 18 77 39 05", "v_dot2_bf16_bf16 v98.l, s2, s104, 0x5397718"),

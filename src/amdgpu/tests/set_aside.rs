@@ -46,7 +46,7 @@ pub(super) fn decoding(case: &[u8], ours: &Decoded, theirs: &str, from_theirs: O
 }
 
 fn misread_instruction(instruction: &Instruction, theirs: &str) -> Option<Reason> {
-    let (form, text) = (instruction.form, instruction.text());
+    let (form, text, vcc) = (instruction.form, instruction.text(), instruction.chip.vcc());
     let is_bare_number = form.mandatory_literal > 0 || instruction.literal_dwords == 2;
     let has_constant_src1 = form
         .field("src1")
@@ -66,6 +66,10 @@ fn misread_instruction(instruction: &Instruction, theirs: &str) -> Option<Reason
         (
             CONSTANT_CODES.contains(&pattern.into()) && before_pattern.is_some_and(|before| theirs.starts_with(before)),
             "llvm-mc takes a DPP pattern for the code of an inline constant",
+        ),
+        (
+            theirs.replace(&format!(", {vcc}|"), &format!("|, {vcc}")) == text,
+            "llvm-mc prints vcc between the bars of an absolute value",
         ),
         (
             is_matrix && instruction.get("src2") == LITERAL_CODE,
