@@ -187,7 +187,7 @@ impl Register {
 
     /// A register with a name of its own, which may be one that this GPU lacks. `src_` is optional.
     pub fn by_name(name: &str, chip: &Chip) -> Option<Self> {
-        if !name.bytes().next().is_some_and(|first| NAME_INITIALS >> (first % 32) & 1 != 0) {
+        if name.bytes().next().is_none_or(|first| NAME_INITIALS >> (first % 32) & 1 == 0) {
             return None;
         }
         let is_called = |own: &str| own.eq_ignore_ascii_case(name);

@@ -9,15 +9,29 @@ use crate::catalog::{AliasKind, GpuSet, MnemonicId, Suffix};
 /// Longer names are not compared, which bounds the work for any line.
 const LONGEST_NAME: usize = 64;
 
+/// No edit distance is less than the letters that one name has and the other lacks, which are far quicker to count.
+fn least_distance(mut letters: [u8; 64], length: usize, other: &str) -> usize {
+    let mut shared = 0;
+    for letter in other.bytes() {
+        let left = &mut letters[usize::from(letter) % 64];
+        shared += usize::from(*left).min(1);
+        *left = left.saturating_sub(1);
+    }
+    length.max(other.len()) - shared
+}
+
 impl Target {
     /// Up to three of this GPU's mnemonics that are spelt most like `name`, the nearest first.
     pub(crate) fn nearest_mnemonics(&self, name: &str) -> Vec<&str> {
         let isa = self.isa();
         let limit = 2 + name.len() / 8;
+        let mut letters = [0u8; 64];
+        name.bytes().take(LONGEST_NAME).for_each(|letter| letters[usize::from(letter) % 64] += 1);
         let own = isa.mnemonics.entries().filter(|&(id, mnemonic)| {
             name.len() <= LONGEST_NAME
                 && mnemonic.name.len().abs_diff(name.len()) <= limit
                 && isa.gpus_with(id).contains(self.gpu_id())
+                && least_distance(letters, name.len(), &mnemonic.name) <= limit
         });
         // Among equals, a name that keeps every letter of the given one is the likelier: mac and fmac, not mac and max.
         let keeps_letters = |other: &str| {

@@ -59,9 +59,11 @@ enum Packing {
     },
 }
 
+type Directory = Vec<(Entry, Packing)>;
+
 pub(super) struct Container {
     bytes: Cow<'static, [u8]>,
-    entries: Vec<(Entry, Packing)>,
+    entries: Directory,
     body_start: usize,
 }
 
@@ -76,7 +78,7 @@ fn crc32_of(bytes: &[u8]) -> u32 {
 }
 
 /// The directory, and the body after it.
-fn read_directory(version: u8, bytes: &[u8]) -> Result<(Vec<(Entry, Packing)>, &[u8]), CatalogError> {
+fn read_directory(version: u8, bytes: &[u8]) -> Result<(Directory, &[u8]), CatalogError> {
     match version {
         1 => {
             let (entries, body): (Vec<Entry>, _) = postcard::take_from_bytes(bytes).map_err(damaged)?;
@@ -155,7 +157,7 @@ fn compress(bytes: &[u8]) -> std::io::Result<Vec<u8>> {
 /// Builds a catalog file. The same sections in the same order give the same bytes.
 #[derive(Default)]
 pub(crate) struct CatalogWriter {
-    entries: Vec<(Entry, Packing)>,
+    entries: Directory,
     body: Vec<u8>,
 }
 

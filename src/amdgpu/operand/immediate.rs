@@ -1,6 +1,6 @@
 //! Numbers that stand in an operand's place: plain fields, mandatory literals and branch targets.
 
-use super::source::{claim_literal, does_not_fit, fold};
+use super::source_syntax::{claim_literal, does_not_fit, fold};
 use super::{Category, Description, OperandKind};
 use crate::amdgpu::chip::Chip;
 use crate::amdgpu::constant::{self, LITERAL_CODE, Number};

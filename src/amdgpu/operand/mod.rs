@@ -14,6 +14,7 @@ mod offset;
 mod plain_codes;
 mod select;
 mod source;
+mod source_syntax;
 mod source_words;
 mod swizzle;
 
@@ -24,7 +25,8 @@ pub(super) use immediate::version_symbol;
 pub(super) use modifier::DIMENSIONS;
 pub(super) use plain_codes::PlainCodes;
 pub(super) use select::{DESTINATION_HIGH, OP_SEL, Select, SelectLayout, is_select, spread_selects};
-pub(super) use source::{Accepts, InputModifiers, Source};
+pub(super) use source::{InputModifiers, Source};
+pub(super) use source_syntax::Accepts;
 
 use super::chip::Chip;
 use super::draft::{Draft, Parsed};

@@ -1,6 +1,7 @@
 //! Sources in plain words: what one holds, and what one can hold.
 
-use super::source::{Accepts, InputModifiers, Source, Storage};
+use super::Accepts;
+use super::source::{InputModifiers, Source, Storage};
 use super::{Category, Description};
 use crate::amdgpu::chip::Chip;
 use crate::amdgpu::constant::{self, FIRST_FLOAT_CODE, LITERAL_CODE, WIDE_LITERAL_CODE};

@@ -2,11 +2,15 @@
 
 use crate::amdgpu::Code;
 use crate::amdgpu::draft::{Draft, Parsed};
+use crate::amdgpu::register::LDS_DIRECT_CODE;
 use crate::amdgpu::text::counted;
 use crate::amdgpu::widths::matrix_dwords;
 
 pub(super) fn accumulator_write_source(draft: &Draft) -> Parsed<()> {
-    let Some((field, _)) = draft.named_register("src0").filter(|(_, register)| !register.file.is_vector()) else {
+    let Some((field, _)) = draft
+        .named_register("src0")
+        .filter(|&(field, register)| !register.file.is_vector() && draft.instruction.value(field) != LDS_DIRECT_CODE)
+    else {
         return Ok(());
     };
     let message =

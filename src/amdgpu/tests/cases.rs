@@ -10,14 +10,14 @@ use crate::amdgpu::operand::Source;
 use crate::amdgpu::register::{ACCUMULATOR, HIGH_HALF, VECTOR};
 use crate::catalog::RecordId;
 
-pub(super) const OPERANDS: &str = "v1 v2 v127 v128 v255 v1.l v2.h v200.h a1 s1 s2 s101 s102 s104 s105 ttmp3 ttmp14 v[2:3] v[3:4] v[4:6] v[4:7] v[8:15] a[2:3] \
+const OPERANDS: &str = "v1 v2 v127 v128 v255 v1.l v2.h v200.h a1 s1 s2 s101 s102 s104 s105 ttmp3 ttmp14 v[2:3] v[3:4] v[4:6] v[4:7] v[8:15] a[2:3] \
     a[4:7] s[2:3] s[4:7] s[8:15] s[1:2] s[100:103] ttmp[4:5] [v4,v5] [s2,s3] v[1+1] vcc vcc_lo vcc_hi exec exec_lo exec_hi m0 null off scc vccz \
     src_shared_base pops_exiting_wave_id lds_direct flat_scratch flat_scratch_lo xnack_mask tba tma_hi 0 1 64 65 -1 -16 -17 255 0x3800 0x3f80 \
     0xffff 0x10000 0x3f800000 0x7fffffff 0x80000000 0xffffffff 0x100000000 0x3ff0000000000000 -0x8000 0.5 -1.0 4.0 0.0 -0.0 1.5 0.1 1e10 1e-10 \
     0.15915494 0.15915494309189532 2+3 (1<<4)|1 -v1 |v1| -|v2| -s1 abs(s2) neg(v3) -v[2:3] |v[2:3]| -v1.l sext(v1) sext(1) neg(1.0) |-2| \
     -|0.5| abs(-1.5) neg(2) lit(1) lit(1.5)";
 
-pub(super) const MODIFIERS: &str = "clamp noclamp mul:2 mul:4 div:2 mul:1 mul:3 glc slc dlc scc sc0 sc1 nt noglc gds lds tfe offen idxen addr64 offset:0 \
+const MODIFIERS: &str = "clamp noclamp mul:2 mul:4 div:2 mul:1 mul:3 glc slc dlc scc sc0 sc1 nt noglc gds lds tfe offen idxen addr64 offset:0 \
     offset:1 offset:-1 offset:2048 offset:4095 offset:4096 offset:65536 offset:-4097 offset:8388608 offset0:255 offset1:256 dmask:0x3 dmask:0xf \
     dmask:0 unorm da r128 a16 d16 lwe dim:2D dim:SQ_RSRC_IMG_3D dim:2D_MSAA op_sel:[1,0] op_sel:[0,1,1] op_sel:[1,1,1,1] op_sel:[0,0,0,1] \
     op_sel_hi:[0,1] op_sel_hi:[1,1,1] neg_lo:[1,0,1] neg_hi:[0,1] row_shl:1 row_shr:16 row_mirror wave_shl:1 row_bcast:15 row_share:3 \

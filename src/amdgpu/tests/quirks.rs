@@ -4,7 +4,8 @@ use super::{bytes, hex, target};
 
 /// A GPU, a line, and its bytes; none where it is refused.
 #[rustfmt::skip]
-const ENCODINGS: [(&str, &str, &str); 24] = [
+const ENCODINGS: [(&str, &str, &str); 25] = [
+    ("gfx908", "v_accvgpr_write_b32 a0, lds_direct", "00 40 d9 d3 fe 00 00 18"),
     ("gfx1100", "s_delay_alu instid0(NO_DEP) instskip(NEXT)", ""),
     ("gfx1100", "s_waitcnt vmcnt(0) | expcnt(0)", ""),
     ("gfx1100", "s_waitcnt vmcnt(0) & expcnt(0)", "f0 03 89 bf"),
