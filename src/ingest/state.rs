@@ -121,9 +121,12 @@ impl Drop for Draft {
 }
 
 fn remove_unless_in_use(folder: &Path) {
-    if File::open(folder.join(MANIFEST)).is_ok_and(|manifest| manifest.try_lock().is_ok())
-        && let Err(error) = fs::remove_dir_all(folder)
-    {
+    // One with no manifest was half removed when an ingest was killed.
+    let is_free = match File::open(folder.join(MANIFEST)) {
+        Ok(manifest) => manifest.try_lock().is_ok(),
+        Err(error) => error.kind() == ErrorKind::NotFound,
+    };
+    if is_free && let Err(error) = fs::remove_dir_all(folder) {
         warn(format!("cannot remove the old generation {}: {error}", folder.display()));
     }
 }

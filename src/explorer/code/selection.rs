@@ -4,8 +4,6 @@ use std::cell::RefCell;
 use std::collections::{BTreeSet, HashMap};
 use std::rc::Rc;
 
-use utoipa::ToSchema;
-
 use crate::amdgpu::{Mode, Target};
 use crate::catalog::Catalog;
 use crate::explorer::{Error, Result};

@@ -61,6 +61,13 @@ fn with_filters(page: &Page, url: &str) -> String {
     page.link(filters.fold(url.to_owned(), |url, (key, value)| explorer::urls::with(&url, key, value)))
 }
 
+/// Without the AMD GPU that follows the reader about, which the API would take for an SM target.
+fn twin(page: &Page, route: impl AsRef<str>) -> String {
+    let mut page = page.clone();
+    page.parameters.retain(|(key, _)| key != "gpu");
+    page.twin(route)
+}
+
 async fn list(PtxPage(page): PtxPage, Query(query): Query<PtxQuery>) -> Result<Response> {
     let names = page.explorer.ptx_names(&for_page(query, &page)).await?;
     render(&Names { names, fragments: page.explorer.ptx_fragments(), page })
