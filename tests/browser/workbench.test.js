@@ -35,6 +35,18 @@ pageTest("a fault is underlined where it is, with its help", async (page) => {
   assert.equal(await page.evaluate(() => String(getSelection())), "s[1:2]");
 });
 
+pageTest("underlines and branch arrows meet their lines, with no script", async (page) => {
+  const middle = async (locator) => (({ y, height }) => y + height / 2)(await locator.boundingBox());
+  await page.goto("/workbench?gpu=gfx942&asm=%0A%0As_nope%0As_nop+0%0As_nope");
+  const top = (await page.locator("#asm").boundingBox()).y + 6;
+  const rows = await Promise.all([0, 1].map(async (n) => ((await middle(page.locator(".marks > div").nth(n))) - top) / 21));
+  assert.deepEqual(rows, [2.5, 4.5]);
+
+  await page.goto("/workbench?gpu=gfx942&asm=a:%0A.rept+300%0As_nop+0%0A.endr%0As_branch+a");
+  const ends = [await middle(page.locator("#o0")), await middle(page.locator(".listing section:last-of-type p").last())];
+  assert.ok(Math.abs((await middle(page.locator(".arrow"))) - (ends[0] + ends[1]) / 2) < 4);
+}, NO_SCRIPT);
+
 pageTest("an operand and its bits light each other, a click flips a bit, and Back undoes it", async (page) => {
   await page.goto("/workbench?gpu=gfx942&asm=s_nop+0%0Av_mov_b32+v0,+v1+;+copy");
   await page.locator(".listing p").nth(1).locator("button").click();
