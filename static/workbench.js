@@ -49,7 +49,7 @@ async function refresh(button) {
     const page = new DOMParser().parseFromString(await response.text(), "text/html");
     if (asked !== version) return;
     if (response.ok) show(page, button);
-    complain(response.ok ? "" : (page.querySelector("main p")?.textContent ?? response.statusText));
+    complain(response.ok ? "" : (page.querySelector("main .lead")?.textContent ?? response.statusText));
   } catch {
     if (asked === version) complain("The server did not answer. What you typed is still here.");
   } finally {

@@ -6,7 +6,8 @@ use super::explain::{BitField, bit_ranges};
 use super::instruction::Instruction;
 use super::listing::write_bytes;
 use super::register::{Register, VECTOR};
-use super::text::{counted, listed};
+use super::text::listed;
+use crate::wording::counted;
 
 fn bit_of(bytes: &[u8], bit: u8) -> Option<bool> {
     bytes.get(usize::from(bit / 8)).map(|byte| byte >> (bit % 8) & 1 != 0)

@@ -125,12 +125,6 @@ pub(crate) fn listed<T: AsRef<str>>(items: impl IntoIterator<Item = T>, last_wor
     }
 }
 
-/// `1 dword`, `2 dwords`.
-pub(crate) fn counted(count: impl Into<u32>, noun: &str) -> String {
-    let count = count.into();
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}
-
 pub(crate) fn sign_extend(value: u32, width: u32) -> i32 {
     (value << (32 - width)) as i32 >> (32 - width)
 }

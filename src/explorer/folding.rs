@@ -6,9 +6,9 @@
 use super::encodings::{OperandItem, Sample};
 use super::instructions::Opcode;
 use super::{Link, urls};
-use crate::amdgpu::text::counted;
 use crate::atlas::{Atlas, Place};
 use crate::catalog::{Amdgpu, GpuId, MnemonicId, Record, RecordId, Variant};
+use crate::wording::counted;
 
 /// One format, opcode and variant of an instruction.
 pub(crate) struct Folded<'a> {

@@ -55,7 +55,6 @@ pub(crate) struct Explorer {
 /// What is worked out once for a generation, on first use.
 #[derive(Default)]
 pub(crate) struct Caches {
-    // One `OnceLock` field for each.
     amd_specifications: std::sync::OnceLock<Result<Vec<crate::amd_spec::Specification>>>,
     lineage: std::sync::OnceLock<crossref::Lineage>,
 }

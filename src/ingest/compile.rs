@@ -31,7 +31,6 @@ async fn write_database(atlas: &Atlas, files: &Files) -> Result<()> {
 
 fn documents(atlas: &Atlas) -> Vec<Document> {
     let sources = [
-        // One line for each family of pages.
         crate::explorer::documents(atlas),
         crate::explorer::crossref::search::documents(atlas),
         crate::explorer::guide::documents(),

@@ -94,7 +94,9 @@ impl Draft {
         fs::write(self.files.0.join(MANIFEST), serde_json::to_string_pretty(&manifest)? + "\n")?;
         sync(&self.files.0.join(MANIFEST))?;
         let older = self.state.numbers()?;
-        let previous = self.state.current_name().unwrap_or_default();
+        // If `current` was lost, the newest may still hold a user's own catalog.
+        let previous = self.state.current_name().ok().flatten().and_then(|name| name.parse().ok());
+        let previous = previous.filter(|number| older.contains(number)).or(older.iter().copied().max());
         let name = format!("{:06}", older.iter().max().map_or(1, |last| last + 1));
         let folder = self.state.generations().join(&name);
         fs::rename(&self.files.0, &folder)?;
@@ -106,8 +108,8 @@ impl Draft {
         fs::rename(&pointer, self.state.0.join("current"))?;
 
         // The previous one stays: a server may have just read its name, and it may hold attachments left behind.
-        for name in older.iter().map(|number| format!("{number:06}")).filter(|name| Some(name) != previous.as_ref()) {
-            remove_unless_in_use(&self.state.generations().join(name));
+        for number in older.into_iter().filter(|&number| Some(number) != previous) {
+            remove_unless_in_use(&self.state.generations().join(format!("{number:06}")));
         }
         Ok(generation)
     }
@@ -179,6 +181,15 @@ mod tests {
         let mut left = state.numbers().unwrap();
         left.sort();
         assert_eq!(left, [1, 3, 4]);
+    }
+
+    #[test]
+    fn the_last_generation_stays_when_its_name_is_lost() {
+        let (_folder, state) = new_state();
+        publish(&state);
+        fs::remove_file(state.0.join("current")).unwrap();
+        publish(&state);
+        assert_eq!(state.numbers().unwrap().len(), 2);
     }
 
     #[test]

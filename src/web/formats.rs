@@ -12,7 +12,7 @@ use utoipa::IntoParams;
 
 use super::bits::{Diagram, Field, Hues};
 use super::instructions::InstructionTable;
-use super::page::OnGpu;
+use super::query::OnGpu;
 use super::{App, Page, Query, render};
 use crate::explorer::formats::{FormatDetail, FormatItem, Layout, MapEntry, OpcodeMap};
 use crate::explorer::instructions::{InstructionFilters, parse_opcode};

@@ -9,7 +9,7 @@ use axum::routing::get;
 use axum::{Json, Router};
 
 use super::gpus::GpuGrid;
-use super::page::OnGpu;
+use super::query::OnGpu;
 use super::samples::Painter;
 use super::{App, Page, Query, render};
 use crate::catalog::{GpuId, MnemonicId, RecordId};
@@ -25,11 +25,7 @@ const MOST_SIBLINGS: usize = 24;
 type Section = fn(&Page, MnemonicId, GpuId) -> Result<String>;
 
 /// What follows the encodings, in order.
-const SECTIONS: &[Section] = &[
-    // One line for each.
-    super::meaning::sections,
-    super::crossref::section,
-];
+const SECTIONS: &[Section] = &[super::meaning::sections, super::crossref::section];
 
 pub(super) fn routes() -> Router<App> {
     Router::new()

@@ -16,6 +16,7 @@ mod matrix;
 mod meaning;
 mod operands;
 mod page;
+mod query;
 mod samples;
 mod search;
 pub(crate) mod server;
@@ -33,7 +34,8 @@ use axum::Router;
 use axum::extract::FromRef;
 use tokio::sync::OnceCell;
 
-use self::page::{Page, Pager, Query, render};
+use self::page::{Page, Pager, render};
+use self::query::Query;
 use self::server::{Settings, Shared};
 use crate::explorer::Explorer;
 

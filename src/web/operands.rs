@@ -10,7 +10,7 @@ use axum::{Json, Router};
 
 use super::gpus::GpuGrid;
 use super::instructions::InstructionTable;
-use super::page::OnGpu;
+use super::query::OnGpu;
 use super::{App, Page, Query, render};
 use crate::explorer::instructions::InstructionFilters;
 use crate::explorer::operands::{ClassDetail, ClassItem};

@@ -12,7 +12,9 @@ const here = import.meta.dirname;
 const binary = process.env.ISADEX ?? join(here, "../../target/release/isadex");
 const state = mkdtempSync(join(tmpdir(), "isadex-browser-"));
 const listen = process.env.ISADEX_LISTEN ?? "127.0.0.1:0";
-const server = spawn(binary, ["serve", "--listen", listen, "--state", state], { stdio: ["ignore", "pipe", "inherit"] });
+const server = spawn(binary, ["serve", "--listen", listen, "--state", state, "--log-level", "warn"], {
+  stdio: ["ignore", "pipe", "inherit"],
+});
 try {
   const { value: ready } = await createInterface(server.stdout)[Symbol.asyncIterator]().next();
   if (!ready) throw new Error(`${binary} did not start`);

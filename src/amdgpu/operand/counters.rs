@@ -231,7 +231,7 @@ fn dependency_meaning(code: u32) -> String {
         1..=4 => format!("the vector ALU result from {code} back"),
         5..=7 => format!("the transcendental result from {} back", code - 4),
         8 => "one cycle of FMA accumulation".to_owned(),
-        9..=11 => format!("{} of a scalar ALU result", crate::amdgpu::text::counted(code - 8, "cycle")),
+        9..=11 => format!("{} of a scalar ALU result", crate::wording::counted(code - 8, "cycle")),
         _ => "a reserved code".to_owned(),
     }
 }

@@ -9,9 +9,10 @@ use crate::amdgpu::expr::Value;
 use crate::amdgpu::form::{Field, Form};
 use crate::amdgpu::instruction::Instruction;
 use crate::amdgpu::line::{ABS, ArgKind, LIT, LIT64, NEG, number_of};
-use crate::amdgpu::text::{PushNumber, counted, listed};
+use crate::amdgpu::text::{PushNumber, listed};
 use crate::amdgpu::{Code, Diagnostic};
 use crate::catalog::ValueType;
+use crate::wording::counted;
 
 pub(super) fn kind_of(class: &str, type_name: &str) -> Option<&'static dyn OperandKind> {
     Some(match class {

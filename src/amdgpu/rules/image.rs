@@ -3,9 +3,9 @@
 use crate::amdgpu::draft::{Draft, Parsed};
 use crate::amdgpu::instruction::Instruction;
 use crate::amdgpu::operand::DIMENSIONS;
-use crate::amdgpu::text::counted;
 use crate::amdgpu::widths::{address_fields, data_field, dwords_of, image_address_dwords, image_data_dwords};
 use crate::amdgpu::{Code, Diagnostic};
+use crate::wording::counted;
 
 pub(super) fn has_dimension(draft: &Draft) -> Parsed<()> {
     if draft.instruction.form.field("dim").is_none_or(|field| draft.was_written(field)) {

@@ -3,8 +3,8 @@
 use crate::amdgpu::Code;
 use crate::amdgpu::draft::{Draft, Parsed};
 use crate::amdgpu::register::LDS_DIRECT_CODE;
-use crate::amdgpu::text::counted;
 use crate::amdgpu::widths::matrix_dwords;
+use crate::wording::counted;
 
 pub(super) fn accumulator_write_source(draft: &Draft) -> Parsed<()> {
     let Some((field, _)) = draft

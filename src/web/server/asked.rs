@@ -8,7 +8,7 @@ use percent_encoding::percent_decode_str;
 use super::base_path::BasePath;
 use crate::explorer::{Error, ErrorKind, Result};
 use crate::limits::Limits;
-use crate::web::page::parameters;
+use crate::web::query::parameters;
 use crate::wording::grouped;
 
 pub(super) struct Asked {
