@@ -25,7 +25,8 @@ pub(super) fn routes() -> Router<App> {
 #[utoipa::path(
     get,
     path = "/api/v1/matrix/{gpu}/{mnemonic}",
-    params(("gpu" = String, Path, example = "gfx942"), ("mnemonic" = String, Path, example = "v_mfma_f32_16x16x4_f32"), MatrixOptions),
+    params(("gpu" = String, Path, description = "Any of its names.", example = "gfx942"),
+        ("mnemonic" = String, Path, description = "As that GPU names it.", example = "v_mfma_f32_16x16x4_f32"), MatrixOptions),
     responses((status = 200, description = "The layout", body = Matrix))
 )]
 pub(super) async fn layout(
@@ -47,7 +48,8 @@ pub(super) async fn layout(
 #[utoipa::path(
     get,
     path = "/api/v1/matrix/{gpu}/{mnemonic}/csv",
-    params(("gpu" = String, Path, example = "gfx942"), ("mnemonic" = String, Path, example = "v_mfma_f32_16x16x4_f32"), MatrixOptions),
+    params(("gpu" = String, Path, description = "Any of its names.", example = "gfx942"),
+        ("mnemonic" = String, Path, description = "As that GPU names it.", example = "v_mfma_f32_16x16x4_f32"), MatrixOptions),
     responses((status = 200, description = "A row for each element", body = String, content_type = "text/csv"))
 )]
 pub(super) async fn csv(

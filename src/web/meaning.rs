@@ -24,7 +24,8 @@ pub(super) fn routes() -> Router<App> {
 #[utoipa::path(
     get,
     path = "/api/v1/timing/{gpu}/{mnemonic}",
-    params(("gpu" = String, Path, example = "gfx942"), ("mnemonic" = String, Path, example = "global_load_dword")),
+    params(("gpu" = String, Path, description = "Any of its names.", example = "gfx942"),
+        ("mnemonic" = String, Path, description = "As that GPU names it.", example = "global_load_dword")),
     responses((status = 200, description = "The compiler's model, not a measurement", body = Timing))
 )]
 pub(super) async fn timing(
@@ -39,7 +40,8 @@ pub(super) async fn timing(
 #[utoipa::path(
     get,
     path = "/api/v1/descriptions/{gpu}/{mnemonic}",
-    params(("gpu" = String, Path, example = "gfx1201"), ("mnemonic" = String, Path, example = "v_perm_b32")),
+    params(("gpu" = String, Path, description = "Any of its names.", example = "gfx1201"),
+        ("mnemonic" = String, Path, description = "As that GPU names it.", example = "v_perm_b32")),
     responses((status = 200, description = "The description and its credit", body = AmdDescription))
 )]
 pub(super) async fn description(

@@ -117,11 +117,16 @@ fn under_a_base_path_every_address_has_it_and_no_page_has_inline_code() {
                     "{url}"
                 );
                 let values = reply.body.split("=\"/").skip(1).filter_map(|rest| rest.split(['"', '#']).next());
-                values.map(|value| format!("/{value}").replace("&amp;", "&")).collect()
+                // What starts with two slashes is a comment in code to copy.
+                values
+                    .filter(|value| !value.starts_with('/'))
+                    .map(|value| format!("/{value}").replace("&amp;", "&"))
+                    .collect()
             }
             _ => reply.location().into_iter().map(String::from).collect(),
         };
-        for link in links {
+        // The first page has no slash, and nor has the specification's server.
+        for link in links.into_iter().filter(|link| link != "/tools/isadex") {
             let path = link.strip_prefix("/tools/isadex/").unwrap_or_else(|| panic!("{url} has {link}"));
             let kind = path.trim_start_matches("api/v1/").split(['/', '?']).next().unwrap().to_owned()
                 + &path[..path.len().min(3)];
