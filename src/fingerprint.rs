@@ -16,11 +16,6 @@ struct Code;
 struct Data;
 
 #[derive(Embed)]
-#[folder = "migrations"]
-#[metadata_only = true]
-struct Migrations;
-
-#[derive(Embed)]
 #[folder = "static"]
 #[metadata_only = true]
 struct Assets;
@@ -31,12 +26,12 @@ struct Assets;
 struct Templates;
 
 /// Folders of `src` that have no say in what a generation holds.
-const PRESENTATION: [&str; 4] = ["cli/", "input/", "object/", "web/"];
+const PRESENTATION: [&str; 5] = ["analysis/", "cli/", "input/", "object/", "web/"];
 
 /// Of what decides a generation's contents, so that `serve` can tell when to compile it again.
 pub(crate) static GENERATION: LazyLock<String> = LazyLock::new(|| {
     let code = digest::<Code>(|name| !PRESENTATION.iter().any(|folder| name.starts_with(folder)));
-    format!("{:016x}", code ^ digest::<Data>(|_| true) ^ digest::<Migrations>(|_| true))
+    format!("{:016x}", code ^ digest::<Data>(|_| true))
 });
 
 /// Of what else decides an answer, for ETags.

@@ -7,6 +7,8 @@
 //! |---|---|
 //! | [`catalog`] | The instruction sets of one LLVM release; one is built in |
 //! | [`amdgpu`] | Assembles and disassembles for any GPU in a catalog |
+//! | [`atlas`] | Which GPUs have an instruction, under which name, and what it does |
+//! | [`analysis`] | Tells which GPU some code is for, counts its instructions, and ports it |
 //! | [`object`] | Reads code objects and bundles |
 //! | [`input`] | Finds the code in pasted dumps and in files |
 //!
@@ -27,9 +29,12 @@
 //! ```
 
 pub mod amdgpu;
+pub mod analysis;
+pub mod atlas;
 pub mod catalog;
 pub mod diagnostic;
 pub mod input;
 pub mod limits;
+pub mod nearest;
 pub mod object;
 pub mod wording;

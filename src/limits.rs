@@ -11,13 +11,15 @@ pub const MAX_PASTED_CODE_BYTES: usize = 16 << 20;
 pub const MAX_INFLATED_BUNDLE_BYTES: u64 = 1 << 30;
 /// A C++ name that is longer is shown mangled.
 pub const MAX_DEMANGLED_BYTES: usize = 16 << 10;
-/// The code that one program assembles to.
+/// The code and data that one program assembles to.
 pub const PROGRAM_CODE_BYTES: usize = if cfg!(fuzzing) { 1 << 18 } else { 256 << 20 };
 /// The text that a program's macros, repetitions and includes expand to, together.
 /// A fuzzer has less of both, or it would spend its time reaching them.
 pub const PROGRAM_EXPANSION_BYTES: usize = if cfg!(fuzzing) { 1 << 16 } else { 64 << 20 };
-/// Macros, repetitions and includes within each other.
+/// Macros, repetitions and includes within each other, and pushed sections.
 pub const PROGRAM_NESTING: usize = 100;
+/// The sections of one program.
+pub const PROGRAM_SECTIONS: usize = 60_000;
 /// Bad lines after which a program is read no further.
 pub const PROGRAM_ERRORS: usize = 1000;
 /// The parameters of one macro.

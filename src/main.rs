@@ -1,6 +1,5 @@
 //! The `isadex` program: the commands, the ingest job and the server. `docs/architecture.md` has its layers.
 
-mod atlas;
 mod cli;
 mod explorer;
 mod fingerprint;

@@ -1,6 +1,6 @@
 //! The few facts about a GPU and its mode that operand kinds and rules ask for.
 
-use crate::catalog::{Amdgpu, Catalog, FeatureSet, GpuId, Shape};
+use crate::catalog::{Amdgpu, FeatureSet, GpuId};
 
 #[derive(Debug, Clone)]
 pub struct Chip {
@@ -34,20 +34,11 @@ pub struct Chip {
     pub vop3_literal: bool,
     pub dpp_scalar_src1: bool,
     pub mfma_inline_constant_bug: bool,
-    /// Where a `_modifiers` operand keeps sext. Older releases of LLVM use the bit that is neg for floats.
     pub sext_bit: u32,
 }
 
-fn has_fifth_modifier_bit(isa: &Amdgpu, shape: &Shape) -> bool {
-    shape
-        .layout
-        .iter()
-        .any(|run| run.from == 4 && isa.operands[shape.operands[usize::from(run.operand)]].name == "src0_modifiers")
-}
-
 impl Chip {
-    pub fn new(catalog: &Catalog, id: GpuId, features: &FeatureSet) -> Self {
-        let isa = catalog.amdgpu();
+    pub fn new(isa: &Amdgpu, id: GpuId, features: &FeatureSet) -> Self {
         let gpu = &isa.gpus[id];
         let has = |name| features.has_named(isa, name);
         Self {
@@ -79,7 +70,7 @@ impl Chip {
             vop3_literal: has("vop3-literal"),
             dpp_scalar_src1: has("dpp-src1-sgpr"),
             mfma_inline_constant_bug: has("mfma-inline-literal-bug"),
-            sext_bit: if isa.shapes.iter().any(|shape| has_fifth_modifier_bit(isa, shape)) { 16 } else { 1 },
+            sext_bit: isa.sext_bit,
         }
     }
 

@@ -1,17 +1,18 @@
 //! Runs of instructions: walking them, and writing them as text that streams.
 
-use std::collections::{BTreeSet, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::io::{self, Write};
 
 use super::asm::program::{Content, Program};
 use super::disasm::Decoded;
 use super::disasm::vgpr_banks::MsbTracker;
 use super::isa::Target;
+use super::isa::instruction::MOST_DWORDS;
 use super::syntax::hex::address_bytes;
 use super::syntax::text::PushNumber;
 
 /// No instruction is longer, so a decoder with this much in hand needs no more.
-const LONGEST_INSTRUCTION: usize = 32;
+pub const LONGEST_INSTRUCTION: usize = 4 * MOST_DWORDS;
 const PAGE_BYTES: usize = 60 << 10;
 /// How far a branch can reach.
 const BRANCH_REACH: u64 = 4 * 0x8000 + 4;
@@ -40,9 +41,12 @@ impl Program {
         let mut msbs = MsbTracker::default();
         let steps = runs.flat_map(move |run| {
             let (start, end) = (run[0].range().start, run[run.len() - 1].range().end);
-            steps(target, &self.bytes[start..end]).map(move |step| {
-                let offset = start + step.offset;
-                (run[run.partition_point(|piece| piece.range().end <= offset)].line, Step { offset, ..step })
+            let mut offset = start;
+            std::iter::from_fn(move || {
+                let decoded = target.decode(Some(&self.bytes[offset..end]).filter(|rest| !rest.is_empty())?);
+                let step = Step { offset, bytes: &self.bytes[offset..][..decoded.bytes().len()], decoded };
+                offset += step.bytes.len();
+                Some((run[run.partition_point(|piece| piece.range().end <= step.offset)].line, step))
             })
         });
         steps.map(move |(line, mut step)| {
@@ -100,8 +104,19 @@ fn write_margin(address: u64, code: &[u8], out: &mut Vec<u8>) {
     out.truncate(end);
 }
 
-/// The name of a branch target.
-pub fn write_label(address: u64, out: &mut String) {
+/// The branch targets of a run that are the starts of its instructions, by offset, each with its name.
+pub fn labels(steps: impl Iterator<Item = (usize, Option<i64>)>, address: u64) -> BTreeMap<usize, String> {
+    let (starts, targets): (Vec<_>, Vec<_>) = steps.unzip();
+    let targets = targets.into_iter().flatten().filter_map(|target| usize::try_from(target).ok());
+    let named = |offset: usize| {
+        let mut name = String::new();
+        write_label(address.wrapping_add(offset as u64), &mut name);
+        (offset, name)
+    };
+    targets.filter(|target| starts.binary_search(target).is_ok()).map(named).collect()
+}
+
+fn write_label(address: u64, out: &mut String) {
     out.push('L');
     out.push_hex_digits(address);
 }

@@ -26,4 +26,5 @@ pub use self::explain::describe::OperandDescription;
 pub use self::isa::instruction::Instruction;
 pub use self::isa::operand::{Category, Description};
 pub use self::isa::target::{Mode, Target, TargetError, unknown_gpu};
-pub use crate::diagnostic::{Code, Diagnostic};
+pub use self::isa::targets::Targets;
+pub use crate::diagnostic::{Code, Diagnostic, Severity};

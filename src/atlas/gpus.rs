@@ -1,10 +1,10 @@
 //! GPUs in the groups that people think of them in.
 
-use isadex::catalog::{Amdgpu, GpuId, GpuSet};
+use crate::catalog::{Amdgpu, GpuId, GpuSet};
 
 use super::Atlas;
 
-pub(crate) struct Architecture {
+pub struct Architecture {
     pub name: String,
     /// Generic targets last.
     pub gpus: Vec<GpuId>,
@@ -14,8 +14,7 @@ pub(crate) struct Architecture {
 }
 
 impl Architecture {
-    /// Oldest first.
-    pub(super) fn all(isa: &Amdgpu) -> Vec<Self> {
+    fn all(isa: &Amdgpu) -> Vec<Self> {
         let mut all: Vec<Self> = Vec::new();
         let (generic, real): (Vec<_>, Vec<_>) = isa.gpus.entries().partition(|(_, gpu)| gpu.is_generic());
         for (id, gpu) in real.into_iter().chain(generic) {
@@ -41,10 +40,15 @@ impl Architecture {
 }
 
 impl Atlas {
+    /// Oldest first.
+    pub fn architectures(&self) -> &[Architecture] {
+        self.tables.architectures.get_or_init(|| Architecture::all(self.isa()))
+    }
+
     /// The GPU to show when none is chosen: the one that stands for the newest Radeon architecture, which has the
     /// widest instruction set, or else for the newest other. LLVM has one without products in part, so it comes last.
     pub fn typical(&self, gpus: GpuSet) -> Option<GpuId> {
-        let newest_first = || self.architectures.iter().rev();
+        let newest_first = || self.architectures().iter().rev();
         let shipped = newest_first().filter(|architecture| architecture.has_products);
         let radeon = shipped.clone().find(|architecture| !architecture.is_cdna());
         radeon.into_iter().chain(shipped).chain(newest_first()).find_map(|architecture| {
@@ -65,7 +69,7 @@ impl Atlas {
 
     /// The architecture that this one grew out of. CDNA is a branch of its own, which RDNA does not follow from.
     pub fn predecessor(&self, architecture: &Architecture) -> Option<&Architecture> {
-        let older = self.architectures.iter().take_while(|other| other.name != architecture.name);
+        let older = self.architectures().iter().take_while(|other| other.name != architecture.name);
         let last = |is_cdna| older.clone().filter(|other| other.has_products && other.is_cdna() == is_cdna).last();
         last(architecture.is_cdna()).or_else(|| last(false))
     }

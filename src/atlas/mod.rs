@@ -1,48 +1,64 @@
-//! Cross-references that follow from the catalog alone: an instruction's records, opcodes, operand classes and
-//! features, and the same operation on other GPUs. Commands use them without a state folder.
+//! Relations that follow from the catalog alone: an instruction's records, opcodes, operand classes and features, the
+//! same operation on other GPUs, and what two GPUs do not share.
+//!
+//! ```
+//! let atlas = isadex::atlas::Atlas::new(isadex::catalog::Catalog::embedded());
+//! let [from, to] = ["gfx803", "gfx900"].map(|name| atlas.isa().resolve_gpu(name).unwrap());
+//! let renamed = atlas.counterpart(atlas.resolve("v_add_u32", None).unwrap(), from, to).unwrap();
+//! assert_eq!(atlas.isa().name(renamed), "v_add_co_u32");
+//! ```
 
+mod differences;
 mod gpus;
 mod operations;
-pub(crate) mod releases;
+mod relatives;
+pub mod releases;
 mod requirements;
-pub(crate) mod summary;
-mod targets;
+pub mod summary;
 mod uses;
 
 use std::collections::BTreeMap;
+use std::sync::{Arc, OnceLock};
 
-pub(crate) use self::gpus::Architecture;
-pub(crate) use self::uses::Role;
-use isadex::catalog::{
-    Alias, AliasKind, Amdgpu, Catalog, FeatureSet, FormatLayout, GpuId, GpuSet, MnemonicId, Record, RecordId, Suffix,
+pub use self::differences::{Difference, Differences};
+pub use self::gpus::Architecture;
+pub use self::uses::Role;
+use crate::catalog::{
+    Alias, AliasKind, Amdgpu, Catalog, FeatureSet, Flags, FormatLayout, GpuId, GpuSet, MnemonicId, Record, RecordId,
+    Suffix,
 };
 
-pub(crate) struct Atlas {
+/// Making one is cheap: it builds each table when a question first needs it, and clones share those.
+#[derive(Clone)]
+pub struct Atlas {
     pub catalog: Catalog,
-    pub architectures: Vec<Architecture>,
+    tables: Arc<Tables>,
+}
+
+#[derive(Default)]
+struct Tables {
+    architectures: OnceLock<Vec<Architecture>>,
     /// By mnemonic: the records that give some GPU the instruction. A VOPD pair is under both of its halves.
-    records: Vec<Vec<RecordId>>,
+    records: OnceLock<Vec<Vec<RecordId>>>,
     /// By mnemonic.
-    places: Vec<Vec<(Place, GpuSet)>>,
-    formats: Vec<(&'static str, GpuSet)>,
-    operations: operations::Operations,
+    places: OnceLock<Vec<Vec<(Place, GpuSet)>>>,
+    formats: OnceLock<Vec<(&'static str, GpuSet)>>,
+    operations: OnceLock<operations::Operations>,
     /// By GPU, in its default mode.
-    features: Vec<FeatureSet>,
-    /// By GPU.
-    caches: Vec<targets::Cache>,
+    features: OnceLock<Vec<FeatureSet>>,
     /// By class: the GPUs whose records or matcher rows name it.
-    class_gpus: Vec<GpuSet>,
+    class_gpus: OnceLock<Vec<GpuSet>>,
 }
 
 /// Where an instruction lies in the opcode maps.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Place {
+pub struct Place {
     pub format: &'static str,
     pub opcode: Option<u16>,
 }
 
 /// Gathers the GPUs of equal keys, in order of key.
-pub(crate) fn merge<K: Ord>(entries: impl IntoIterator<Item = (K, GpuSet)>) -> Vec<(K, GpuSet)> {
+pub fn merge<K: Ord>(entries: impl IntoIterator<Item = (K, GpuSet)>) -> Vec<(K, GpuSet)> {
     let mut merged = BTreeMap::new();
     for (key, gpus) in entries {
         let all: &mut GpuSet = merged.entry(key).or_default();
@@ -65,32 +81,27 @@ impl Place {
 
 impl Atlas {
     pub fn new(catalog: Catalog) -> Self {
-        let isa = catalog.amdgpu();
-        let mut records = vec![Vec::new(); isa.mnemonics.len()];
-        for (id, record) in
-            isa.records.entries().filter(|(_, record)| record.assembles && !isa.gpus_of(record).is_empty())
-        {
-            records[record.mnemonic.index()].push(id);
-            if let Some((second, _)) = record.second.filter(|&(second, _)| second != record.mnemonic) {
-                records[second.index()].push(id);
+        Self { catalog, tables: Arc::default() }
+    }
+
+    fn records_by_mnemonic(&self) -> &[Vec<RecordId>] {
+        self.tables.records.get_or_init(|| {
+            let isa = self.isa();
+            let mut records = vec![Vec::new(); isa.mnemonics.len()];
+            for (id, record) in isa.records.entries().filter(|(_, it)| it.assembles && !isa.gpus_of(it).is_empty()) {
+                records[record.mnemonic.index()].push(id);
+                if let Some((second, _)) = record.second.filter(|&(second, _)| second != record.mnemonic) {
+                    records[second.index()].push(id);
+                }
             }
-        }
-        let places = isa.mnemonics.entries().map(|(mnemonic, _)| {
-            let records = records[mnemonic.index()].iter().map(|&id| &isa.records[id]);
-            merge(records.map(|record| (Place::of(isa, record, mnemonic), isa.gpus_of(record))))
-        });
-        let places: Vec<_> = places.collect();
-        Self {
-            architectures: Architecture::all(isa),
-            formats: merge(places.iter().flatten().map(|&(place, gpus)| (place.format, gpus))),
-            places,
-            operations: operations::Operations::new(&catalog, &records),
-            features: isa.gpus.iter().map(|gpu| gpu.feature_set(isa)).collect(),
-            caches: targets::Cache::for_each_gpu(isa),
-            class_gpus: uses::gpus_by_class(isa),
-            records,
-            catalog,
-        }
+            records
+        })
+    }
+
+    fn places_by_mnemonic(&self) -> &[Vec<(Place, GpuSet)>] {
+        let isa = self.isa();
+        let places = |id| merge(self.records(id).map(|(_, record)| (Place::of(isa, record, id), isa.gpus_of(record))));
+        self.tables.places.get_or_init(|| isa.mnemonics.entries().map(|(id, _)| places(id)).collect())
     }
 
     pub fn isa(&self) -> &Amdgpu {
@@ -102,12 +113,23 @@ impl Atlas {
         self.isa().mnemonics.entries().map(|(id, _)| id).filter(|&id| !self.isa().gpus_with(id).is_empty())
     }
 
+    /// In order of name.
+    pub fn instructions_on(&self, gpu: GpuId) -> impl Iterator<Item = MnemonicId> + Clone {
+        self.isa().mnemonics.entries().map(|(id, _)| id).filter(move |&id| self.has(gpu, id))
+    }
+
+    /// Those of any of an instruction's records on a GPU.
+    pub fn flags_on(&self, mnemonic: MnemonicId, gpu: GpuId) -> Flags {
+        let own = self.records_on(mnemonic, gpu).map(|(_, record)| self.isa().behaviours[record.behaviour].flags);
+        own.fold(self.isa().mnemonics[mnemonic].flags(), std::ops::BitOr::bitor)
+    }
+
     pub fn has(&self, gpu: GpuId, mnemonic: MnemonicId) -> bool {
         self.isa().gpus_with(mnemonic).contains(gpu)
     }
 
     pub fn records(&self, mnemonic: MnemonicId) -> impl Iterator<Item = (RecordId, &Record)> + Clone {
-        self.records[mnemonic.index()].iter().map(|&id| (id, &self.isa().records[id]))
+        self.records_by_mnemonic()[mnemonic.index()].iter().map(|&id| (id, &self.isa().records[id]))
     }
 
     pub fn records_on(&self, mnemonic: MnemonicId, gpu: GpuId) -> impl Iterator<Item = (RecordId, &Record)> + Clone {
@@ -115,7 +137,7 @@ impl Atlas {
     }
 
     pub fn places(&self, mnemonic: MnemonicId) -> impl Iterator<Item = (Place, GpuSet)> + Clone {
-        self.places[mnemonic.index()].iter().copied()
+        self.places_by_mnemonic()[mnemonic.index()].iter().copied()
     }
 
     pub fn places_on(&self, mnemonic: MnemonicId, gpu: GpuId) -> impl Iterator<Item = Place> + Clone {
@@ -123,20 +145,29 @@ impl Atlas {
     }
 
     pub fn gpus_with_format(&self, format: &str) -> GpuSet {
-        self.formats.iter().find(|(name, _)| *name == format).map(|&(_, gpus)| gpus).unwrap_or_default()
+        let places = self.places_by_mnemonic().iter().flatten();
+        let formats = self.tables.formats.get_or_init(|| merge(places.map(|&(place, gpus)| (place.format, gpus))));
+        formats.iter().find(|(name, _)| *name == format).map(|&(_, gpus)| gpus).unwrap_or_default()
     }
 
     /// What the instruction does on `gpu`, or on the newest GPU that has it.
     pub fn summary(&self, mnemonic: MnemonicId, gpu: Option<GpuId>) -> String {
         let gpu = gpu.filter(|&gpu| self.has(gpu, mnemonic)).or_else(|| self.typical(self.isa().gpus_with(mnemonic)));
-        crate::atlas::summary::of(&self.catalog, self.isa().name(mnemonic), gpu.map(|gpu| self.gpu_name(gpu)))
+        summary::of(&self.catalog, self.isa().name(mnemonic), gpu.map(|gpu| self.gpu_name(gpu)))
     }
 
     /// The aliases that people may write, with the GPUs that take each.
     pub fn aliases(&self) -> impl Iterator<Item = (&Alias, GpuSet)> {
-        let shown =
-            self.isa().aliases.iter().filter(|alias| alias.kind != AliasKind::Internal && alias.from != alias.to);
-        shown.map(|alias| (alias, self.isa().gpu_sets[alias.gpus])).filter(|(_, gpus)| !gpus.is_empty())
+        self.isa().aliases.iter().filter_map(|alias| self.shown(alias))
+    }
+
+    fn meanings_of(&self, name: MnemonicId) -> impl Iterator<Item = (&Alias, GpuSet)> {
+        self.isa().aliases_from(name).filter_map(|alias| self.shown(alias))
+    }
+
+    fn shown<'a>(&self, alias: &'a Alias) -> Option<(&'a Alias, GpuSet)> {
+        let gpus = self.isa().gpu_sets[alias.gpus];
+        (alias.kind != AliasKind::Internal && alias.from != alias.to && !gpus.is_empty()).then_some((alias, gpus))
     }
 
     /// The instruction that a name leads to: a mnemonic in any letter case, with or without a suffix, an alias
@@ -146,7 +177,7 @@ impl Atlas {
         let has_page = |id: &MnemonicId| !isa.gpus_with(*id).is_empty();
         let by_mnemonic = |name: &str| {
             let named = isa.mnemonic_named(name)?;
-            let meanings = self.aliases().filter(|(alias, _)| alias.from == named);
+            let meanings = self.meanings_of(named);
             let likeliest = |(_, gpus): &(_, GpuSet)| (gpu.is_some_and(|gpu| gpus.contains(gpu)), self.typical(*gpus));
             Some(named).filter(has_page).or_else(|| Some(meanings.max_by_key(likeliest)?.0.to))
         };

@@ -2,8 +2,8 @@
 //! and gfx900's `v_add_u32` is something else. Nor is an alias: in LLVM 21, gfx11 takes the signed `v_dot4_i32_i8`
 //! to mean `v_dot4_i32_iu8`, which is unsigned unless told otherwise.
 
-use isadex::catalog::{
-    AliasKind, Catalog, FormatField, FormatLayout, GpuId, GpuSet, Id, Interner, MnemonicId, RecordId,
+use crate::catalog::{
+    AliasKind, Catalog, Flag, FormatField, FormatLayout, GpuId, GpuSet, Id, Interner, MnemonicId, RecordId,
 };
 use rustc_hash::FxHashMap;
 
@@ -61,25 +61,29 @@ impl Operations {
 }
 
 impl Atlas {
+    fn operations(&self) -> &Operations {
+        self.tables.operations.get_or_init(|| Operations::new(&self.catalog, self.records_by_mnemonic()))
+    }
+
     /// The name on `to` of what `mnemonic` does on `from`, or `None` if `to` cannot do it.
     pub fn counterpart(&self, mnemonic: MnemonicId, from: GpuId, to: GpuId) -> Option<MnemonicId> {
-        self.operations.follow(mnemonic, from, to).or_else(|| {
+        self.operations().follow(mnemonic, from, to).or_else(|| {
             // A name keeps its meaning unless `from` has another name for what it means on `to`. A `_legacy` name
             // does not count: it is the same arithmetic without the choice of register halves.
-            let other_name = self.operations.follow(mnemonic, to, from);
-            let reused = other_name.is_some_and(|name| !self.isa().name(name).contains("_legacy"));
+            let other_name = self.operations().follow(mnemonic, to, from);
+            let reused = other_name.is_some_and(|name| !self.isa().mnemonics[name].flags().has(Flag::Legacy));
             (self.has(to, mnemonic) && !reused).then_some(mnemonic)
         })
     }
 
     /// What the assembler for `gpu` takes `name` to mean, if it is an alias there.
     pub fn alias_on(&self, name: MnemonicId, gpu: GpuId) -> Option<MnemonicId> {
-        let meanings = self.aliases().filter(|(alias, gpus)| alias.from == name && gpus.contains(gpu));
+        let meanings = self.meanings_of(name).filter(|(_, gpus)| gpus.contains(gpu));
         Some(meanings.min_by_key(|(alias, _)| alias.kind != AliasKind::Rename)?.0.to)
     }
 
     /// Whether bits written for a place on `from` mean the same in a place on `to`.
-    pub fn same_bits(&self, (old, from): (Place, GpuId), (new, to): (Place, GpuId)) -> bool {
+    pub(super) fn same_bits(&self, (old, from): (Place, GpuId), (new, to): (Place, GpuId)) -> bool {
         let layout = |place: Place, gpu| FormatLayout::find(place.format, &self.isa().gpus[gpu]);
         let (Some(before), Some(after)) = (layout(old, from), layout(new, to)) else { return old == new };
         // A field that only grew at the top has not moved.

@@ -41,12 +41,12 @@ impl Table {
 }
 
 /// `None` where the newest release that was tried does not have that name on that GPU.
-pub(crate) fn first(mnemonic: &str, gpu: &str) -> Option<u32> {
+pub fn first(mnemonic: &str, gpu: &str) -> Option<u32> {
     FIRST.rows[*FIRST.row_of.get(mnemonic)?][*FIRST.gpus.get(gpu)?]
 }
 
 /// `LLVM 21 (not 19)`: not every release was tried, so the one before is named too.
-pub(crate) fn in_words(release: u32) -> String {
+pub fn in_words(release: u32) -> String {
     match FIRST.releases.iter().rev().find(|&&tried| tried < release) {
         None => format!("LLVM {release} or earlier"),
         Some(before) if before + 1 == release => format!("LLVM {release}"),

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use isadex::catalog::{Amdgpu, Feature, FeatureId, FeatureSet, GpuId, GpuSet, MnemonicId, RequirementId};
+use crate::catalog::{Amdgpu, Feature, FeatureId, FeatureSet, GpuId, GpuSet, MnemonicId, RequirementId};
 
 use super::{Atlas, merge};
 
@@ -23,7 +23,8 @@ impl Atlas {
 
     /// In the GPU's default mode.
     pub fn features_of(&self, gpu: GpuId) -> &FeatureSet {
-        &self.features[gpu.index()]
+        let isa = self.isa();
+        &self.tables.features.get_or_init(|| isa.gpus.iter().map(|gpu| gpu.feature_set(isa)).collect())[gpu.index()]
     }
 
     /// Whether a GPU that lacks an instruction in its default mode has it when registers are written in halves.
@@ -34,7 +35,6 @@ impl Atlas {
         };
         features.enable(isa, true16);
         isa.rows_of(mnemonic)
-            .iter()
             .any(|row| holds(isa, row.requirement, &features) && isa.records[row.record].mnemonic == mnemonic)
     }
 

@@ -1,12 +1,11 @@
 //! Which operand classes an instruction uses, and for what.
 
-use isadex::amdgpu::semantics::lds_reads_m0;
-use isadex::catalog::{Amdgpu, ClassId, GpuId, GpuSet, MnemonicId, Operand, OperandClass, Record};
+use crate::catalog::{Amdgpu, ClassId, GpuSet, MnemonicId, Operand, OperandClass, Record};
 
 use super::{Atlas, merge};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Role {
+pub enum Role {
     Result,
     Source,
     Modifier,
@@ -48,7 +47,7 @@ fn belongs_to(record: &Record, operand: &Operand, mnemonic: MnemonicId) -> bool 
     }
 }
 
-pub(super) fn gpus_by_class(isa: &Amdgpu) -> Vec<GpuSet> {
+fn gpus_by_class(isa: &Amdgpu) -> Vec<GpuSet> {
     let (mut shapes, mut signatures) =
         (vec![GpuSet::default(); isa.shapes.len()], vec![GpuSet::default(); isa.signatures.len()]);
     let add = |set: &mut GpuSet, more| *set = *set | more;
@@ -68,22 +67,9 @@ pub(super) fn gpus_by_class(isa: &Amdgpu) -> Vec<GpuSet> {
 }
 
 impl Atlas {
-    /// The registers that a record reads without an operand.
-    pub fn implicit_reads(&self, record: &Record, gpu: GpuId) -> Vec<&str> {
-        let isa = self.isa();
-        let behaviour = &isa.behaviours[record.behaviour];
-        let reads = behaviour.reads.iter().map(String::as_str);
-        if !behaviour.has("DS") || lds_reads_m0(behaviour, isa.name(record.mnemonic), isa.gpus[gpu].generation) {
-            return reads.collect();
-        }
-        let syntax = &isa.shapes[record.shape].syntax;
-        let may_use_gds = self.features_of(gpu).has_named(isa, "gds") && syntax.contains("gds");
-        may_use_gds.then_some("m0 with gds").into_iter().chain(reads.filter(|&name| name != "m0")).collect()
-    }
-
     /// The GPUs whose records name a class. The assembler may still refuse it on some.
     pub fn gpus_naming(&self, class: ClassId) -> GpuSet {
-        self.class_gpus[class.index()]
+        self.tables.class_gpus.get_or_init(|| gpus_by_class(self.isa()))[class.index()]
     }
 
     pub fn operand_uses(&self, mnemonic: MnemonicId) -> Vec<((ClassId, Role), GpuSet)> {
@@ -101,7 +87,7 @@ impl Atlas {
             }
         }
         // Words such as `offen` are in no record's operands, only in the rows that lead to it.
-        for row in isa.rows_of(mnemonic).iter().filter(|row| isa.records[row.record].second.is_none()) {
+        for row in isa.rows_of(mnemonic).filter(|row| isa.records[row.record].second.is_none()) {
             let gpus = isa.gpus_of(&isa.records[row.record]) & isa.gpus_with(mnemonic);
             let tokens = isa.signatures[row.signature].0.iter().filter(|&&class| isa.classes[class].is_token);
             uses.extend(tokens.map(|&class| ((class, Role::Modifier), gpus)));

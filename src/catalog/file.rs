@@ -75,7 +75,7 @@ pub(super) struct Container {
     body_start: usize,
 }
 
-fn damaged(cause: impl ToString) -> CatalogError {
+pub(super) fn damaged(cause: impl ToString) -> CatalogError {
     CatalogError::Damaged(cause.to_string())
 }
 

@@ -4,8 +4,7 @@
 use std::ops::RangeInclusive;
 use std::sync::LazyLock;
 
-use super::Gpu;
-use crate::catalog::Gfx;
+use super::{Gfx, Gpu, data_rows};
 
 const FORMATS: &str = include_str!("../../data/formats.tsv");
 
@@ -56,14 +55,6 @@ pub struct FormatField {
     pub bits: Vec<(u8, u8)>,
     /// The value that marks the format, in `encoding`, `seg` and `prefix`.
     pub marker: Option<u32>,
-}
-
-/// The rows of a tab-separated file in `data/`.
-pub fn data_rows<const N: usize>(text: &'static str) -> impl Iterator<Item = [&'static str; N]> {
-    text.lines().filter(|line| !line.is_empty() && !line.starts_with('#')).map(|line| {
-        let mut columns = line.split('\t');
-        std::array::from_fn(|_| columns.next().unwrap_or_default())
-    })
 }
 
 /// Reads `first-last,only`, with any separator within a pair.
@@ -188,7 +179,7 @@ mod tests {
     use std::collections::BTreeSet;
 
     use super::*;
-    use crate::catalog::{Amdgpu, Catalog, Variant};
+    use crate::catalog::{Amdgpu, Catalog, Flag, Variant};
 
     fn gpu<'a>(isa: &'a Amdgpu, name: &str) -> &'a Gpu {
         isa.gpus.iter().find(|gpu| gpu.name == name).unwrap()
@@ -211,7 +202,7 @@ mod tests {
         let isa = catalog.amdgpu();
         let mut faults = BTreeSet::new();
         for (id, record) in isa.records.entries() {
-            let (shape, flags) = (&isa.shapes[record.shape], &isa.behaviours[record.behaviour]);
+            let (shape, flags) = (&isa.shapes[record.shape], isa.flags_of(record));
             let name = |operand: u8| isa.operands[shape.operands[usize::from(operand)]].name.as_str();
             let mut gpus: Vec<_> = isa.gpus_of(record).iter().filter(|&gpu| isa.is_native(record, gpu)).collect();
             gpus.dedup_by_key(|gpu| family_of(&isa.gpus[*gpu]));
@@ -233,8 +224,8 @@ mod tests {
                 if layout.name == "VOP3" {
                     check(has("sdst", 8) == layout.field("sdst").is_some(), "sdst");
                 }
-                check((flags.has("IsMAI") && has("cbsz", 8)) <= layout.field("cbsz").is_some(), "cbsz");
-                check(layout.field("cbsz").is_some() <= flags.has("IsMAI"), "no matrix product");
+                check((flags.has(Flag::Mai) && has("cbsz", 8)) <= layout.field("cbsz").is_some(), "cbsz");
+                check(layout.field("cbsz").is_some() <= flags.has(Flag::Mai), "no matrix product");
             }
         }
         assert!(faults.is_empty(), "{} faults: {:#?}", faults.len(), faults.iter().take(200).collect::<Vec<_>>());

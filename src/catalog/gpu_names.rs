@@ -136,11 +136,7 @@ impl Amdgpu {
 
     /// The names of up to three GPUs that an unknown name may have meant.
     pub fn gpus_near(&self, name: &str) -> Vec<&str> {
-        let name: String = name.trim().to_lowercase().chars().take(32).collect();
-        let mut near: Vec<_> =
-            self.gpus.iter().map(|gpu| (strsim::damerau_levenshtein(&gpu.name, &name), gpu.name.as_str())).collect();
-        near.sort_by_key(|&(distance, _)| distance);
-        near.into_iter().take_while(|&(distance, _)| distance <= 3).take(3).map(|(_, name)| name).collect()
+        crate::nearest::slips(name, self.gpus.iter().map(|gpu| gpu.name.as_str()), 3)
     }
 }
 

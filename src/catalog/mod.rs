@@ -3,15 +3,20 @@
 //! A [`Catalog`] holds facts distilled from LLVM's records: names, numbers, bit positions and relations.
 //! One for LLVM 23.1.1 is built into the crate.
 
+mod data;
+mod decoders;
 mod features;
 mod file;
+mod flags;
 mod formats;
 mod gfx;
 mod gpu_names;
 mod gpus;
 mod isa;
+pub mod matrix_shape;
 mod model;
 mod origins;
+mod pages;
 pub mod ptx;
 pub mod ptx_targets;
 pub mod records;
@@ -27,10 +32,13 @@ use std::sync::{Arc, OnceLock};
 
 use serde::{Deserialize, Serialize};
 
+pub use data::*;
+pub use decoders::*;
 pub use features::*;
 pub use file::CatalogError;
 use file::Container;
 pub use file::{CatalogWriter, Section};
+pub use flags::*;
 pub use formats::*;
 pub use gfx::Gfx;
 pub use gpu_names::ProductLine;
@@ -41,7 +49,7 @@ pub use origins::*;
 pub use schedule::*;
 pub use table::*;
 
-pub const EMBEDDED: &[u8] = include_bytes!("../../data/llvm-23.1.1.catalog");
+pub static EMBEDDED: &[u8] = include_bytes!("../../data/llvm-23.1.1.catalog");
 
 /// Where a catalog came from.
 #[derive(Debug, Default, Serialize, Deserialize)]

@@ -1,9 +1,14 @@
 //! The AMDGPU instruction set as data. Parts that records share are stored once and named by id.
 
+use std::sync::OnceLock;
+
 use serde::{Deserialize, Serialize};
 
-use super::file::{read_section, too_new};
-use super::{CatalogError, Feature, Gpu, GpuId, GpuSet, Id, Predicate, Requirement, RequirementId, Section, Table};
+use super::file::{damaged, too_new};
+use super::{
+    CatalogError, Decoders, Feature, Flag, Flags, Gpu, GpuId, GpuSet, Id, Predicate, Requirement, RequirementId,
+    Section, Table, pages,
+};
 
 pub type MnemonicId = Id<Mnemonic>;
 pub type RecordId = Id<Record>;
@@ -18,31 +23,73 @@ pub struct Amdgpu {
     pub gpus: Table<Gpu>,
     pub gpu_sets: Table<GpuSet>,
     /// Sorted by name. Holds aliases' names too.
+    #[serde(with = "pages")]
     pub mnemonics: Table<Mnemonic>,
-    pub aliases: Vec<Alias>,
+    #[serde(with = "pages")]
+    pub aliases: Table<Alias>,
     /// Every real record, sorted by LLVM's name for it.
+    #[serde(with = "pages")]
     pub records: Table<Record>,
+    #[serde(with = "pages")]
     pub shapes: Table<Shape>,
+    #[serde(with = "pages")]
     pub operands: Table<Operand>,
+    #[serde(with = "pages")]
     pub behaviours: Table<Behaviour>,
     pub images: Table<ImageOperation>,
+    #[serde(with = "pages")]
     pub classes: Table<OperandClass>,
+    #[serde(with = "pages")]
     pub register_classes: Table<RegisterClass>,
     /// Sorted by mnemonic, then in the assembler's order of preference.
+    #[serde(with = "pages")]
     pub rows: Table<MatcherRow>,
+    #[serde(with = "pages")]
     pub signatures: Table<Signature>,
     /// Names of formats, decoder namespaces and converters.
+    #[serde(with = "pages")]
     pub words: Table<String>,
+    pub decoders: Decoders,
+    /// Where a `_modifiers` operand keeps sext. Older releases of LLVM use the bit that is neg for floats.
+    pub sext_bit: u32,
 }
 
 impl Section for Amdgpu {
     const NAME: &'static str = "amdgpu";
-    const VERSION: u32 = 2;
+    const VERSION: u32 = 3;
     const IS_COMPRESSED: bool = false;
 
-    /// Version 1 has the same layout, and fewer value types.
-    fn upgrade(version: u32, bytes: &[u8]) -> Result<Self, CatalogError> {
-        if version == 1 { read_section(bytes) } else { Err(too_new::<Self>(version)) }
+    /// Earlier versions have the same tables, none of them in pages, and nothing that follows from those.
+    fn upgrade(version: u32, mut bytes: &[u8]) -> Result<Self, CatalogError> {
+        fn next<T: serde::de::DeserializeOwned>(bytes: &mut &[u8]) -> Result<T, CatalogError> {
+            let table;
+            (table, *bytes) = postcard::take_from_bytes(bytes).map_err(damaged)?;
+            Ok(table)
+        }
+        if version > Self::VERSION {
+            return Err(too_new::<Self>(version));
+        }
+        let tables = Self {
+            features: next(&mut bytes)?,
+            predicates: next(&mut bytes)?,
+            requirements: next(&mut bytes)?,
+            gpus: next(&mut bytes)?,
+            gpu_sets: next(&mut bytes)?,
+            mnemonics: next(&mut bytes)?,
+            aliases: next(&mut bytes)?,
+            records: next(&mut bytes)?,
+            shapes: next(&mut bytes)?,
+            operands: next(&mut bytes)?,
+            behaviours: next(&mut bytes)?,
+            images: next(&mut bytes)?,
+            classes: next(&mut bytes)?,
+            register_classes: next(&mut bytes)?,
+            rows: next(&mut bytes)?,
+            signatures: next(&mut bytes)?,
+            words: next(&mut bytes)?,
+            ..Self::default()
+        };
+        Ok(tables.completed())
     }
 }
 
@@ -52,6 +99,19 @@ pub struct Mnemonic {
     pub name: String,
     /// The GPUs that have an instruction of this name. Empty for a name that is only an alias.
     pub gpus: Id<GpuSet>,
+    #[serde(skip)]
+    flags: OnceLock<Flags>,
+}
+
+impl Mnemonic {
+    pub fn new(name: String, gpus: Id<GpuSet>) -> Self {
+        Self { name, gpus, flags: OnceLock::new() }
+    }
+
+    /// Those that the name decides. [`Amdgpu::flags_of`] adds a record's own.
+    pub fn flags(&self) -> Flags {
+        *self.flags.get_or_init(|| Flags::by_name(&self.name))
+    }
 }
 
 /// Another name that the assembler takes for a mnemonic.
@@ -261,23 +321,10 @@ pub enum ValueType {
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Behaviour {
-    /// LLVM's flags that are set, such as `VALU`, `IsAtomicRet`, `mayLoad`, `isBranch`, `LGKM_CNT`.
-    pub flags: Vec<String>,
+    pub flags: Flags,
     /// Registers that it uses without an operand, in lower case: `exec`, `m0`, `vcc`, `scc`, `mode`.
     pub reads: Vec<String>,
     pub writes: Vec<String>,
-}
-
-/// A flag of our own, on a record whose size or bits have a shape that ingest does not know. It is browse-only.
-pub const UNREADABLE_LAYOUT: &str = "UnreadableLayout";
-
-/// A flag of our own, on a record that `data/corrections.tsv` adds.
-pub const NOT_IN_LLVM: &str = "NotInLlvm";
-
-impl Behaviour {
-    pub fn has(&self, flag: &str) -> bool {
-        self.flags.iter().any(|set| set == flag)
-    }
 }
 
 /// What all the records of one image instruction share.
@@ -334,9 +381,28 @@ pub enum MatchTable {
 }
 
 impl Amdgpu {
+    /// Fills in what follows from the other tables.
+    pub fn completed(self) -> Self {
+        let has_fifth_bit = |shape: &Shape| {
+            let name = |run: &BitRun| &self.operands[shape.operands[usize::from(run.operand)]].name;
+            shape.layout.iter().any(|run| run.from == 4 && name(run) == "src0_modifiers")
+        };
+        let sext_bit = if self.shapes.iter().any(has_fifth_bit) { 16 } else { 1 };
+        Self { decoders: Decoders::new(&self), sext_bit, ..self }
+    }
+
+    pub fn flags_of(&self, record: &Record) -> Flags {
+        self.behaviours[record.behaviour].flags | self.mnemonics[record.mnemonic].flags()
+    }
+
+    /// The aliases that have this name.
+    pub fn aliases_from(&self, name: MnemonicId) -> impl Iterator<Item = &Alias> + Clone {
+        self.aliases.range(self.aliases.range_of(name, |alias| alias.from))
+    }
+
     /// Takes a lower-case name without a suffix.
     pub fn mnemonic_named(&self, name: &str) -> Option<MnemonicId> {
-        self.mnemonics.binary_search_by(|mnemonic| mnemonic.name.as_str().cmp(name)).ok().map(Id::new)
+        self.mnemonics.range_of(name, |mnemonic| mnemonic.name.as_str()).next().map(Id::new)
     }
 
     pub fn name(&self, mnemonic: MnemonicId) -> &str {
@@ -380,17 +446,19 @@ impl Amdgpu {
 
     /// The positions in `rows` of the rows that start with this mnemonic.
     pub fn row_range(&self, mnemonic: MnemonicId) -> std::ops::Range<usize> {
-        self.rows.partition_point(|row| row.mnemonic < mnemonic)
-            ..self.rows.partition_point(|row| row.mnemonic <= mnemonic)
+        self.rows.range_of(mnemonic, |row| row.mnemonic)
     }
 
-    pub fn rows_of(&self, mnemonic: MnemonicId) -> &[MatcherRow] {
-        &(*self.rows)[self.row_range(mnemonic)]
+    pub fn rows_of(
+        &self,
+        mnemonic: MnemonicId,
+    ) -> impl DoubleEndedIterator<Item = &MatcherRow> + ExactSizeIterator + Clone {
+        self.rows.range(self.row_range(mnemonic))
     }
 
     /// Whether the instruction is only here through `data/corrections.tsv`.
     pub fn llvm_lacks(&self, mnemonic: MnemonicId) -> bool {
-        let is_added = |row: &MatcherRow| self.behaviours[self.records[row.record].behaviour].has(NOT_IN_LLVM);
-        !self.rows_of(mnemonic).is_empty() && self.rows_of(mnemonic).iter().all(is_added)
+        let is_added = |row: &MatcherRow| self.flags_of(&self.records[row.record]).has(Flag::NotInLlvm);
+        !self.row_range(mnemonic).is_empty() && self.rows_of(mnemonic).all(is_added)
     }
 }

@@ -2,10 +2,13 @@
 
 use std::hash::Hash;
 use std::marker::PhantomData;
-use std::ops::{Deref, Index, IndexMut};
+use std::ops::{Deref, Index, IndexMut, Range};
+use std::sync::OnceLock;
 
 use rustc_hash::FxHashMap;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+use super::pages::Pages;
 
 /// The position of a `T` in its [`Table`].
 #[derive(Serialize, Deserialize)]
@@ -63,36 +66,80 @@ impl<T> std::fmt::Debug for Id<T> {
     }
 }
 
-/// A list that is indexed by [`Id`]. It reads as a slice otherwise.
-#[derive(Debug, Serialize, Deserialize)]
-#[serde(transparent)]
-pub struct Table<T>(Vec<T>);
+/// A list that is indexed by [`Id`]. It reads as a slice otherwise, which unpacks all of one that is stored in pages.
+pub struct Table<T> {
+    whole: OnceLock<Vec<T>>,
+    pages: Option<Box<Pages<T>>>,
+}
 
 impl<T> Table<T> {
+    pub(super) fn in_pages(pages: Pages<T>) -> Self {
+        Self { whole: OnceLock::new(), pages: Some(Box::new(pages)) }
+    }
+
+    pub fn len(&self) -> usize {
+        self.pages.as_ref().map_or_else(|| self.deref().len(), |pages| pages.len)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    fn items_mut(&mut self) -> &mut Vec<T> {
+        if let Some(pages) = self.pages.take() {
+            self.whole.get_or_init(|| pages.whole());
+        }
+        self.whole.get_mut().expect("a table without pages is whole")
+    }
+
     pub fn push(&mut self, item: T) -> Id<T> {
-        self.0.push(item);
-        Id::new(self.0.len() - 1)
+        self.items_mut().push(item);
+        Id::new(self.len() - 1)
     }
 
     /// Each item with its id.
     pub fn entries(&self) -> impl DoubleEndedIterator<Item = (Id<T>, &T)> + Clone {
-        self.0.iter().enumerate().map(|(index, item)| (Id::new(index), item))
+        self.iter().enumerate().map(|(index, item)| (Id::new(index), item))
     }
 
     pub fn find(&self, wanted: impl Fn(&T) -> bool) -> Option<Id<T>> {
-        self.0.iter().position(wanted).map(Id::new)
+        self.iter().position(wanted).map(Id::new)
+    }
+
+    /// Unpacks only these.
+    pub fn range(&self, range: Range<usize>) -> impl DoubleEndedIterator<Item = &T> + ExactSizeIterator + Clone {
+        range.map(|index| &self[Id::new(index)])
+    }
+
+    /// Where the items are whose key is `wanted`, in a table that is sorted by that key.
+    pub fn range_of<'t, K: Ord>(&'t self, wanted: K, key: impl Fn(&'t T) -> K) -> Range<usize> {
+        let end_of = |is_before: fn(&K, &K) -> bool, Range { mut start, mut end }: Range<usize>| {
+            while start < end {
+                let middle = start.midpoint(end);
+                if is_before(&key(&self[Id::new(middle)]), &wanted) { start = middle + 1 } else { end = middle }
+            }
+            start
+        };
+        // The second search takes the steps of the first for as long as it can, and so unpacks little more.
+        end_of(K::lt, 0..self.len())..end_of(K::le, 0..self.len())
     }
 }
 
 impl<T> Default for Table<T> {
     fn default() -> Self {
-        Self(Vec::new())
+        Vec::new().into()
+    }
+}
+
+impl<T> From<Vec<T>> for Table<T> {
+    fn from(items: Vec<T>) -> Self {
+        Self { whole: items.into(), pages: None }
     }
 }
 
 impl<T> FromIterator<T> for Table<T> {
     fn from_iter<I: IntoIterator<Item = T>>(items: I) -> Self {
-        Self(items.into_iter().collect())
+        Vec::from_iter(items).into()
     }
 }
 
@@ -100,21 +147,43 @@ impl<T> Deref for Table<T> {
     type Target = [T];
 
     fn deref(&self) -> &[T] {
-        &self.0
+        self.whole.get_or_init(|| self.pages.as_ref().map_or_else(Vec::new, |pages| pages.whole()))
     }
 }
 
 impl<T> Index<Id<T>> for Table<T> {
     type Output = T;
 
+    #[inline]
     fn index(&self, id: Id<T>) -> &T {
-        &self.0[id.index()]
+        match (self.whole.get(), &self.pages) {
+            (None, Some(pages)) => pages.item(id.index()),
+            _ => &self.deref()[id.index()],
+        }
     }
 }
 
 impl<T> IndexMut<Id<T>> for Table<T> {
     fn index_mut(&mut self, id: Id<T>) -> &mut T {
-        &mut self.0[id.index()]
+        &mut self.items_mut()[id.index()]
+    }
+}
+
+impl<T: std::fmt::Debug> std::fmt::Debug for Table<T> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.deref().fmt(f)
+    }
+}
+
+impl<T: Serialize> Serialize for Table<T> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.deref().serialize(serializer)
+    }
+}
+
+impl<'de, T: Deserialize<'de>> Deserialize<'de> for Table<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Vec::deserialize(deserializer).map(Self::from)
     }
 }
 

@@ -9,14 +9,14 @@ use std::process::ExitCode;
 use anyhow::{Context, Result};
 use clap::builder::TypedValueParser;
 use isadex::amdgpu::asm::program::Allowance;
-use isadex::amdgpu::{LineError, Mode, Program, Target};
+use isadex::amdgpu::{Diagnostic, Mode, Program, Target};
 use isadex::catalog::Catalog;
 use isadex::input::{self, Pasted, ReadAs};
 use isadex::limits::PROGRAM_EXPANSION_BYTES;
 use memmap2::Mmap;
 
-use super::WrongCall;
 use super::output::{output, print_notes};
+use super::{WrongCall, report};
 use crate::explorer::code;
 
 #[derive(clap::Args)]
@@ -160,7 +160,7 @@ impl Input {
         if form == Some(Form::Binary) {
             return Some(Pasted::binary(contents));
         }
-        let report = |error: input::TextError| self.report(&String::from_utf8_lossy(contents), &[error.into()]);
+        let report = |error: input::TextError| self.report(&String::from_utf8_lossy(contents), &[error]);
         input::read_file(contents, Form::read_as(form)).map_err(report).ok()
     }
 
@@ -171,27 +171,17 @@ impl Input {
         Ok(str::from_utf8(contents).map_or_else(|_| String::from_utf8_lossy(contents), Into::into))
     }
 
-    /// The program, or `None` once its faults have been reported. `.include` looks beside the file, then here.
-    pub fn assemble(&self, target: &Target, source: &str) -> Option<Program> {
-        self.assemble_with(source, |allowance| target.encode_program_within(source, allowance))
+    /// Looks beside the file, then here.
+    fn included(&self, name: &str) -> io::Result<String> {
+        let beside = self.path().and_then(Path::parent).map(|folder| folder.join(name)).filter(|path| path.exists());
+        let mut bytes = Vec::new();
+        File::open(beside.unwrap_or(name.into()))?.take(PROGRAM_EXPANSION_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+        Ok(String::from_utf8_lossy(&bytes).into_owned())
     }
 
-    /// The same, for output that does not need each statement's place.
-    pub fn assemble_bytes(&self, target: &Target, source: &str) -> Option<Program> {
-        self.assemble_with(source, |allowance| target.encode_bytes_within(source, allowance))
-    }
-
-    fn assemble_with(&self, source: &str, encode: impl FnOnce(Allowance) -> Program) -> Option<Program> {
-        let include = |name: &str| {
-            let beside =
-                self.path().and_then(Path::parent).map(|folder| folder.join(name)).filter(|path| path.exists());
-            let mut bytes = Vec::new();
-            File::open(beside.unwrap_or(name.into()))?
-                .take(PROGRAM_EXPANSION_BYTES as u64 + 1)
-                .read_to_end(&mut bytes)?;
-            Ok(String::from_utf8_lossy(&bytes).into_owned())
-        };
-        let program = encode(Allowance { include: Some(&include), ..Allowance::default() });
+    /// The program, or `None` once its faults have been reported.
+    pub fn assemble(&self, target: &Target, source: &str, allowance: Allowance) -> Option<Program> {
+        let program = target.assemble(source, Allowance { include: Some(&|name| self.included(name)), ..allowance });
         if !program.errors.is_empty() {
             self.report(source, &program.errors);
             return None;
@@ -199,25 +189,8 @@ impl Input {
         Some(program)
     }
 
-    /// Prints each error with its line and a caret under the cause.
-    fn report(&self, source: &str, errors: &[LineError]) {
-        const CONTEXT: usize = 100;
-        let source = input::with_plain_lines(source);
-        let lines: Vec<&str> = source.lines().collect();
-        for error in errors {
-            let skipped = error.column.saturating_sub(CONTEXT);
-            let line = lines.get(error.line - 1).unwrap_or(&"").chars().skip(skipped).take(2 * CONTEXT);
-            let line: String = line.map(|c| if c.is_control() { ' ' } else { c }).collect();
-            let (indent, carets) = (
-                " ".repeat(error.column - 1 - skipped),
-                "^".repeat((error.end_column - error.column).clamp(1, CONTEXT)),
-            );
-            eprintln!("{}:{}:{}: error[{}]: {}", self.name(), error.line, error.column, error.code, error.message);
-            eprintln!("  {}\n  {indent}{carets}", line.trim_end());
-            if let Some(help) = &error.help {
-                eprintln!("  help: {help}");
-            }
-        }
+    fn report(&self, source: &str, errors: &[Diagnostic]) {
+        report::print(errors, &self.name(), source, &|name| self.included(name));
     }
 }
 

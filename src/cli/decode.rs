@@ -4,17 +4,18 @@ use std::io::{Read, Write};
 use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
-use isadex::amdgpu::Target;
 use isadex::amdgpu::listing::{Style, Writer, steps};
 use isadex::amdgpu::syntax::hex::write_data;
-use isadex::catalog::Catalog;
+use isadex::amdgpu::{Target, Targets};
+use isadex::analysis::instruction_mix;
+use isadex::catalog::{Catalog, Flag};
 use isadex::input;
 use isadex::object::{CodeObject, Function};
 
 use super::WrongCall;
 use super::code::{Form, Input, ModeArgs, target};
 use super::output::{output, print_json, print_notes, printable, refused};
-use crate::atlas::Atlas;
+use crate::explorer::Reference;
 use crate::explorer::code::{self, Decoding, Detail, Instruction, Kernel, Objects, Selection};
 
 #[derive(clap::Args)]
@@ -112,7 +113,7 @@ pub(super) fn run(args: Args) -> Result<ExitCode> {
     let Some(pasted) = args.input.plain_code(&contents, args.form) else { return Ok(ExitCode::FAILURE) };
     let (target, guess) = match named {
         Some(target) => (target.into(), None),
-        None => code::target_for(&Atlas::new(catalog), None, &mode, &pasted.bytes).map_err(refused)?,
+        None => code::target_for(&Reference::new(catalog), None, &mode, &pasted.bytes).map_err(refused)?,
     };
     let Some(style) = args.style() else {
         let invalid = steps(&target, &pasted.bytes).filter(|step| !step.decoded.is_valid()).count();
@@ -164,8 +165,9 @@ fn one_instruction(args: &Args, target: &Target, bytes: &[u8], out: &mut String)
 }
 
 fn decode_objects(args: &Args, catalog: &Catalog, file: &[u8]) -> Result<ExitCode> {
+    let decoders = Targets::new(catalog.clone());
     let selection =
-        Selection::new(catalog, file, u64::MAX, args.gpu.as_deref(), args.kernel.as_deref()).map_err(refused)?;
+        Selection::new(&decoders, file, u64::MAX, args.gpu.as_deref(), args.kernel.as_deref()).map_err(refused)?;
     let mode = args.mode.mode();
     let Some(style) = args.style() else {
         let decode = |object: &CodeObject, function: &Function| {
@@ -221,8 +223,8 @@ fn print_gap(out: &mut impl Write, target: &Target, gap: &[u8], style: Style) ->
     for (index, dword) in gap.chunks(4).enumerate() {
         let decoded = target.decode(dword);
         let is_lone_zero = is_zero(index) && !is_zero(index.wrapping_sub(1)) && !is_zero(index + 1);
-        match decoded.mnemonic() {
-            Some("s_nop" | "s_code_end") if decoded.is_canonical() => decoded.write_text(&mut line),
+        match decoded.instruction() {
+            Some(it) if it.flags().has(Flag::Padding) && decoded.is_canonical() => decoded.write_text(&mut line),
             _ if style == Style::Exact => write_data(dword, &mut line),
             _ if is_lone_zero => decoded.write_text(&mut line),
             _ => continue,
@@ -244,10 +246,8 @@ fn print_heading(out: &mut impl Write, target: &Target, setting: &str, function:
     ];
     let figures: String =
         figures.iter().filter_map(|(figure, unit)| Some(format!(", {} {unit}", (*figure)?))).collect();
-    let mix: Vec<_> = code::instruction_mix(target, function.code)
-        .iter()
-        .map(|share| format!("{} {}", share.count, share.kind))
-        .collect();
+    let mix: Vec<_> =
+        instruction_mix(target, function.code).iter().map(|share| format!("{} {}", share.count, share.kind)).collect();
     writeln!(out, "\n; {}\n; {setting}{figures}\n; {}", printable(&kernel.demangled), mix.join(", "))?;
     writeln!(out, "{}:", printable(&kernel.name))
 }

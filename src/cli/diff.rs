@@ -7,7 +7,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 
 use super::lookup::{Output, gpu_argument};
-use crate::atlas::Atlas;
+use crate::explorer::Reference;
 use crate::explorer::diff::{Change, Diff};
 use crate::ingest;
 
@@ -25,8 +25,8 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: Args) -> Result<ExitCode> {
-    let atlas = Atlas::new(ingest::catalog_in(args.state.as_deref())?);
-    let diff = atlas.diff(gpu_argument(&atlas, &args.from)?, gpu_argument(&atlas, &args.to)?);
+    let reference = Reference::new(ingest::catalog_in(args.state.as_deref())?);
+    let diff = reference.diff(gpu_argument(&reference, &args.from)?, gpu_argument(&reference, &args.to)?);
     let mut out = BufWriter::new(stdout().lock());
     match args.format {
         Output::Text => write_text(&mut out, &diff)?,

@@ -4,7 +4,7 @@ use std::io::{IsTerminal, Write};
 use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
-use isadex::amdgpu::asm::program::{Content, statement_in};
+use isadex::amdgpu::asm::program::{Allowance, Content, statement_in};
 use isadex::amdgpu::listing::steps;
 use isadex::amdgpu::syntax::hex::{write_bytes, write_dwords};
 use isadex::amdgpu::{Program, Target};
@@ -12,7 +12,7 @@ use isadex::amdgpu::{Program, Target};
 use super::WrongCall;
 use super::code::{Input, ModeArgs, target};
 use super::output::{output, print_json, print_notes};
-use crate::explorer::code::{Detail, Encoding, Instruction, program_notes};
+use crate::explorer::code::{Detail, Encoding, Instruction};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -61,14 +61,14 @@ pub(super) fn run(args: Args) -> Result<ExitCode> {
         return args.input.each_line(|line, out| one_line(&target, line, args.format, detail, out));
     }
     let contents = args.input.contents()?;
-    let assemble = if args.format == Format::Binary { Input::assemble_bytes } else { Input::assemble };
-    let Some(program) = assemble(&args.input, &target, &args.input.source(&contents)?) else {
+    let allowance = Allowance { keeps_pieces: args.format != Format::Binary, ..Allowance::default() };
+    let Some(program) = args.input.assemble(&target, &args.input.source(&contents)?, allowance) else {
         return Ok(ExitCode::FAILURE);
     };
     if args.format == Format::Json {
         print_json(&Encoding::new(&target, &program, detail))?;
     } else {
-        print_notes(program_notes(&program));
+        print_notes(program.note_sentences());
         print_code(&program, args.format)?;
     }
     Ok(ExitCode::SUCCESS)

@@ -4,15 +4,14 @@ use std::io::Write;
 use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
-use isadex::amdgpu::Mode;
+use isadex::amdgpu::{Mode, Targets};
+use isadex::analysis::{Identified, identify};
 use isadex::input;
 use isadex::limits::IDENTIFY_BYTES;
 
 use super::code::{Form, Input};
 use super::lookup::Output;
-use super::output::{output, print_json, print_notes, printable, refused};
-use crate::atlas::Atlas;
-use crate::explorer::code::{self, Identified};
+use super::output::{output, print_json, print_notes, printable};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -26,7 +25,7 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: Args) -> Result<ExitCode> {
-    let (atlas, contents) = (Atlas::new(args.input.catalog()?), args.input.contents()?);
+    let (targets, contents) = (Targets::new(args.input.catalog()?), args.input.contents()?);
     let (code, notes) = if args.form.is_none() && input::is_object_file(&contents) {
         first_object(&contents)?
     } else {
@@ -34,7 +33,7 @@ pub(super) fn run(args: Args) -> Result<ExitCode> {
         (pasted.bytes, [format!("The input was read as {}.", pasted.read_as)].into_iter().chain(pasted.notes).collect())
     };
     ensure!(!code.is_empty(), "{} holds no code", args.input.name());
-    let mut ranking = code::identify(&atlas, &code, &Mode::default()).map_err(refused)?;
+    let mut ranking = identify(&targets, &code, &Mode::default())?;
     ranking.notes.splice(..0, notes);
     if matches!(args.format, Output::Json) {
         print_json(&ranking)?

@@ -5,6 +5,7 @@ use std::io::Write;
 use std::process::ExitCode;
 
 use anyhow::Result;
+use isadex::amdgpu::Targets;
 use isadex::input;
 use isadex::object::{CodeObject, Function, demangle};
 use rustc_hash::FxHashMap;
@@ -32,9 +33,9 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: Args) -> Result<ExitCode> {
-    let (catalog, file) = (args.input.catalog()?, args.input.contents()?);
+    let (targets, file) = (Targets::new(args.input.catalog()?), args.input.contents()?);
     let selection =
-        Selection::new(&catalog, &file, u64::MAX, args.gpu.as_deref(), args.kernel.as_deref()).map_err(refused)?;
+        Selection::new(&targets, &file, u64::MAX, args.gpu.as_deref(), args.kernel.as_deref()).map_err(refused)?;
     if matches!(args.format, Output::Json) {
         print_json(&Objects::read(&file, u64::MAX, &selection, |_, _| Ok(None)).map_err(refused)?)?;
         return Ok(ExitCode::SUCCESS);

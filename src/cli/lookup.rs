@@ -4,7 +4,7 @@ use anyhow::Result;
 use isadex::catalog::GpuId;
 
 use super::WrongCall;
-use crate::atlas::Atlas;
+use crate::explorer::Reference;
 
 #[derive(Clone, Copy, Default, clap::ValueEnum)]
 pub(super) enum Output {
@@ -14,6 +14,6 @@ pub(super) enum Output {
     Json,
 }
 
-pub(super) fn gpu_argument(atlas: &Atlas, name: &str) -> Result<GpuId> {
-    Ok(atlas.find_gpu(name).map_err(|error| WrongCall(error.with_hint()))?)
+pub(super) fn gpu_argument(reference: &Reference, name: &str) -> Result<GpuId> {
+    Ok(reference.find_gpu(name).map_err(|error| WrongCall(error.with_hint()))?)
 }

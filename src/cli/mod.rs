@@ -12,6 +12,7 @@ mod kernels;
 mod lookup;
 mod output;
 mod port;
+mod report;
 mod serve;
 mod show;
 mod show_ptx;

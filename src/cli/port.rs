@@ -4,12 +4,14 @@ use std::io::Write;
 use std::process::ExitCode;
 
 use anyhow::Result;
+use isadex::amdgpu::asm::program::Allowance;
+use isadex::analysis::{Ported, port};
 
 use super::code::{Input, target, wave_size};
 use super::lookup::Output;
 use super::output::{output, print_json, print_notes};
-use crate::atlas::Atlas;
-use crate::explorer::code::{self, Ported};
+use crate::explorer::Reference;
+use crate::explorer::code::{self};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -32,12 +34,13 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: Args) -> Result<ExitCode> {
-    let (atlas, mode) = (Atlas::new(args.input.catalog()?), code::mode(args.wave, ""));
-    let (from, to) = (target(&atlas.catalog, &args.from, &mode)?, target(&atlas.catalog, &args.to, &mode)?);
+    let (reference, mode) = (Reference::new(args.input.catalog()?), code::mode(args.wave, ""));
+    let (from, to) = (target(&reference.catalog, &args.from, &mode)?, target(&reference.catalog, &args.to, &mode)?);
     let contents = args.input.contents()?;
     let source = args.input.source(&contents)?;
-    let Some(program) = args.input.assemble(&from, &source) else { return Ok(ExitCode::FAILURE) };
-    let report = code::port(&atlas, &from, &to, &source, &program);
+    let allowance = Allowance { needs_linker: true, ..Allowance::default() };
+    let Some(program) = args.input.assemble(&from, &source, allowance) else { return Ok(ExitCode::FAILURE) };
+    let report = port(&from, &to, &source, &program);
     if matches!(args.format, Output::Json) {
         print_json(&report)?;
     } else if args.rewrite {

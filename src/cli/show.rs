@@ -8,11 +8,12 @@ use anyhow::{Result, anyhow};
 use isadex::catalog::{GpuId, MnemonicId, ptx};
 
 use super::lookup::gpu_argument;
-use crate::atlas::{Atlas, releases};
+use crate::explorer::Reference;
 use crate::explorer::encodings::Sample;
 use crate::explorer::folding::Folded;
 use crate::explorer::instructions::Opcode;
 use crate::ingest;
+use isadex::atlas::releases;
 
 const LINE_WIDTH: usize = 100;
 
@@ -32,21 +33,21 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: Args) -> Result<ExitCode> {
-    let atlas = Atlas::new(ingest::catalog_in(args.state.as_deref())?);
+    let reference = Reference::new(ingest::catalog_in(args.state.as_deref())?);
     let is_ptx_name = || {
-        atlas.resolve(&args.name, None).is_none()
-            && crate::explorer::crossref::ptx::find_name(atlas.catalog.ptx(), &args.name).is_ok()
+        reference.resolve(&args.name, None).is_none()
+            && crate::explorer::crossref::ptx::find_name(reference.catalog.ptx(), &args.name).is_ok()
     };
     if args.gpu.as_deref().map_or_else(is_ptx_name, ptx::is_ptx_target) {
-        super::show_ptx::run(atlas.catalog.ptx(), &args.name, args.gpu.as_deref())?;
+        super::show_ptx::run(reference.catalog.ptx(), &args.name, args.gpu.as_deref())?;
         return Ok(ExitCode::SUCCESS);
     }
-    let chosen = args.gpu.as_deref().map(|name| gpu_argument(&atlas, name)).transpose()?;
+    let chosen = args.gpu.as_deref().map(|name| gpu_argument(&reference, name)).transpose()?;
     let explained = |error: crate::explorer::Error| anyhow!(error.with_hint());
-    let named = atlas.find_instruction(&args.name, chosen).map_err(explained)?;
-    let (mnemonic, gpu) = atlas.settle(named, chosen).map_err(explained)?;
+    let named = reference.find_instruction(&args.name, chosen).map_err(explained)?;
+    let (mnemonic, gpu) = reference.settle(named, chosen).map_err(explained)?;
     let mut out = BufWriter::new(stdout().lock());
-    write_text(&mut out, &atlas, mnemonic, gpu, args.all)?;
+    write_text(&mut out, &reference, mnemonic, gpu, args.all)?;
     out.flush()?;
     Ok(ExitCode::SUCCESS)
 }
@@ -64,23 +65,29 @@ pub(super) fn hanging(out: &mut impl Write, head: &str, text: &str) -> std::io::
     writeln!(out, "{}", line.trim_end())
 }
 
-fn write_text(out: &mut impl Write, atlas: &Atlas, mnemonic: MnemonicId, gpu: GpuId, all: bool) -> std::io::Result<()> {
-    let isa = atlas.isa();
-    writeln!(out, "{} on {} ({})", isa.name(mnemonic), atlas.gpu_name(gpu), isa.gpus[gpu].architecture())?;
-    hanging(out, "", &format!("{} (Model-written.)", atlas.summary(mnemonic, Some(gpu))))?;
+fn write_text(
+    out: &mut impl Write,
+    reference: &Reference,
+    mnemonic: MnemonicId,
+    gpu: GpuId,
+    all: bool,
+) -> std::io::Result<()> {
+    let isa = reference.isa();
+    writeln!(out, "{} on {} ({})", isa.name(mnemonic), reference.gpu_name(gpu), isa.gpus[gpu].architecture())?;
+    hanging(out, "", &format!("{} (Model-written.)", reference.summary(mnemonic, Some(gpu))))?;
     writeln!(out)?;
-    let features = atlas.needed_features(mnemonic).into_iter().filter(|(_, gpus)| gpus.contains(gpu));
+    let features = reference.needed_features(mnemonic).into_iter().filter(|(_, gpus)| gpus.contains(gpu));
     let aliases =
-        atlas.aliases_of(mnemonic).into_iter().map(|alias| format!("{} ({})", alias.link.name, alias.availability));
+        reference.aliases_of(mnemonic).into_iter().map(|alias| format!("{} ({})", alias.link.name, alias.availability));
     let facts = [
         ("GPUs", vec![isa.gpu_ranges(isa.gpus_with(mnemonic))]),
-        ("Since", Vec::from_iter(atlas.first_release(mnemonic, gpu).map(releases::in_words))),
+        ("Since", Vec::from_iter(reference.first_release(mnemonic, gpu).map(releases::in_words))),
         ("Granted by", features.map(|(feature, _)| isa.features[feature].name.clone()).collect()),
         ("Also written", aliases.collect()),
         (
             "Beware",
             Vec::from_iter(
-                atlas
+                reference
                     .other_meaning(mnemonic, gpu)
                     .map(|it| format!("The name means something else on {}.", it.availability)),
             ),
@@ -89,12 +96,12 @@ fn write_text(out: &mut impl Write, atlas: &Atlas, mnemonic: MnemonicId, gpu: Gp
     for (title, values) in facts.iter().filter(|(_, values)| !values.is_empty()) {
         hanging(out, &format!("{title:14}"), &values.join(", "))?;
     }
-    for encoding in atlas.fold(mnemonic, gpu, None) {
+    for encoding in reference.fold(mnemonic, gpu, None) {
         write_encoding(out, &encoding, all || encoding.variant.is_none())?;
     }
 
     writeln!(out, "\nAcross generations")?;
-    let eras = atlas.eras(mnemonic, gpu);
+    let eras = reference.generations(mnemonic, gpu);
     let gpus_width = eras.iter().map(|era| era.availability.chars().count()).max().unwrap_or(0);
     let name_width = eras.iter().map(|era| era.mnemonic.len()).max().unwrap_or(0);
     for era in eras {

@@ -1,14 +1,13 @@
 //! How do two GPUs' instructions differ?
 
-use std::collections::BTreeSet;
-
+use isadex::atlas::{Difference, Differences};
 use isadex::catalog::{GpuId, MnemonicId};
 use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::instructions::Opcode;
 use super::urls;
-use crate::atlas::Atlas;
+use crate::explorer::Reference;
 
 #[derive(Debug, Serialize, ToSchema)]
 pub(crate) struct Diff {
@@ -54,57 +53,43 @@ impl Change {
     }
 }
 
-impl Atlas {
+impl Reference {
     pub fn diff(&self, from: GpuId, to: GpuId) -> Diff {
-        let isa = self.isa();
-        let opcodes = |mnemonic, gpu| self.places_on(mnemonic, gpu).map(Opcode::from).collect::<Vec<_>>();
-        let change = |mnemonic: MnemonicId, gpu: GpuId| Change {
-            mnemonic: isa.name(mnemonic).to_owned(),
-            url: urls::with(&urls::instruction(isa.name(mnemonic)), "gpu", self.gpu_name(gpu)),
-            to: None,
-            name_reused: false,
-            before: Vec::new(),
-            after: Vec::new(),
-            note: None,
-        };
-        let reuse = |gpu| format!("On {} this name means something else.", self.gpu_name(gpu));
-        let true16 = |gpu| format!("{} has it with `+real-true16`.", self.gpu_name(gpu));
-
-        let (mut removed, mut renamed, mut reencoded, mut unchanged) = (Vec::new(), Vec::new(), Vec::new(), 0);
-        let mut reached = BTreeSet::new();
-        for old in self.instructions().filter(|&id| self.has(from, id)) {
-            let new = self.counterpart(old, from, to);
-            reached.extend(new);
-            let kept = |before| self.places_on(old, to).any(|after| self.same_bits((before, from), (after, to)));
-            if new == Some(old) && self.places_on(old, from).all(kept) {
-                unchanged += 1;
-                continue;
-            }
-            let mut entry = change(old, from);
-            entry.before = opcodes(old, from);
-            entry.after = new.map(|new| opcodes(new, to)).unwrap_or_default();
-            entry.name_reused = new != Some(old) && self.has(to, old);
-            entry.note = entry.name_reused.then(|| reuse(to));
-            match new {
-                Some(new) if new == old => {
-                    entry.note = (entry.before == entry.after).then(|| "The format's bits differ.".to_owned());
-                    reencoded.push(entry);
+        let Differences { changes, unchanged } = self.differences(from, to);
+        let (mut added, mut removed, mut renamed, mut reencoded) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+        let opcodes = |mnemonic, gpu| Vec::from_iter(self.places_on(mnemonic, gpu).map(Opcode::from));
+        for change in changes {
+            match change {
+                Difference::Added(new) => added.push(Change { after: opcodes(new, to), ..self.change(new, to, from) }),
+                Difference::Removed(old) => {
+                    removed.push(Change { before: opcodes(old, from), ..self.change(old, from, to) })
                 }
-                Some(new) => renamed.push(Change { to: Some(isa.name(new).to_owned()), ..entry }),
-                None => {
-                    let note = entry.note.take().or_else(|| self.has_with_true16(to, old).then(|| true16(to)));
-                    removed.push(Change { note, ..entry });
+                Difference::Renamed(old, new) => {
+                    let (before, after, change) = (opcodes(old, from), opcodes(new, to), self.change(old, from, to));
+                    let note = change.note.clone().filter(|_| change.name_reused);
+                    renamed.push(Change { to: Some(self.isa().name(new).to_owned()), before, after, note, ..change });
+                }
+                Difference::Reencoded(name) => {
+                    let (before, after) = (opcodes(name, from), opcodes(name, to));
+                    let note = (before == after).then(|| "The format's bits differ.".to_owned());
+                    reencoded.push(Change { before, after, note, name_reused: false, ..self.change(name, from, to) });
                 }
             }
         }
-        let added = self.instructions().filter(|id| self.has(to, *id) && !reached.contains(id)).map(|new| {
-            let name_reused = self.has(from, new);
-            let note =
-                if name_reused { Some(reuse(from)) } else { self.has_with_true16(from, new).then(|| true16(from)) };
-            Change { after: opcodes(new, to), name_reused, note, ..change(new, to) }
-        });
         let name = |gpu| self.gpu_name(gpu).to_owned();
-        Diff { from: name(from), to: name(to), added: added.collect(), removed, renamed, reencoded, unchanged }
+        Diff { from: name(from), to: name(to), added, removed, renamed, reencoded, unchanged }
+    }
+
+    /// For an operation of `gpu` that does not have this name on `other`.
+    fn change(&self, mnemonic: MnemonicId, gpu: GpuId, other: GpuId) -> Change {
+        let (name, other_name, name_reused) =
+            (self.isa().name(mnemonic), self.gpu_name(other), self.has(other, mnemonic));
+        let note = match name_reused {
+            true => Some(format!("On {other_name} this name means something else.")),
+            false => self.has_with_true16(other, mnemonic).then(|| format!("{other_name} has it with `+real-true16`.")),
+        };
+        let url = urls::with(&urls::instruction(name), "gpu", self.gpu_name(gpu));
+        Change { mnemonic: name.to_owned(), url, to: None, name_reused, before: Vec::new(), after: Vec::new(), note }
     }
 }
 
@@ -115,8 +100,8 @@ mod tests {
     use super::*;
 
     fn diff(from: &str, to: &str) -> Diff {
-        let atlas = Atlas::new(Catalog::embedded());
-        atlas.diff(atlas.find_gpu(from).unwrap(), atlas.find_gpu(to).unwrap())
+        let reference = Reference::new(Catalog::embedded());
+        reference.diff(reference.find_gpu(from).unwrap(), reference.find_gpu(to).unwrap())
     }
 
     fn find<'a>(changes: &'a [Change], mnemonic: &str) -> Option<&'a Change> {

@@ -7,11 +7,16 @@ use isadex::catalog::Gpu;
 use super::formats::describe_format;
 use super::gpus::few_products;
 use super::{format_names, urls};
-use crate::atlas::Atlas;
+use crate::explorer::Reference;
 use crate::search::Document;
 
-pub(crate) fn documents(atlas: &Atlas) -> Vec<Document> {
-    instructions(atlas).chain(gpus(atlas)).chain(formats(atlas)).chain(operands(atlas)).chain(features(atlas)).collect()
+pub(crate) fn documents(reference: &Reference) -> Vec<Document> {
+    instructions(reference)
+        .chain(gpus(reference))
+        .chain(formats(reference))
+        .chain(operands(reference))
+        .chain(features(reference))
+        .collect()
 }
 
 /// `CDNA3: Instinct MI300A, Instinct MI300X`
@@ -23,8 +28,8 @@ pub(super) fn gpu_summary(gpu: &Gpu) -> String {
     }
 }
 
-fn gpus(atlas: &Atlas) -> impl Iterator<Item = Document> {
-    atlas.isa().gpus.iter().map(|gpu| Document {
+fn gpus(reference: &Reference) -> impl Iterator<Item = Document> {
+    reference.isa().gpus.iter().map(|gpu| Document {
         kind: "gpu",
         name: gpu.name.clone(),
         url: urls::gpu(&gpu.name),
@@ -37,8 +42,8 @@ fn gpus(atlas: &Atlas) -> impl Iterator<Item = Document> {
     })
 }
 
-fn formats(atlas: &Atlas) -> impl Iterator<Item = Document> {
-    format_names().into_iter().filter(|name| !atlas.gpus_with_format(name).is_empty()).map(|name| Document {
+fn formats(reference: &Reference) -> impl Iterator<Item = Document> {
+    format_names().into_iter().filter(|name| !reference.gpus_with_format(name).is_empty()).map(|name| Document {
         kind: "format",
         name: name.to_owned(),
         url: urls::format(name),
@@ -49,12 +54,12 @@ fn formats(atlas: &Atlas) -> impl Iterator<Item = Document> {
     })
 }
 
-fn operands(atlas: &Atlas) -> impl Iterator<Item = Document> {
-    atlas.isa().classes.entries().filter_map(|(id, class)| {
+fn operands(reference: &Reference) -> impl Iterator<Item = Document> {
+    reference.isa().classes.entries().filter_map(|(id, class)| {
         // What is written differs between generations: `glc` is `sc0` on CDNA3.
-        let gpus = atlas.architectures.iter().map(|architecture| architecture.representative);
+        let gpus = reference.architectures().iter().map(|architecture| architecture.representative);
         let is_written_by_name = class.registers.is_none();
-        let everywhere = gpus.filter(|_| is_written_by_name).filter_map(|gpu| atlas.describe_class(id, Some(gpu)));
+        let everywhere = gpus.filter(|_| is_written_by_name).filter_map(|gpu| reference.describe_class(id, Some(gpu)));
         let spellings = everywhere.flat_map(|it| it.values.into_iter().map(|value| value.text).chain([it.syntax]));
         let spellings = spellings.collect::<Vec<_>>().join(" ");
         let words = spellings.split(|c: char| !c.is_alphanumeric() && c != '_');
@@ -63,7 +68,7 @@ fn operands(atlas: &Atlas) -> impl Iterator<Item = Document> {
             kind: "operand",
             name: class.name.clone(),
             url: urls::operand(&class.name),
-            summary: atlas.describe_class(id, None)?.about,
+            summary: reference.describe_class(id, None)?.about,
             other_names: names
                 .into_iter()
                 .filter(|name| name.contains('_') || !name.contains(char::is_uppercase))
@@ -76,12 +81,12 @@ fn operands(atlas: &Atlas) -> impl Iterator<Item = Document> {
     })
 }
 
-fn features(atlas: &Atlas) -> impl Iterator<Item = Document> {
-    atlas.features().map(|(id, feature)| Document {
+fn features(reference: &Reference) -> impl Iterator<Item = Document> {
+    reference.features().map(|(id, feature)| Document {
         kind: "feature",
         name: feature.name.clone(),
         url: urls::feature(&feature.name),
-        summary: match atlas.isa().gpu_ranges(atlas.gpus_with_feature(id)) {
+        summary: match reference.isa().gpu_ranges(reference.gpus_with_feature(id)) {
             gpus if gpus.is_empty() => "A feature that is off by default".to_owned(),
             gpus => format!("A feature of {gpus}"),
         },
@@ -91,19 +96,19 @@ fn features(atlas: &Atlas) -> impl Iterator<Item = Document> {
     })
 }
 
-fn instructions(atlas: &Atlas) -> impl Iterator<Item = Document> {
-    let isa = atlas.isa();
-    atlas.instructions().map(move |id| {
-        let aliases = atlas.aliases().filter(|(alias, _)| alias.to == id);
+fn instructions(reference: &Reference) -> impl Iterator<Item = Document> {
+    let isa = reference.isa();
+    reference.instructions().map(move |id| {
+        let aliases = reference.aliases().filter(|(alias, _)| alias.to == id);
         let gpus = isa.gpus_with(id);
         Document {
             kind: "instruction",
             name: isa.name(id).to_owned(),
             url: urls::instruction(isa.name(id)),
-            summary: atlas.summary(id, None),
+            summary: reference.summary(id, None),
             other_names: aliases.map(|(alias, _)| isa.name(alias.from).to_owned()).collect(),
-            keywords: atlas.places(id).map(|(place, _)| place.format).collect::<Vec<_>>().join(" "),
-            gpus: atlas.gpu_names(gpus),
+            keywords: reference.places(id).map(|(place, _)| place.format).collect::<Vec<_>>().join(" "),
+            gpus: reference.gpu_names(gpus),
             // What many GPUs have is a little likelier to be meant.
             weight: 0.97 + 0.03 * gpus.len() as f32 / isa.gpus.len() as f32,
         }

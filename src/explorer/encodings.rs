@@ -1,15 +1,16 @@
 //! How is one instruction written and encoded?
 
+use isadex::amdgpu::syntax::hex::{as_bytes, as_dwords};
 use isadex::amdgpu::{BitField, Category, OperandDescription, Token};
 use isadex::catalog::{GpuId, MnemonicId, RecordId};
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::code::{as_bytes, as_dwords};
 use super::relatives::Era;
 use super::releases::ReleaseGpus;
 use super::{Error, Explorer, Link, Result, urls};
-use crate::atlas::{Atlas, Place};
+use crate::explorer::Reference;
+use isadex::atlas::Place;
 
 #[derive(Debug, Serialize, ToSchema)]
 pub(crate) struct InstructionDetail {
@@ -112,11 +113,11 @@ impl Sample {
     }
 }
 
-impl Atlas {
+impl Reference {
     pub fn sample(&self, record: RecordId, gpu: GpuId) -> Option<Sample> {
-        let example = self.target(gpu, None).example(record)?;
+        let example = self.targets.usual(gpu, None).example(record)?;
         let wave = Some(example.wave).filter(|&wave| wave != self.isa().gpus[gpu].wave_sizes[0]);
-        let target = self.target(gpu, wave);
+        let target = self.targets.usual(gpu, wave);
         let decoded = target.decode(example.encoded.bytes());
         // Where two lines have the same bits, the decoder's tokens are those of the other line.
         let tokens = if decoded.to_string() == example.text { decoded.tokens() } else { Vec::new() };
@@ -133,7 +134,7 @@ impl Atlas {
 
     /// The syntax and the operands. A record with an operand that the core does not know has only LLVM's template.
     pub fn syntax(&self, record: RecordId, gpu: GpuId) -> (String, Vec<OperandItem>) {
-        let (isa, target) = (self.isa(), self.target(gpu, None));
+        let (isa, target) = (self.isa(), self.targets.usual(gpu, None));
         let item = |operand: OperandDescription| {
             let Link { name: class, url } = Link::to(&isa.classes[operand.class].name, urls::operand);
             let role = match (operand.description.category, operand.is_read, operand.is_written_to) {
@@ -145,7 +146,7 @@ impl Atlas {
             let (syntax, takes) = (operand.description.syntax, operand.description.about);
             OperandItem { name: operand.name, syntax, role, optional: operand.is_optional, class, url, takes }
         };
-        let Some(described) = target.describe(record).filter(|_| target.unknown_class(record).is_none()) else {
+        let Some(described) = target.describe(record).filter(|_| target.unknown_part(record).is_none()) else {
             let record = &isa.records[record];
             let operands = isa.shapes[record.shape].syntax.replace('$', " ").replace("  ", " ");
             return (format!("{}{}{operands}", isa.name(record.mnemonic), record.suffix.text()), Vec::new());
@@ -155,8 +156,8 @@ impl Atlas {
 
     fn encoding(&self, mnemonic: MnemonicId, id: RecordId, gpu: GpuId) -> RecordEncoding {
         let (isa, record) = (self.isa(), &self.isa().records[id]);
-        let (Place { format, opcode }, behaviour) =
-            (Place::of(isa, record, mnemonic), &isa.behaviours[record.behaviour]);
+        let Place { format, opcode } = Place::of(isa, record, mnemonic);
+        let [reads, writes] = self.targets.usual(gpu, None).implicit_registers(id);
         let (sample, (syntax, operands)) = (self.sample(id, gpu), self.syntax(id, gpu));
         let field = |field: &BitField| ExampleField {
             name: field.name.clone(),
@@ -173,8 +174,8 @@ impl Atlas {
             gpu: self.gpu_name(gpu).to_owned(),
             syntax,
             operands,
-            reads: self.implicit_reads(record, gpu).into_iter().map(str::to_owned).collect(),
-            writes: behaviour.writes.clone(),
+            reads,
+            writes,
             fields: sample.iter().flat_map(|sample| &sample.fields).map(field).collect(),
             bytes: sample.as_ref().map(Sample::bytes),
             wave: sample.as_ref().and_then(|sample| sample.wave),
@@ -199,28 +200,29 @@ impl Atlas {
 
 impl Explorer {
     pub fn instruction(&self, named: MnemonicId, gpu: Option<GpuId>) -> Result<InstructionDetail> {
-        let (atlas, isa) = (&self.atlas, self.atlas.isa());
-        let (mnemonic, shown) = atlas.settle(named, gpu)?;
-        let mut records: Vec<_> = atlas.records(mnemonic).map(|(id, record)| (id, isa.gpus_of(record))).collect();
+        let (reference, isa) = (&self.reference, self.reference.isa());
+        let (mnemonic, shown) = reference.settle(named, gpu)?;
+        let mut records: Vec<_> = reference.records(mnemonic).map(|(id, record)| (id, isa.gpus_of(record))).collect();
         records.retain(|(_, gpus)| gpu.is_none_or(|gpu| gpus.contains(gpu)));
-        records.sort_by_cached_key(|&(id, gpus)| (gpu.or(gpus.iter().next()), atlas.prominence(mnemonic, id, shown)));
+        records
+            .sort_by_cached_key(|&(id, gpus)| (gpu.or(gpus.iter().next()), reference.prominence(mnemonic, id, shown)));
         let encodings = records
             .into_iter()
-            .filter_map(|(id, gpus)| Some(atlas.encoding(mnemonic, id, gpu.or(atlas.typical(gpus))?)));
-        let (item, (intrinsics, builtins)) = (atlas.item(mnemonic, gpu), self.source_names(mnemonic, gpu));
+            .filter_map(|(id, gpus)| Some(reference.encoding(mnemonic, id, gpu.or(reference.typical(gpus))?)));
+        let (item, (intrinsics, builtins)) = (reference.item(mnemonic, gpu), self.source_names(mnemonic, gpu));
         Ok(InstructionDetail {
             isa: item.isa,
             mnemonic: item.mnemonic,
             url: item.url,
             summary: item.summary,
-            gpu: gpu.map(|gpu| atlas.gpu_name(gpu).to_owned()),
-            gpus: atlas.gpu_names(isa.gpus_with(mnemonic)),
-            first_llvm: gpu.and_then(|gpu| atlas.first_release(mnemonic, gpu)),
-            llvm_releases: atlas.releases_of(mnemonic),
-            aliases: atlas.aliases_of(mnemonic).into_iter().map(|alias| alias.link.name).collect(),
+            gpu: gpu.map(|gpu| reference.gpu_name(gpu).to_owned()),
+            gpus: reference.gpu_names(isa.gpus_with(mnemonic)),
+            first_llvm: gpu.and_then(|gpu| reference.first_release(mnemonic, gpu)),
+            llvm_releases: reference.releases_of(mnemonic),
+            aliases: reference.aliases_of(mnemonic).into_iter().map(|alias| alias.link.name).collect(),
             intrinsics,
             builtins,
-            generations: atlas.eras(mnemonic, shown),
+            generations: reference.generations(mnemonic, shown),
             encodings: encodings.collect(),
         })
     }

@@ -1,6 +1,6 @@
 //! The one error type of pages, REST routes and commands.
 
-use isadex::amdgpu::LineError;
+use isadex::amdgpu::Diagnostic;
 
 use super::Link;
 
@@ -28,7 +28,7 @@ pub(crate) struct Error {
     pub message: String,
     pub suggestions: Vec<Link>,
     /// One entry for each bad line, where there are lines.
-    pub errors: Vec<LineError>,
+    pub errors: Vec<Diagnostic>,
 }
 
 impl Error {
@@ -75,7 +75,7 @@ impl Error {
         }
     }
 
-    pub fn with_errors(self, errors: &[LineError]) -> Self {
+    pub fn with_errors(self, errors: &[Diagnostic]) -> Self {
         Self { errors: errors.to_vec(), ..self }
     }
 }

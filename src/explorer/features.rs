@@ -6,7 +6,7 @@ use utoipa::ToSchema;
 
 use super::gpus::FeatureItem;
 use super::{Explorer, Link, Result, urls};
-use crate::atlas::Atlas;
+use crate::explorer::Reference;
 
 #[derive(Debug, Serialize, ToSchema)]
 pub(crate) struct FeatureDetail {
@@ -27,7 +27,7 @@ pub(crate) struct PredicateItem {
     pub condition: String,
 }
 
-impl Atlas {
+impl Reference {
     pub fn gpus_with_feature(&self, feature: FeatureId) -> GpuSet {
         self.gpus_where(|gpu| self.features_of(gpu).has(feature))
     }
@@ -58,13 +58,13 @@ impl Atlas {
 impl Explorer {
     /// In order of name.
     pub async fn features(&self, gpu: Option<GpuId>) -> Result<Vec<FeatureItem>> {
-        let (atlas, isa) = (&self.atlas, self.atlas.isa());
+        let (reference, isa) = (&self.reference, self.reference.isa());
         let counts = self.store.instructions_by_feature(gpu).await?;
-        let held = atlas.features().filter(|(id, _)| gpu.is_none_or(|gpu| atlas.features_of(gpu).has(*id)));
+        let held = reference.features().filter(|(id, _)| gpu.is_none_or(|gpu| reference.features_of(gpu).has(*id)));
         let item = |(id, _)| {
-            let Link { name, url } = atlas.feature_link(id);
+            let Link { name, url } = reference.feature_link(id);
             let instructions = counts.iter().find(|(feature, _)| *feature == id).map_or(0, |&(_, count)| count);
-            FeatureItem { name, url, availability: isa.gpu_ranges(atlas.gpus_with_feature(id)), instructions }
+            FeatureItem { name, url, availability: isa.gpu_ranges(reference.gpus_with_feature(id)), instructions }
         };
         let mut features: Vec<_> = held.map(item).collect();
         features.sort_by(|a, b| a.name.cmp(&b.name));

@@ -83,38 +83,38 @@ impl Explorer {
     }
 
     pub(super) fn instruction_hit(&self, mnemonic: MnemonicId, gpu: Option<GpuId>) -> Hit {
-        let name = self.atlas.isa().name(mnemonic);
-        let url = urls::on_gpu(&urls::instruction(name), gpu.map(|gpu| self.atlas.gpu_name(gpu)));
-        hit("instruction", name, url, self.atlas.summary(mnemonic, gpu))
+        let name = self.reference.isa().name(mnemonic);
+        let url = urls::on_gpu(&urls::instruction(name), gpu.map(|gpu| self.reference.gpu_name(gpu)));
+        hit("instruction", name, url, self.reference.summary(mnemonic, gpu))
     }
 
     /// The page that the whole text names, by the rules that addresses and commands use.
     fn as_name(&self, name: &str, gpu: Option<GpuId>) -> Option<Hit> {
-        let atlas = &self.atlas;
-        if let Some(mnemonic) = atlas.resolve(name, gpu) {
+        let reference = &self.reference;
+        if let Some(mnemonic) = reference.resolve(name, gpu) {
             // A record is on some GPUs only, and its page should open on one of them.
-            let record = atlas.record_named(name).filter(|_| name != atlas.isa().name(mnemonic));
-            let gpus = record.map(|id| atlas.isa().gpus_of(&atlas.isa().records[id]));
+            let record = reference.record_named(name).filter(|_| name != reference.isa().name(mnemonic));
+            let gpus = record.map(|id| reference.isa().gpus_of(&reference.isa().records[id]));
             let gpus = gpus.filter(|gpus| !gpu.is_some_and(|gpu| gpus.contains(gpu)));
-            return Some(self.instruction_hit(mnemonic, gpus.and_then(|gpus| atlas.typical(gpus)).or(gpu)));
+            return Some(self.instruction_hit(mnemonic, gpus.and_then(|gpus| reference.typical(gpus)).or(gpu)));
         }
         // Before the record of the same name.
-        if let Some(class) = atlas.isa().classes.find(|class| class.name == name && !class.is_token)
-            && let Some(description) = atlas.describe_class(class, None)
+        if let Some(class) = reference.isa().classes.find(|class| class.name == name && !class.is_token)
+            && let Some(description) = reference.describe_class(class, None)
         {
             return Some(self.on_gpu(hit("operand", name, urls::operand(name), description.about), gpu));
         }
-        let named = atlas.isa().resolve_gpu(name)?;
-        let name = atlas.gpu_name(named);
-        Some(hit("gpu", name, urls::gpu(name), super::documents::gpu_summary(&atlas.isa().gpus[named])))
+        let named = reference.isa().resolve_gpu(name)?;
+        let name = reference.gpu_name(named);
+        Some(hit("gpu", name, urls::gpu(name), super::documents::gpu_summary(&reference.isa().gpus[named])))
     }
 
     /// Gives a hit from the index the chosen GPU, and that GPU's meaning of the name.
     fn on_gpu(&self, found: Hit, gpu: Option<GpuId>) -> Hit {
         let Some(gpu) = gpu else { return found };
-        match self.atlas.isa().mnemonic_named(&found.name).filter(|_| found.url.starts_with("/amdgpu/")) {
+        match self.reference.isa().mnemonic_named(&found.name).filter(|_| found.url.starts_with("/amdgpu/")) {
             Some(mnemonic) => self.instruction_hit(mnemonic, Some(gpu)),
-            None => Hit { url: urls::on_gpu(&found.url, Some(self.atlas.gpu_name(gpu))), ..found },
+            None => Hit { url: urls::on_gpu(&found.url, Some(self.reference.gpu_name(gpu))), ..found },
         }
     }
 
@@ -132,7 +132,7 @@ impl Explorer {
         // Some addresses in the index have a query, but none has a GPU.
         let except = exact.iter().filter_map(|hit| hit.url.split("&gpu=").next());
         let except: Vec<_> = except.chain(exact.iter().filter_map(|hit| hit.url.split('?').next())).collect();
-        let request = Request { text, gpu: gpu.map(|gpu| self.atlas.gpu_name(gpu)), among: None, except: &except };
+        let request = Request { text, gpu: gpu.map(|gpu| self.reference.gpu_name(gpu)), among: None, except: &except };
         let mut hits = paging.of(exact.iter().cloned());
         let offset = (paging.offset() as usize).saturating_sub(exact.len());
         let (total, rest) = self.index.search(&request, offset, paging.limit() as usize - hits.items.len())?;
@@ -148,16 +148,18 @@ impl Explorer {
         gpu: Option<GpuId>,
         paging: Paging,
     ) -> Result<Found> {
-        let mut filter = self.atlas.filter(&filters)?;
+        let mut filter = self.reference.filter(&filters)?;
         if let (None, Some(gpu)) = (filter.gpu, gpu) {
-            filter =
-                self.atlas.filter(&InstructionFilters { gpu: Some(self.atlas.gpu_name(gpu).to_owned()), ..filters })?;
+            filter = self
+                .reference
+                .filter(&InstructionFilters { gpu: Some(self.reference.gpu_name(gpu).to_owned()), ..filters })?;
         }
         let members = self.store.instructions(&filter).await?;
         let hits = if bare(text).is_empty() {
             paging.of(members).map(|id| self.instruction_hit(id, filter.gpu))
         } else {
-            let among: Vec<_> = members.into_iter().map(|id| urls::instruction(self.atlas.isa().name(id))).collect();
+            let among: Vec<_> =
+                members.into_iter().map(|id| urls::instruction(self.reference.isa().name(id))).collect();
             let request = Request { text, among: Some(&among), ..Request::default() };
             let (total, items) = self.index.search(&request, paging.offset() as usize, paging.limit() as usize)?;
             List { total, items }.map(|found| self.on_gpu(found, filter.gpu))

@@ -3,13 +3,14 @@
 //! Records of one encoding differ along two axes: the addressing mode, and options such as returning the old value.
 //! The table shows each mode with the usual options, then each other option in the usual mode.
 
-use isadex::catalog::{Amdgpu, GpuId, MnemonicId, Record, RecordId, Variant};
+use isadex::catalog::{Amdgpu, Flag, GpuId, MnemonicId, Record, RecordId, Variant};
 use isadex::wording::counted;
 
 use super::encodings::{OperandItem, Sample};
 use super::instructions::Opcode;
 use super::{Link, urls};
-use crate::atlas::{Atlas, Place};
+use crate::explorer::Reference;
+use isadex::atlas::Place;
 
 /// One format, opcode and variant of an instruction.
 pub(crate) struct Folded<'a> {
@@ -22,8 +23,8 @@ pub(crate) struct Folded<'a> {
     pub syntax: String,
     pub sample: Option<Sample>,
     /// Registers that it uses without an operand.
-    pub reads: Vec<&'a str>,
-    pub writes: Vec<&'a str>,
+    pub reads: Vec<String>,
+    pub writes: Vec<String>,
     pub operands: Vec<OperandItem>,
     /// Empty where there is only one.
     pub forms: Vec<Form<'a>>,
@@ -40,7 +41,7 @@ pub(crate) struct Form<'a> {
 
 /// A rank among the modes of an encoding, the usual one lowest, and the mode in words.
 fn addressing(isa: &Amdgpu, record: &Record, mnemonic: MnemonicId) -> (u16, String) {
-    let (syntax, behaviour) = (&isa.shapes[record.shape].syntax, &isa.behaviours[record.behaviour]);
+    let (syntax, flags) = (&isa.shapes[record.shape].syntax, isa.flags_of(record));
     let says = |word: &str| syntax.contains(word);
     let operand = |name: &str| isa.operands_of(record).find(|operand| operand.name == name);
     let dwords =
@@ -53,7 +54,7 @@ fn addressing(isa: &Amdgpu, record: &Record, mnemonic: MnemonicId) -> (u16, Stri
             _ if says(" addr64") => (3, "64-bit address in VGPRs"),
             _ => (4, "No address in VGPRs"),
         },
-        _ if behaviour.has("FLAT") => match (says("$vaddr"), says("$saddr")) {
+        _ if flags.has(Flag::Flat) => match (says("$vaddr"), says("$saddr")) {
             (true, false) => (0, "Address in VGPRs"),
             (true, true) => (1, "Base in SGPRs, offset in a VGPR"),
             (false, true) => (2, "Address in SGPRs"),
@@ -67,7 +68,7 @@ fn addressing(isa: &Amdgpu, record: &Record, mnemonic: MnemonicId) -> (u16, Stri
         },
         _ if record.second.is_some() && record.mnemonic == mnemonic => (0, "First of a pair"),
         _ if record.second.is_some() => (1, "Second of a pair"),
-        _ if isa.name(mnemonic).ends_with("f8f6f4") => {
+        _ if flags.has(Flag::ChosenFormats) => {
             let (a, b) = (dwords("src0"), dwords("src1"));
             return (200 - a * 10 - b, format!("A in {a} registers, B in {b}"));
         }
@@ -80,22 +81,22 @@ fn addressing(isa: &Amdgpu, record: &Record, mnemonic: MnemonicId) -> (u16, Stri
 }
 
 /// A rank among the options of an encoding, the usual ones lowest, and the options in words.
-fn options(atlas: &Atlas, record: &Record, gpu: GpuId) -> (u16, Vec<String>) {
-    let isa = atlas.isa();
+fn options(reference: &Reference, record: &Record, gpu: GpuId) -> (u16, Vec<String>) {
+    let isa = reference.isa();
     let syntax = &isa.shapes[record.shape].syntax;
     let result = isa.operands_of(record).find(|operand| operand.is_result).and_then(|operand| operand.registers);
     let result = result.map(|id| &isa.register_classes[id]);
     let image = record.image.map(|image| (image.data_dwords, &isa.images[image.operation]));
     let has_word = |word: &str| syntax.contains(&format!(" {word}"));
     let flags = [
-        (isa.behaviours[record.behaviour].has("IsAtomicRet") && image.is_none(), "returning the old value"),
+        (isa.flags_of(record).has(Flag::ReturningAtomic) && image.is_none(), "returning the old value"),
         (has_word("lds"), "into LDS"),
         (has_word("tfe"), "with a status dword"),
         (has_word("done"), "last of its kind"),
         (has_word("row_en"), "with the row in M0"),
         (result.is_some_and(|class| class.agprs && class.vgprs == 0), "result in AGPRs"),
         (image.is_some_and(|(_, operation)| operation.no_return), "without a result"),
-        (!atlas.meets(gpu, record.requirement), "in wave64"),
+        (!reference.meets(gpu, record.requirement), "in wave64"),
     ];
     let set = || flags.iter().zip(1..).filter(|((is_set, _), _)| *is_set);
     let mut rank = set().map(|(_, position)| 10 * position).sum();
@@ -116,7 +117,7 @@ fn label(mode: &str, options: &[String]) -> String {
     label
 }
 
-impl Atlas {
+impl Reference {
     /// What makes an encoding of its own: short formats first, and each before its variants.
     fn encoding_key(&self, mnemonic: MnemonicId, record: &Record) -> (Variant, bool, Place) {
         let place = Place::of(self.isa(), record, mnemonic);
@@ -127,7 +128,7 @@ impl Atlas {
     pub(super) fn prominence(&self, mnemonic: MnemonicId, id: RecordId, gpu: GpuId) -> impl Ord + use<> {
         let (isa, record) = (self.isa(), &self.isa().records[id]);
         // A move is the plainest partner for half of a pair.
-        let moves = |half| isa.name(half) == "v_dual_mov_b32";
+        let moves = |half: MnemonicId| isa.mnemonics[half].flags().has(Flag::PairedMove);
         let busy_pair = record
             .second
             .is_some_and(|(second, _)| !moves(if record.mnemonic == mnemonic { second } else { record.mnemonic }));
@@ -202,6 +203,7 @@ impl Atlas {
             others.into_iter().map(|other| Link::to(isa.name(other), urls::instruction)).collect()
         });
         let (syntax, operands) = self.syntax(id, gpu);
+        let [reads, writes] = self.targets.usual(gpu, None).implicit_registers(id);
         Folded {
             opcode: Place::of(isa, record, mnemonic).into(),
             variant: record.variant.name(),
@@ -209,8 +211,8 @@ impl Atlas {
             record: id,
             syntax,
             sample: self.sample(id, gpu),
-            reads: self.implicit_reads(record, gpu),
-            writes: isa.behaviours[record.behaviour].writes.iter().map(String::as_str).collect(),
+            reads,
+            writes,
             operands,
             forms,
             partners,

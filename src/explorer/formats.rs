@@ -9,8 +9,9 @@ use utoipa::ToSchema;
 use super::instructions::Opcode;
 use super::names::{format_names, related_formats};
 use super::{Error, Explorer, Link, Result, urls};
-use crate::atlas::{Atlas, merge};
+use crate::explorer::Reference;
 use crate::store::Filter;
+use isadex::atlas::merge;
 
 /// The 32-bit formats whose instructions have a second number in VOP3.
 const PROMOTED: [&str; 4] = ["VOP1", "VOP2", "VOPC", "VINTRP"];
@@ -134,7 +135,7 @@ impl From<&FormatVariant> for LayoutVariant {
     }
 }
 
-impl Atlas {
+impl Reference {
     pub fn format(&self, name: &'static str) -> FormatDetail {
         let isa = self.isa();
         let mut layouts: Vec<_> = FormatLayout::all().iter().rev().filter(|layout| layout.name == name).collect();
@@ -143,7 +144,7 @@ impl Atlas {
             let gpus = self.gpus_where(|gpu| FormatLayout::all_on(&isa.gpus[gpu]).any(|own| std::ptr::eq(own, layout)));
             let gpus = gpus & self.gpus_with_format(name);
             let fields: Vec<_> = layout.fields.iter().map(LayoutField::from).collect();
-            let maps = self.architectures.iter().filter_map(|architecture| {
+            let maps = self.architectures().iter().filter_map(|architecture| {
                 let gpu = self.typical(gpus & architecture.gpus.iter().copied().collect())?;
                 Some(Link::new(&architecture.name, urls::opcodes(self.gpu_name(gpu), name)))
             });
@@ -194,7 +195,7 @@ impl Explorer {
         let counts: BTreeMap<_, _> = self.store.instructions_by_format(gpu).await?.into_iter().collect();
         let item = |name: &'static str| {
             let (family, summary) = describe_format(name);
-            let availability = self.atlas.isa().gpu_ranges(self.atlas.gpus_with_format(name));
+            let availability = self.reference.isa().gpu_ranges(self.reference.gpus_with_format(name));
             let instructions = *counts.get(name)? as usize;
             Some(FormatItem { name, url: urls::format(name), family, summary, availability, instructions })
         };
@@ -204,37 +205,37 @@ impl Explorer {
     }
 
     pub async fn opcode_map(&self, gpu: GpuId, format: &'static str, opcode: Option<u32>) -> Result<OpcodeMap> {
-        let atlas = &self.atlas;
-        let format = atlas.format_on(format, gpu)?;
+        let reference = &self.reference;
+        let format = reference.format_on(format, gpu)?;
         let members =
             self.store.instructions(&Filter { gpu: Some(gpu), formats: vec![format], ..Filter::default() }).await?;
-        let mut items: Vec<_> = members.into_iter().flat_map(|id| atlas.map_entries(id, gpu, format)).collect();
+        let mut items: Vec<_> = members.into_iter().flat_map(|id| reference.map_entries(id, gpu, format)).collect();
         items.sort_by_key(|entry| entry.opcode);
-        let layout = FormatLayout::find(format, &atlas.isa().gpus[gpu]);
+        let layout = FormatLayout::find(format, &reference.isa().gpus[gpu]);
         let widths = ["op", "opy"].map(|name| layout?.field(name).map(FormatField::width));
         let meanings = match opcode {
             Some(opcode) => Some(self.opcode_meanings(format, opcode).await?),
             None => None,
         };
         let size = widths.into_iter().flatten().max().map_or(0, |width| 1 << width);
-        Ok(OpcodeMap { gpu: atlas.gpu_name(gpu).to_owned(), format, size, total: items.len(), items, meanings })
+        Ok(OpcodeMap { gpu: reference.gpu_name(gpu).to_owned(), format, size, total: items.len(), items, meanings })
     }
 
     /// Oldest first.
     async fn opcode_meanings(&self, format: &'static str, opcode: u32) -> Result<Vec<OpcodeMeaning>> {
-        let (atlas, isa) = (&self.atlas, self.atlas.isa());
+        let (reference, isa) = (&self.reference, self.reference.isa());
         let formats = [vec![format], related_formats(format)].concat();
         let filter = Filter { formats: formats.clone(), opcode: Some(opcode), ..Filter::default() };
         let places = self.store.instructions(&filter).await?.into_iter().flat_map(|id| {
-            let here = atlas.places(id).filter(|(place, _)| formats.contains(&place.format));
+            let here = reference.places(id).filter(|(place, _)| formats.contains(&place.format));
             here.filter(|(place, _)| place.opcode.map(u32::from) == Some(opcode))
                 .map(move |(at, gpus)| ((id, at.format), gpus))
         });
         let mut meanings = merge(places);
         meanings.sort_by_key(|(_, gpus)| gpus.iter().next());
         let meaning = |((id, format), gpus): ((MnemonicId, _), GpuSet)| {
-            let item = atlas.item(id, atlas.typical(gpus));
-            let (availability, gpus) = (isa.gpu_ranges(gpus), atlas.gpu_names(gpus));
+            let item = reference.item(id, reference.typical(gpus));
+            let (availability, gpus) = (isa.gpu_ranges(gpus), reference.gpu_names(gpus));
             OpcodeMeaning { format, mnemonic: item.mnemonic, url: item.url, summary: item.summary, gpus, availability }
         };
         Ok(meanings.into_iter().map(meaning).collect())

@@ -7,7 +7,8 @@ use utoipa::ToSchema;
 use super::formats::FormatItem;
 use super::releases::ReleaseInstructions;
 use super::{Explorer, Link, Result, urls};
-use crate::atlas::{Architecture, Atlas};
+use crate::explorer::Reference;
+use isadex::atlas::Architecture;
 
 #[derive(Debug, Serialize, ToSchema)]
 pub(crate) struct GpuItem {
@@ -75,7 +76,7 @@ impl GpuItem {
     }
 }
 
-impl Atlas {
+impl Reference {
     pub fn gpu_item(&self, id: GpuId) -> GpuItem {
         let gpu = &self.isa().gpus[id];
         GpuItem {
@@ -94,13 +95,13 @@ impl Atlas {
 
     /// By architecture, oldest first.
     pub fn gpu_items(&self) -> Vec<GpuItem> {
-        self.architectures.iter().flat_map(|architecture| &architecture.gpus).map(|&gpu| self.gpu_item(gpu)).collect()
+        self.architectures().iter().flat_map(|architecture| &architecture.gpus).map(|&gpu| self.gpu_item(gpu)).collect()
     }
 
     /// The diffs with the architectures before and after this GPU's.
     fn neighbours(&self, gpu: GpuId) -> Vec<Link> {
         let has_it = |architecture: &Architecture| architecture.gpus.contains(&gpu);
-        let pairs = self.architectures.iter().filter_map(|newer| match self.predecessor(newer)? {
+        let pairs = self.architectures().iter().filter_map(|newer| match self.predecessor(newer)? {
             older if has_it(newer) => Some((older.representative, gpu)),
             older => has_it(older).then_some((gpu, newer.representative)),
         });
@@ -111,16 +112,18 @@ impl Atlas {
 
 impl Explorer {
     pub async fn gpu(&self, gpu: GpuId) -> Result<GpuDetail> {
-        let atlas = &self.atlas;
-        let agrees = |other| atlas.isa().mnemonics.entries().all(|(id, _)| atlas.has(gpu, id) == atlas.has(other, id));
-        let same = atlas.gpus_where(|other| other != gpu && agrees(other));
+        let reference = &self.reference;
+        let agrees = |other| {
+            reference.isa().mnemonics.entries().all(|(id, _)| reference.has(gpu, id) == reference.has(other, id))
+        };
+        let same = reference.gpus_where(|other| other != gpu && agrees(other));
         Ok(GpuDetail {
-            gpu: atlas.gpu_item(gpu),
-            llvm_releases: atlas.releases_on(gpu),
+            gpu: reference.gpu_item(gpu),
+            llvm_releases: reference.releases_on(gpu),
             formats: self.formats(Some(gpu)).await?,
             features: self.features(Some(gpu)).await?,
-            same_instructions: same.iter().map(|other| Link::to(atlas.gpu_name(other), urls::gpu)).collect(),
-            neighbours: atlas.neighbours(gpu),
+            same_instructions: same.iter().map(|other| Link::to(reference.gpu_name(other), urls::gpu)).collect(),
+            neighbours: reference.neighbours(gpu),
         })
     }
 }

@@ -1,6 +1,6 @@
 //! The guide's topics: for search, and for the pages where each comes up.
 
-use isadex::catalog::{GpuId, MnemonicId, Variant};
+use isadex::catalog::{Flag, GpuId, MnemonicId, Variant};
 
 use super::{Explorer, Link};
 use crate::search::Document;
@@ -31,17 +31,19 @@ pub(crate) fn documents() -> Vec<Document> {
 impl Explorer {
     /// The topics that bear on writing this instruction. Its timing section links the rest.
     pub fn guide_topics(&self, mnemonic: MnemonicId, gpu: GpuId) -> Vec<Link> {
-        let isa = self.atlas.isa();
-        let name = isa.name(mnemonic);
-        let mut records = self.atlas.records_on(mnemonic, gpu).map(|(_, record)| record);
+        let isa = self.reference.isa();
+        let flags = self.reference.flags_on(mnemonic, gpu);
+        let mut records = self.reference.records_on(mnemonic, gpu).map(|(_, record)| record);
         let takes_constants =
             records.clone().flat_map(|record| isa.operands_of(record)).any(|operand| operand.constants.is_some());
-        let crosses_lanes = name == "ds_swizzle_b32" || records.any(|record| record.variant == Variant::Dpp);
+        let crosses_lanes = flags.has(Flag::Swizzle) || records.any(|record| record.variant == Variant::Dpp);
         let bears = |anchor| match anchor {
             "names" | "formats" => true,
             "constants" => takes_constants,
-            "constant-bus" => takes_constants && name.starts_with("v_"),
-            "counters" => name.starts_with("s_wait"),
+            "constant-bus" => {
+                takes_constants && !flags.any([Flag::Salu, Flag::ScalarMemory]) && !flags.is_vector_memory()
+            }
+            "counters" => flags.has(Flag::Wait),
             "lanes" => crosses_lanes,
             _ => false,
         };

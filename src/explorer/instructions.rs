@@ -7,8 +7,9 @@ use utoipa::{IntoParams, ToSchema};
 
 use super::names::find_format;
 use super::{Error, Explorer, List, Paging, Result, quoted, urls};
-use crate::atlas::{Atlas, Place, Role};
+use crate::explorer::Reference;
 use crate::store::Filter;
+use isadex::atlas::{Place, Role};
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
@@ -93,7 +94,7 @@ fn parse_role(text: &str) -> Result<&'static str> {
     })
 }
 
-impl Atlas {
+impl Reference {
     pub fn item(&self, mnemonic: MnemonicId, gpu: Option<GpuId>) -> InstructionItem {
         let isa = self.isa();
         let places = self.places(mnemonic).filter(|(_, gpus)| gpu.is_none_or(|gpu| gpus.contains(gpu)));
@@ -128,7 +129,7 @@ impl Atlas {
 
 impl Explorer {
     pub async fn instructions(&self, filters: &InstructionFilters, paging: Paging) -> Result<List<InstructionItem>> {
-        let filter = self.atlas.filter(filters)?;
-        Ok(paging.of(self.store.instructions(&filter).await?).map(|id| self.atlas.item(id, filter.gpu)))
+        let filter = self.reference.filter(filters)?;
+        Ok(paging.of(self.store.instructions(&filter).await?).map(|id| self.reference.item(id, filter.gpu)))
     }
 }

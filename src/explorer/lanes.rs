@@ -1,7 +1,7 @@
 //! Which lane reads which, for a DPP or swizzle pattern as people type it.
 
-use isadex::amdgpu::semantics::lanes::{Pattern, Source};
-use isadex::catalog::{Gfx, GpuId, Variant};
+use isadex::amdgpu::semantics::lanes::Source;
+use isadex::catalog::{Gfx, GpuId};
 use serde::Serialize;
 use utoipa::ToSchema;
 
@@ -23,7 +23,7 @@ impl Explorer {
     /// `typed` is a DPP control, a swizzle, or a whole instruction that has one.
     pub fn lanes(&self, typed: &str, gpu: Option<GpuId>) -> Result<Lanes> {
         let line = as_instruction(typed);
-        let on = |name| self.lanes_on(&line, self.atlas.find_gpu(name)?);
+        let on = |name| self.lanes_on(&line, self.reference.find_gpu(name)?);
         match gpu {
             Some(gpu) => self.lanes_on(&line, gpu),
             None => {
@@ -36,30 +36,14 @@ impl Explorer {
     }
 
     fn lanes_on(&self, line: &str, gpu: GpuId) -> Result<Lanes> {
-        let isa = self.atlas.isa();
-        let target = self.atlas.target(gpu, None);
-        let encoded = target.encode(line).map_err(|refusal| {
+        let target = self.reference.targets.usual(gpu, None);
+        let instruction = target.parse(line).map_err(|refusal| {
             let help = refusal.help().map(|help| format!(" ({help})")).unwrap_or_default();
             Error::unprocessable(format!("The assembler refuses this: {}{help}.", refusal.message()))
         })?;
-        let (record, bytes) = (&isa.records[encoded.record()], encoded.bytes());
-        let mut text = String::new();
-        target.decode(bytes).write_text(&mut text);
-        let dwords: Vec<u32> = bytes.as_chunks().0.iter().map(|&dword| u32::from_le_bytes(dword)).collect();
-        // The DPP dword comes last, and is laid out alike on every generation.
-        let pattern = match (record.variant, dwords.as_slice()) {
-            (Variant::Dpp, [.., dpp]) => Pattern::Dpp {
-                control: dpp >> 8 & 0x1ff,
-                bound_ctrl: dpp >> 19 & 1 == 1,
-                bank_mask: dpp >> 24 & 15,
-                row_mask: dpp >> 28,
-            },
-            (Variant::Dpp8, [.., dpp]) => Pattern::Dpp8 { selectors: dpp >> 8 },
-            (_, [first, ..]) if isa.name(record.mnemonic) == "ds_swizzle_b32" => {
-                Pattern::Swizzle { offset: first & 0xffff }
-            }
-            _ => return Err(Error::unprocessable(format!("`{text}` has no DPP control and is no `ds_swizzle_b32`."))),
-        };
+        let text = instruction.text();
+        let lacking = || Error::unprocessable(format!("`{text}` has no DPP control and is no `ds_swizzle_b32`."));
+        let pattern = instruction.lane_pattern().ok_or_else(lacking)?;
         let gfx = Gfx::of(target.gpu()).ok_or_else(|| Error::internal("a GPU without a gfx name"))?;
         let sources = (0..target.wave().into()).map(|lane| pattern.source(lane, gfx)).collect();
         Ok(Lanes { gpu: target.gpu().to_owned(), text, sources })

@@ -21,6 +21,7 @@ pub(crate) mod matrix;
 mod names;
 mod on_gpu;
 pub(crate) mod operands;
+mod reference;
 pub(crate) mod relatives;
 pub(crate) mod releases;
 pub(crate) mod timing;
@@ -37,9 +38,9 @@ pub(crate) use self::documents::documents;
 pub(crate) use self::error::{Error, ErrorKind, Result};
 pub(crate) use self::list::{Link, List, Paging};
 pub(crate) use self::names::{find_format, format_names, quoted};
+pub(crate) use self::reference::Reference;
 use isadex::catalog::{Catalog, GpuId, MnemonicId};
 
-use crate::atlas::Atlas;
 use crate::generation::Generation;
 use crate::search::{self, Index};
 use crate::store::Store;
@@ -47,7 +48,7 @@ use crate::store::Store;
 /// One generation, open for reading.
 pub(crate) struct Explorer {
     pub catalog: Catalog,
-    pub atlas: Atlas,
+    pub reference: Reference,
     pub store: Store,
     pub generation: Generation,
     pub caches: Caches,
@@ -75,7 +76,7 @@ impl Explorer {
         }
         let catalog = generation.catalog()?;
         Ok(Self {
-            atlas: Atlas::new(catalog.clone()),
+            reference: Reference::new(catalog.clone()),
             catalog,
             store: Store::open(&files.database()).await.with_context(unreadable(files.database()))?,
             index: Index::open(&files.index()).with_context(unreadable(files.index()))?,
@@ -88,10 +89,10 @@ impl Explorer {
     /// Builds what the first pages and searches would otherwise wait for.
     pub fn warm_up(&self) {
         self.lineage();
-        for architecture in &self.atlas.architectures {
-            self.atlas.target(architecture.representative, None).decode(&[0; 4]);
+        for architecture in self.reference.architectures() {
+            self.reference.targets.usual(architecture.representative, None).decode(&[0; 4]);
         }
-        self.atlas.isa().classes.entries().for_each(|(class, _)| _ = self.atlas.describe_class(class, None));
+        self.reference.isa().classes.entries().for_each(|(class, _)| _ = self.reference.describe_class(class, None));
         self.near("v_add_f23", "/");
     }
 
@@ -115,9 +116,9 @@ impl Explorer {
         hits.take(9).map(|hit| Link::new(hit.name, hit.url)).collect()
     }
 
-    /// As `Atlas::find_instruction`, with the index's suggestions where no name is a few letters away.
+    /// As `Reference::find_instruction`, with the index's suggestions where no name is a few letters away.
     pub fn find_instruction(&self, name: &str, gpu: Option<GpuId>) -> Result<MnemonicId> {
-        self.atlas.find_instruction(name, gpu).map_err(|error| match error.suggestions.is_empty() {
+        self.reference.find_instruction(name, gpu).map_err(|error| match error.suggestions.is_empty() {
             true => error.suggesting(self.near(name, "/amdgpu/")),
             false => error,
         })

@@ -3,7 +3,7 @@
 use isadex::catalog::{ClassId, FeatureId, FormatLayout, GpuId, MnemonicId, ptx};
 
 use super::{Error, Link, Result, urls};
-use crate::atlas::Atlas;
+use crate::explorer::Reference;
 
 /// gfx12's manual renames these formats. Either name finds both, so that one address serves every GPU.
 const RENAMED_FORMATS: [(&str, &str); 10] = [
@@ -30,17 +30,7 @@ pub(crate) fn quoted(text: &str) -> String {
 }
 
 pub(super) fn nearest<'a>(typed: &str, names: impl Iterator<Item = &'a str>, url: fn(&str) -> String) -> Vec<Link> {
-    let typed: String = typed.trim().to_lowercase().chars().take(64).collect();
-    let distance = |name: &str| {
-        let name = name.to_lowercase();
-        let edits = strsim::osa_distance(&typed, &name);
-        if typed.len() > 2 && name.contains(&typed) { edits.min(2) } else { edits }
-    };
-    let mut near: Vec<_> = names.map(|name| (distance(name), name.len(), name)).collect();
-    near.sort();
-    near.dedup();
-    let close = near.into_iter().take_while(|&(edits, ..)| edits <= 2.max(typed.len() / 3));
-    close.take(6).map(|(.., name)| Link::to(name, url)).collect()
+    isadex::nearest::slips(typed, names, 6).into_iter().map(|name| Link::to(name, url)).collect()
 }
 
 /// Every format, in the order of `data/formats.tsv`.
@@ -72,7 +62,7 @@ pub(crate) fn related_formats(format: &str) -> Vec<&'static str> {
     pairs.flat_map(|(old, new)| [(old, new), (new, old)]).filter(|pair| pair.0 == format).map(|pair| pair.1).collect()
 }
 
-impl Atlas {
+impl Reference {
     pub fn find_gpu(&self, name: &str) -> Result<GpuId> {
         self.isa().resolve_gpu(name).ok_or_else(|| {
             if ptx::is_ptx_target(name) {

@@ -6,14 +6,14 @@ use super::{Error, Explorer, Link, Result, urls};
 
 impl Explorer {
     pub fn instruction_on(&self, mnemonic: &str, gpu: &str) -> Result<(MnemonicId, GpuId)> {
-        let gpu = self.atlas.find_gpu(gpu)?;
-        let mnemonic = self.atlas.find_instruction(mnemonic, Some(gpu))?;
-        if self.atlas.has(gpu, mnemonic) {
+        let gpu = self.reference.find_gpu(gpu)?;
+        let mnemonic = self.reference.find_instruction(mnemonic, Some(gpu))?;
+        if self.reference.has(gpu, mnemonic) {
             return Ok((mnemonic, gpu));
         }
-        let isa = self.atlas.isa();
+        let isa = self.reference.isa();
         let (name, others) = (isa.name(mnemonic), isa.gpu_ranges(isa.gpus_with(mnemonic)));
-        let message = format!("{} has no {name}, which is on {others}.", self.atlas.gpu_name(gpu));
+        let message = format!("{} has no {name}, which is on {others}.", self.reference.gpu_name(gpu));
         Err(Error::not_found(message).suggesting([Link::to(name, urls::instruction)]))
     }
 }

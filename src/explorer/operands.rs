@@ -6,7 +6,8 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::{Explorer, Link, Result, urls};
-use crate::atlas::{Atlas, Role};
+use crate::explorer::Reference;
+use isadex::atlas::Role;
 
 /// Modifiers that pick a record and so are in no record's operands.
 const WORDS: [(&str, &str); 8] = [
@@ -68,7 +69,7 @@ fn word(class: &OperandClass) -> Option<&'static str> {
     WORDS.iter().find(|(name, _)| class.is_token && *name == class.name).map(|(_, about)| *about)
 }
 
-impl Atlas {
+impl Reference {
     /// The GPUs that take a class: those whose records name it, less those whose assembler refuses it.
     fn gpus_taking(&self, class: ClassId) -> GpuSet {
         let is_word = word(&self.isa().classes[class]).is_some();
@@ -140,8 +141,8 @@ impl Explorer {
     /// Registers and sources by width, then immediates and modifiers by name.
     pub async fn classes(&self, gpu: Option<GpuId>) -> Result<Vec<ClassItem>> {
         let counts = self.store.instructions_by_class(gpu).await?.into_iter();
-        let described = counts.filter_map(|(id, count)| Some((id, self.atlas.describe_class(id, gpu)?, count)));
-        let ranked = described.map(|(id, it, count)| (it.category as u8, self.atlas.class_item(id, it, count)));
+        let described = counts.filter_map(|(id, count)| Some((id, self.reference.describe_class(id, gpu)?, count)));
+        let ranked = described.map(|(id, it, count)| (it.category as u8, self.reference.class_item(id, it, count)));
         let mut classes: Vec<_> = ranked.collect();
         classes.sort_by_cached_key(|(rank, class)| (*rank, class.bits, class.name.to_lowercase()));
         Ok(classes.into_iter().map(|(_, class)| class).collect())
@@ -149,11 +150,11 @@ impl Explorer {
 
     /// Described for `gpu`, or for the nearest GPU that takes it.
     pub async fn class(&self, id: ClassId, gpu: Option<GpuId>) -> Result<ClassDetail> {
-        let atlas = &self.atlas;
-        let set = atlas.gpus_taking(id);
-        let shown = atlas.nearest_gpu(set, gpu);
+        let reference = &self.reference;
+        let set = reference.gpus_taking(id);
+        let shown = reference.nearest_gpu(set, gpu);
         let mut description =
-            shown.and_then(|gpu| atlas.describe_class(id, Some(gpu))).unwrap_or_else(|| Description {
+            shown.and_then(|gpu| reference.describe_class(id, Some(gpu))).unwrap_or_else(|| Description {
                 category: Category::Immediate,
                 syntax: String::new(),
                 about: "LLVM's matcher has this class, but it is no operand that isadex can describe on any GPU."
@@ -164,16 +165,16 @@ impl Explorer {
         let filter = crate::store::Filter { gpu, operand_class: Some(id), ..Default::default() };
         let used_as = self.store.roles_of_class(id, gpu).await?;
         Ok(ClassDetail {
-            class: atlas.class_item(id, description, self.store.instructions(&filter).await?.len()),
-            gpu: shown.map(|gpu| atlas.gpu_name(gpu).to_owned()),
-            gpus: atlas.gpu_names(set),
+            class: reference.class_item(id, description, self.store.instructions(&filter).await?.len()),
+            gpu: shown.map(|gpu| reference.gpu_name(gpu).to_owned()),
+            gpus: reference.gpu_names(set),
             values: values.map(|it| ClassValue { code: it.code, text: it.text, meaning: it.meaning }).collect(),
             roles: Role::ALL
                 .map(Role::name)
                 .into_iter()
                 .filter(|role| used_as.iter().any(|used| used == role))
                 .collect(),
-            related: atlas.related_classes(id, gpu),
+            related: reference.related_classes(id, gpu),
             set,
             shown,
         })

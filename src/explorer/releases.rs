@@ -7,7 +7,8 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::{Link, urls};
-use crate::atlas::{Atlas, releases};
+use crate::explorer::Reference;
+use isadex::atlas::releases;
 
 /// The GPUs on which an instruction first assembles in one release.
 #[derive(Debug, Serialize, ToSchema)]
@@ -29,7 +30,7 @@ pub(crate) struct ReleaseInstructions {
     pub added: Vec<Link>,
 }
 
-impl Atlas {
+impl Reference {
     pub fn first_release(&self, mnemonic: MnemonicId, gpu: GpuId) -> Option<u32> {
         releases::first(self.isa().name(mnemonic), self.gpu_name(gpu))
     }

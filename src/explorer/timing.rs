@@ -106,7 +106,7 @@ impl Explorer {
         let (gpu, name) = (&isa.gpus[gpu_id], isa.name(mnemonic));
         let schedule = self.catalog.section::<Schedule>();
         let mut costs: Vec<(&catalog::Cost, Cost)> = Vec::new();
-        for (id, record) in self.atlas.records_on(mnemonic, gpu_id) {
+        for (id, record) in self.reference.records_on(mnemonic, gpu_id) {
             let alternatives = schedule.map_or(&[][..], |schedule| schedule.costs(gpu, id));
             for modelled in alternatives {
                 let index = costs.iter().position(|(known, _)| *known == modelled).unwrap_or_else(|| {
@@ -126,7 +126,9 @@ impl Explorer {
             model: gpu.schedule.clone(),
             clocks_per_cycle: if gpu.generation < 10 { 4 } else { 1 },
             costs: costs.into_iter().map(|(_, cost)| cost).collect(),
-            counters: Gfx::of(&gpu.name).map(|gfx| counters(name, gfx)).unwrap_or_default(),
+            counters: Gfx::of(&gpu.name)
+                .map(|gfx| counters(self.reference.flags_on(mnemonic, gpu_id), gfx))
+                .unwrap_or_default(),
         }
     }
 }

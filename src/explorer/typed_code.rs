@@ -1,13 +1,13 @@
 //! Assembly or hex in the box: a link to the workbench, then the instruction's own page.
 
+use isadex::amdgpu::syntax::hex::as_bytes;
 use isadex::catalog::{GpuId, GpuSet};
 use isadex::input;
 
-use super::code::as_bytes;
 use super::finding::hit;
 use super::{Explorer, urls};
-use crate::atlas::merge;
 use crate::search::Hit;
+use isadex::atlas::merge;
 
 /// `v1`, `s[0:3]`, `vmcnt(0)`: what an operand has and a phrase does not.
 fn looks_like_operands(text: &str) -> bool {
@@ -34,10 +34,13 @@ impl Explorer {
 
     /// The chosen GPU, or else one of each architecture, the likeliest first.
     fn gpus_to_try(&self, among: GpuSet, chosen: Option<GpuId>) -> Vec<GpuId> {
-        let atlas = &self.atlas;
-        let each =
-            atlas.architectures.iter().rev().filter_map(|it| atlas.typical(among & it.gpus.iter().copied().collect()));
-        let likeliest = atlas.typical(among);
+        let reference = &self.reference;
+        let each = reference
+            .architectures()
+            .iter()
+            .rev()
+            .filter_map(|it| reference.typical(among & it.gpus.iter().copied().collect()));
+        let likeliest = reference.typical(among);
         chosen.map_or_else(
             || likeliest.into_iter().chain(each.filter(|&gpu| Some(gpu) != likeliest)).collect(),
             |gpu| vec![gpu],
@@ -45,45 +48,45 @@ impl Explorer {
     }
 
     fn as_assembly(&self, line: &str, chosen: Option<GpuId>) -> Option<Vec<Hit>> {
-        let atlas = &self.atlas;
+        let reference = &self.reference;
         let (name, operands) = line.split_once(char::is_whitespace)?;
-        let mnemonic = atlas.resolve(name, chosen)?;
-        let gpus = self.gpus_to_try(atlas.isa().gpus_with(mnemonic), chosen);
-        let encoded = gpus.iter().find_map(|&gpu| Some((gpu, atlas.target(gpu, None).try_encode(line)?)));
+        let mnemonic = reference.resolve(name, chosen)?;
+        let gpus = self.gpus_to_try(reference.isa().gpus_with(mnemonic), chosen);
+        let encoded = gpus.iter().find_map(|&gpu| Some((gpu, reference.targets.usual(gpu, None).try_encode(line)?)));
         let (gpu, summary) = match encoded {
-            Some((gpu, encoded)) => (gpu, format!("`{}` on {}", as_bytes(encoded.bytes()), atlas.gpu_name(gpu))),
+            Some((gpu, encoded)) => (gpu, format!("`{}` on {}", as_bytes(encoded.bytes()), reference.gpu_name(gpu))),
             None if looks_like_operands(operands) => {
                 let gpu = *gpus.first()?;
-                (gpu, atlas.target(gpu, None).encode(line).err()?.message().to_owned())
+                (gpu, reference.targets.usual(gpu, None).encode(line).err()?.message().to_owned())
             }
             None => return None,
         };
-        let url = urls::with(&urls::with("/workbench", "gpu", atlas.gpu_name(gpu)), "asm", line);
+        let url = urls::with(&urls::with("/workbench", "gpu", reference.gpu_name(gpu)), "asm", line);
         Some(vec![hit("assembly", line, url, summary), self.instruction_hit(mnemonic, Some(gpu))])
     }
 
     fn as_hex(&self, text: &str, chosen: Option<GpuId>) -> Option<Vec<Hit>> {
-        let (atlas, isa) = (&self.atlas, self.atlas.isa());
+        let (reference, isa) = (&self.reference, self.reference.isa());
         let code =
             input::read_text(text, None).ok().filter(|code| looks_like_hex(text) && code.bytes.len() >= 4)?.bytes;
-        let readings = self.gpus_to_try(atlas.gpus_where(|_| true), chosen).into_iter().filter_map(|gpu| {
-            let target = atlas.target(gpu, None);
+        let readings = self.gpus_to_try(reference.gpus_where(|_| true), chosen).into_iter().filter_map(|gpu| {
+            let target = reference.targets.usual(gpu, None);
             let decoded = target.decode(&code);
             Some(((decoded.to_string(), isa.mnemonic_named(decoded.mnemonic()?)?), GpuSet::from_iter([gpu])))
         });
         let mut readings = merge(readings);
         readings.sort_by_key(|(_, gpus)| std::cmp::Reverse(gpus.len()));
 
-        let url = urls::on_gpu(&urls::with("/workbench", "hex", text), chosen.map(|gpu| atlas.gpu_name(gpu)));
+        let url = urls::on_gpu(&urls::with("/workbench", "hex", text), chosen.map(|gpu| reference.gpu_name(gpu)));
         let Some(((first, _), gpus)) = readings.first() else {
             return Some(vec![hit("hex", text, url, "It starts with no valid instruction. The workbench says why.")]);
         };
         let others = if readings.len() > 1 { "; other GPUs read it otherwise" } else { "" };
-        let on = atlas.typical(*gpus).map(|gpu| atlas.gpu_name(gpu))?;
+        let on = reference.typical(*gpus).map(|gpu| reference.gpu_name(gpu))?;
         let mut hits = vec![hit("hex", first, url, format!("As {on} reads it{others}"))];
         for ((_, mnemonic), gpus) in &readings {
             if hits.iter().all(|hit| hit.name != isa.name(*mnemonic) || hit.kind == "hex") {
-                hits.push(self.instruction_hit(*mnemonic, atlas.typical(*gpus)));
+                hits.push(self.instruction_hit(*mnemonic, reference.typical(*gpus)));
             }
         }
         Some(hits)

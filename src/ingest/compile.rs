@@ -3,19 +3,20 @@
 use anyhow::{Context, Result, ensure};
 use isadex::catalog::Catalog;
 
-use crate::atlas::Atlas;
+use crate::explorer::Reference;
 use crate::generation::Files;
 use crate::progress::{Step, step};
 use crate::search::{self, Document, Index};
 use crate::store::{self, Store};
+use isadex::atlas::Atlas;
 
 pub(super) async fn compile(catalog: &Catalog, files: &Files) -> Result<()> {
-    let atlas = Atlas::new(catalog.clone());
+    let reference = Reference::new(catalog.clone());
     let writing = Step::start("Writing the database");
-    write_database(&atlas, files).await.context("cannot write the database")?;
+    write_database(&reference, files).await.context("cannot write the database")?;
     writing.done();
     let documents = step("Writing the search index", || {
-        let documents = documents(&atlas);
+        let documents = documents(&reference);
         search::write(&files.index(), &documents).context("cannot write the search index")?;
         Ok(documents)
     })?;
@@ -29,10 +30,10 @@ async fn write_database(atlas: &Atlas, files: &Files) -> Result<()> {
     store::finish(database).await
 }
 
-fn documents(atlas: &Atlas) -> Vec<Document> {
+fn documents(reference: &Reference) -> Vec<Document> {
     let sources = [
-        crate::explorer::documents(atlas),
-        crate::explorer::crossref::search::documents(atlas),
+        crate::explorer::documents(reference),
+        crate::explorer::crossref::search::documents(reference),
         crate::explorer::guide::documents(),
     ];
     sources.into_iter().flatten().collect()

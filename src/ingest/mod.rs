@@ -128,7 +128,7 @@ async fn build(draft: Draft, plan: &Plan, previous: Option<Generation>) -> Resul
     fs::write(draft.files.catalog(), catalog.bytes())?;
     let attached = attachments::write(&draft.files, &catalog, &plan.attachments(), previous.as_ref())?;
     if matches!(plan.input, Input::Llvm { .. } | Input::Dumps(_)) {
-        browse_only::report(&catalog)?;
+        browse_only::report(&catalog);
     }
     compile::compile(&catalog, &draft.files).await?;
     if let Some(snapshot) = snapshot {

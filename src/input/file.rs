@@ -17,7 +17,12 @@ pub fn refuse_utf16(data: &[u8]) -> Result<(), TextError> {
     if !matches!(data, [0xff, 0xfe, 9..127, 0, 9..127, 0, ..] | [0xfe, 0xff, 0, 9..127, 0, 9..127, ..]) {
         return Ok(());
     }
-    Err(TextError { message: "the text is in UTF-16; save it as UTF-8".into(), line: 1, column: 1, end_column: 2 })
+    Err(crate::diagnostic::Diagnostic::new(
+        crate::diagnostic::Code::UnreadableInput,
+        0..0,
+        "the text is in UTF-16; save it as UTF-8",
+    )
+    .on_line(1, ""))
 }
 
 pub fn read_file(data: &[u8], read_as: Option<ReadAs>) -> Result<Pasted, TextError> {

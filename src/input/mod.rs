@@ -17,8 +17,12 @@ pub use paste::{Pasted, TextError, read_text};
 
 pub use crate::object::{CodeObject, FileError, Function, Resources, is_object_file, read_objects};
 
-/// A text without its BOM, and with line feeds if its lines end in carriage returns alone.
+/// A text without its BOM, and with a line feed for each carriage return that ends a line by itself.
 pub fn with_plain_lines(text: &str) -> std::borrow::Cow<'_, str> {
     let text = text.trim_start_matches('\u{feff}');
-    if !text.contains('\n') && text.contains('\r') { text.replace('\r', "\n").into() } else { text.into() }
+    let mut returns = memchr::memchr_iter(b'\r', text.as_bytes());
+    if returns.all(|at| text.as_bytes().get(at + 1) == Some(&b'\n')) {
+        return text.into();
+    }
+    text.split("\r\n").map(|part| part.replace('\r', "\n")).collect::<Vec<_>>().join("\r\n").into()
 }

@@ -1,4 +1,4 @@
-//! Writes the AMDGPU catalog into the tables of `0001_catalog.sql`.
+//! Writes the AMDGPU catalog into the tables of `catalog.sql`.
 
 use std::collections::BTreeSet;
 
@@ -6,7 +6,7 @@ use isadex::catalog::{AliasKind, Amdgpu, GpuSet, Interner};
 use sqlx::{Result, SqliteConnection};
 
 use super::{insert, row};
-use crate::atlas::Atlas;
+use isadex::atlas::Atlas;
 
 pub(crate) async fn write(database: &mut SqliteConnection, atlas: &Atlas) -> Result<()> {
     let isa = atlas.isa();
@@ -71,8 +71,9 @@ async fn write_shapes(database: &mut SqliteConnection, isa: &Amdgpu) -> Result<(
 
     insert(database, "behaviour", isa.behaviours.entries().map(|(id, _)| row![id])).await?;
     let facts = isa.behaviours.entries().flat_map(|(id, behaviour)| {
-        let kinds = [("flag", &behaviour.flags), ("reads", &behaviour.reads), ("writes", &behaviour.writes)];
-        kinds.into_iter().flat_map(move |(kind, names)| names.iter().map(move |name| row![id, kind, name]))
+        let registers = [("reads", &behaviour.reads), ("writes", &behaviour.writes)].into_iter();
+        let registers = registers.flat_map(move |(kind, names)| names.iter().map(move |name| row![id, kind, name]));
+        behaviour.flags.iter().map(move |flag| row![id, "flag", flag.name()]).chain(registers)
     });
     insert(database, "behaviour_fact", facts).await
 }

@@ -1,4 +1,4 @@
-//! All SQL. The schema is in `migrations/`; a database is written once by ingest and then only read.
+//! All SQL. A database is written once by ingest and then only read, so its schema needs no migrations.
 
 pub(crate) mod amdgpu;
 pub(crate) mod crossref;
@@ -14,6 +14,8 @@ use sqlx::{AssertSqlSafe, ConnectOptions, Connection, QueryBuilder, Sqlite, Sqli
 
 pub(crate) use self::instructions::Filter;
 use isadex::catalog::Id;
+
+const SCHEMA: &str = concat!(include_str!("catalog.sql"), include_str!("cross_references.sql"));
 
 /// A finished database.
 pub(crate) struct Store {
@@ -45,7 +47,7 @@ pub(crate) async fn create(path: &Path) -> anyhow::Result<SqliteConnection> {
     let options = SqliteConnectOptions::new().filename(path).create_if_missing(true).foreign_keys(false);
     let options = options.journal_mode(SqliteJournalMode::Off).synchronous(SqliteSynchronous::Off);
     let mut connection = options.pragma("cache_size", "-131072").disable_statement_logging().connect().await?;
-    sqlx::migrate!().run(&mut connection).await?;
+    sqlx::raw_sql(SCHEMA).execute(&mut connection).await?;
     sqlx::query("BEGIN").execute(&mut connection).await?;
     Ok(connection)
 }

@@ -11,7 +11,7 @@ use isadex::catalog::GpuId;
 
 use super::query::parameters;
 use super::{App, assets};
-use crate::atlas::Atlas;
+use crate::explorer::Reference;
 use crate::explorer::limits::Limits;
 use crate::explorer::{Error, Explorer, Link, Paging, Result, urls};
 
@@ -58,7 +58,7 @@ impl FromRequestParts<App> for Page {
 
     async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self> {
         let mut page = Self::without_gpu(app, &parts.uri);
-        page.choose(page.explorer.atlas.find_optional_gpu(page.parameter("gpu"))?);
+        page.choose(page.explorer.reference.find_optional_gpu(page.parameter("gpu"))?);
         Ok(page)
     }
 }
@@ -77,7 +77,7 @@ impl Page {
 
     /// Sets the GPU that the switch shows and that links carry.
     pub fn choose(&mut self, gpu: Option<GpuId>) {
-        self.gpu = gpu.map(|gpu| self.explorer.atlas.gpu_name(gpu).to_owned());
+        self.gpu = gpu.map(|gpu| self.explorer.reference.gpu_name(gpu).to_owned());
         self.gpu_id = gpu;
     }
 
@@ -124,7 +124,7 @@ impl Page {
 
     /// The content of a `<select>` of GPUs.
     pub fn gpu_options<'a>(&'a self, chosen: Option<&'a str>) -> GpuOptions<'a> {
-        GpuOptions { atlas: &self.explorer.atlas, chosen }
+        GpuOptions { reference: &self.explorer.reference, chosen }
     }
 
     /// Each link of the header, and whether this page belongs to it.
@@ -168,7 +168,7 @@ pub(super) struct Pager {
 #[derive(Template)]
 #[template(path = "gpu_options.html")]
 pub(super) struct GpuOptions<'a> {
-    atlas: &'a Atlas,
+    reference: &'a Reference,
     chosen: Option<&'a str>,
 }
 

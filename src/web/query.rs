@@ -24,7 +24,7 @@ pub(super) struct OnGpu {
 
 impl OnGpu {
     pub fn resolve(&self, explorer: &Explorer) -> Result<Option<GpuId>> {
-        explorer.atlas.find_optional_gpu(self.gpu.as_deref())
+        explorer.reference.find_optional_gpu(self.gpu.as_deref())
     }
 }
 

@@ -3,11 +3,13 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-const LAYERS: [&str; 24] = [
+const LAYERS: [&str; 26] = [
     "limits",
     "wording",
+    "nearest",
     "diagnostic",
     "catalog",
+    "atlas",
     "object",
     "input",
     "amdgpu::chip",
@@ -18,10 +20,10 @@ const LAYERS: [&str; 24] = [
     "amdgpu::disasm",
     "amdgpu::explain",
     "amdgpu::listing",
+    "analysis",
     "fingerprint",
     "progress",
     "td_lexer",
-    "atlas",
     "store",
     "search",
     "generation",

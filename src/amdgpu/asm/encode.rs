@@ -2,9 +2,11 @@
 //! and the form's rules then accept or refuse it.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 use smallvec::SmallVec;
 
+use super::program::with_plain_signs;
 use crate::amdgpu::isa::Target;
 use crate::amdgpu::isa::draft::{Draft, Line, Parsed};
 use crate::amdgpu::isa::instruction::{Instruction, MOST_DWORDS};
@@ -12,11 +14,12 @@ use crate::amdgpu::isa::operand::{enable_sources, spread_selects, version_symbol
 use crate::amdgpu::isa::pattern::{Pattern, Patterns};
 use crate::amdgpu::syntax::cursor::Cursor;
 use crate::amdgpu::syntax::expr::{NoSymbols, Symbols, Value};
+use crate::amdgpu::syntax::fixup_kind::FixupKind;
 use crate::amdgpu::syntax::line::{ABS, Arg, ArgKind, Args, NEG, Splitter};
 use crate::amdgpu::syntax::register::Half;
 use crate::amdgpu::syntax::spellings::{self, Spelling};
 use crate::catalog::{MnemonicId, RecordId, Suffix};
-use crate::diagnostic::{Code, Diagnostic};
+use crate::diagnostic::{Code, Diagnostic, Refusal};
 use crate::limits::LINE_BYTES;
 
 /// The machine code of one instruction.
@@ -53,6 +56,10 @@ impl Symbols for WithBuiltins<'_> {
     fn lookup(&self, name: &str) -> Option<Value> {
         let builtin = (name.len() > 10).then(|| version_symbol(name)).flatten();
         builtin.map(|value| Value::constant(value.into())).or_else(|| self.0.lookup(name))
+    }
+
+    fn relocate(&self, symbol: Range<usize>, kind: FixupKind) -> bool {
+        self.0.relocate(symbol, kind)
     }
 }
 
@@ -94,7 +101,35 @@ fn drop_negation(flag: &str, line: &str, args: &mut Args) {
 impl Target {
     /// Assembles one instruction. Letter case is free, and comments are passed over.
     pub fn encode(&self, line: &str) -> Result<Encoded, Diagnostic> {
-        self.encode_in(&without_comments(line), None, &NoSymbols)
+        self.read_alone(line, packed)
+    }
+
+    /// The same as a typed instruction, which [`Instruction::encode`] turns into those bytes.
+    ///
+    /// ```
+    /// # use isadex::amdgpu::{Mode, Target};
+    /// let target = Target::new(&isadex::catalog::Catalog::embedded(), "gfx942", &Mode::default())?;
+    /// let instruction = target.parse("s_cselect_b32 s0, s1, 0")?;
+    /// assert_eq!(instruction.effects().reads[1].to_string(), "scc");
+    /// assert_eq!(instruction.encode().bytes(), [0x01, 0x80, 0x00, 0x85]);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn parse(&self, line: &str) -> Result<Instruction<'_>, Diagnostic> {
+        self.read_alone(line, |read| Instruction { form: self.form(read.form.record), chip: &self.chip, ..*read })
+    }
+
+    fn read_alone<T>(&self, line: &str, keep: impl Fn(&mut Instruction) -> T + Copy) -> Result<T, Diagnostic> {
+        let plain = with_plain_signs(line);
+        let text = &*without_comments(&plain);
+        self.read(text, None, &NoSymbols, true, keep).map_err(|refusal| {
+            let refusal = self.reviewed(refusal, text, &NoSymbols);
+            // A typeset sign has more bytes than its plain one.
+            let unplain = |at| {
+                line.char_indices().zip(plain.char_indices()).find(|it| it.1.0 >= at).map_or(line.len(), |it| it.0.0)
+            };
+            let span = unplain(refusal.span().start)..unplain(refusal.span().end);
+            refusal.at(span).on_line(0, line)
+        })
     }
 
     /// Assembles one instruction of a program, without its comment. `known` is its mnemonic and where that ends,
@@ -105,13 +140,17 @@ impl Target {
         line: &str,
         known: Option<(Spelling, usize)>,
         symbols: &dyn Symbols,
-    ) -> Result<Encoded, Diagnostic> {
-        self.assemble(line, known, symbols, true).map_err(|refusal| self.with_better_mode(refusal, line, symbols))
+    ) -> Result<Encoded, Refusal> {
+        self.read(line, known, symbols, true, packed).map_err(|refusal| self.reviewed(refusal, line, symbols))
     }
 
     /// The bytes of a line that stands alone, without the cost of explaining a refusal.
     pub fn try_encode(&self, line: &str) -> Option<Encoded> {
-        self.assemble(&without_comments(line), None, &NoSymbols, false).ok()
+        self.try_encode_in(&without_comments(&with_plain_signs(line)), &NoSymbols)
+    }
+
+    pub(crate) fn try_encode_in(&self, line: &str, symbols: &dyn Symbols) -> Option<Encoded> {
+        self.read(line, None, symbols, false, packed).ok()
     }
 
     /// Reads a name, and gives the mnemonic that it spells.
@@ -123,14 +162,16 @@ impl Target {
         Ok(spellings::search(self.isa(), cursor.name().ok_or_else(|| cursor.expected("a mnemonic"))?))
     }
 
-    /// A refusal has its full words only when `explains` is set.
-    pub(crate) fn assemble<'t>(
+    /// Gives what `keep` makes of the instruction, which spares most callers a copy of it. A refusal has its full
+    /// words only when `explains` is set.
+    fn read<'t, T>(
         &'t self,
         text: &str,
         known: Option<(Spelling, usize)>,
         symbols: &dyn Symbols,
         explains: bool,
-    ) -> Result<Encoded, Diagnostic> {
+        keep: impl Fn(&mut Instruction) -> T + Copy,
+    ) -> Parsed<T> {
         let terse = || Diagnostic::new(Code::InvalidOperand, 0..0, "");
         if text.len() > LINE_BYTES {
             return Err(Diagnostic::new(
@@ -170,10 +211,10 @@ impl Target {
             let line = Line { text, mnemonic, args: &args, symbols, float_modifiers };
             Request { line, patterns, suffix, second: second.flatten() }
         };
-        let (mut patterns, mut outcome) = (patterns, self.first_match(&request(patterns)));
+        let (mut patterns, mut outcome) = (patterns, self.first_match(&request(patterns), keep));
         if let Some(other) = patterns.other_spelling.as_deref().filter(|_| !matches!(outcome, Some(Ok(_)))) {
             let is_half = |arg: &Arg| matches!(arg.kind, ArgKind::Register(register) if register.half != Half::Whole);
-            let second_outcome = self.first_match(&request(other));
+            let second_outcome = self.first_match(&request(other), keep);
             // A line that neither spelling takes is explained by the one that it is written in.
             if matches!(second_outcome, Some(Ok(_))) || args.iter().any(is_half) == other.has_halves {
                 (patterns, outcome) = (other, second_outcome);
@@ -183,14 +224,14 @@ impl Target {
     }
 
     #[inline]
-    fn first_match(&self, request: &Request) -> Option<Parsed<Encoded>> {
+    fn first_match<T>(&self, request: &Request, keep: impl Fn(&mut Instruction) -> T) -> Option<Parsed<T>> {
         if request.patterns.is_pair {
-            return self.match_pair(request);
+            return self.match_pair(request, keep);
         }
         for pattern in request.patterns.list.iter().filter(|pattern| pattern.allows(request.suffix)) {
             let mut draft = self.draft(request, pattern);
-            if draft.instruction.form.unknown_class.is_none() && matches!(pattern.read(&mut draft), Ok(None)) {
-                return Some(finish(&mut draft));
+            if draft.instruction.form.unknown_part.is_none() && matches!(pattern.read(&mut draft), Ok(None)) {
+                return Some(finish(&mut draft).map(|()| keep(&mut draft.instruction)));
             }
         }
         None
@@ -203,11 +244,11 @@ impl Target {
 
     /// A pair has a short encoding and perhaps a long one, and what breaks a rule of the short may fit the long.
     #[inline(never)]
-    fn match_pair(&self, request: &Request) -> Option<Parsed<Encoded>> {
+    fn match_pair<T>(&self, request: &Request, keep: impl Fn(&mut Instruction) -> T) -> Option<Parsed<T>> {
         let is_usable = |pattern: &&Pattern| {
             pattern.second == request.second
                 && pattern.allows(request.suffix)
-                && self.form(pattern.record).unknown_class.is_none()
+                && self.form(pattern.record).unknown_part.is_none()
         };
         let mut patterns: SmallVec<[_; 4]> = request.patterns.list.iter().filter(is_usable).collect();
         // The long one has bits for neg, and the short one folds it into a constant: the earlier row decides.
@@ -228,7 +269,7 @@ impl Target {
             match finish(&mut draft) {
                 Err(broken) if !is_long && draft.first_literal.is_none() => refusal = refusal.or(Some(broken)),
                 Err(broken) => return Some(Err(refusal.unwrap_or(broken))),
-                encoded => return Some(encoded),
+                Ok(()) => return Some(Ok(keep(&mut draft.instruction))),
             }
         }
         refusal.map(Err)
@@ -236,7 +277,7 @@ impl Target {
 }
 
 #[inline(always)]
-fn finish(draft: &mut Draft) -> Parsed<Encoded> {
+fn finish(draft: &mut Draft) -> Parsed<()> {
     if let Some(refusal) = draft.refusal.take() {
         return Err(refusal);
     }
@@ -250,9 +291,19 @@ fn finish(draft: &mut Draft) -> Parsed<Encoded> {
     form.rules
         .get_or_init(|| super::rules::for_form(form, draft.instruction.chip))
         .iter()
-        .try_for_each(|rule| rule(draft))?;
+        .try_for_each(|rule| rule(draft))
+}
+
+#[inline(always)]
+fn packed(instruction: &mut Instruction) -> Encoded {
     let mut bytes = [0; MOST_DWORDS * 4];
-    bytes.copy_from_slice(draft.instruction.pack().map(u32::to_le_bytes).as_flattened());
-    let length = draft.instruction.dwords().min(MOST_DWORDS) as u8 * 4;
-    Ok(Encoded { bytes, length, record: form.record })
+    bytes.copy_from_slice(instruction.pack().map(u32::to_le_bytes).as_flattened());
+    Encoded { bytes, length: instruction.dwords().min(MOST_DWORDS) as u8 * 4, record: instruction.form.record }
+}
+
+impl Instruction<'_> {
+    /// Its machine code, with the assembler's own values in the bits that it does not use.
+    pub fn encode(&self) -> Encoded {
+        packed(&mut { *self })
+    }
 }

@@ -9,7 +9,8 @@ use crate::amdgpu::syntax::expr::{Symbols, undefined_symbol};
 use crate::amdgpu::syntax::line::{Arg, ArgKind};
 use crate::amdgpu::syntax::register::Register;
 use crate::catalog::Suffix;
-use crate::diagnostic::{Code, Diagnostic};
+use crate::diagnostic::{Code, Diagnostic, Refusal};
+use crate::nearest;
 use crate::wording::listed;
 
 /// How far one pattern got.
@@ -17,7 +18,7 @@ struct Miss<'a> {
     pattern: &'a Pattern,
     arg: usize,
     /// The step that failed, or the refusal that an operand gave.
-    cause: Result<usize, Diagnostic>,
+    cause: Result<usize, Refusal>,
 }
 
 /// The name that a modifier starts with: `offset` in `offset:4`.
@@ -26,9 +27,17 @@ fn leading_name(text: &str) -> String {
 }
 
 impl Target {
-    /// Where a line is only wrong for this wave size or true16 setting, that is the thing to say.
+    /// Keeps a fix only if the line assembles with it.
     #[cold]
-    pub(crate) fn with_better_mode(&self, refusal: Diagnostic, line: &str, symbols: &dyn Symbols) -> Diagnostic {
+    pub(super) fn reviewed(&self, mut refusal: Refusal, line: &str, symbols: &dyn Symbols) -> Refusal {
+        let (before, after) = (line.get(..refusal.span().start), line.get(refusal.span().end..));
+        let mends = |fix: &String| self.try_encode_in(&[before?, fix, after?].concat(), symbols);
+        refusal.fix = refusal.fix.take().filter(|fix| mends(fix).is_some());
+        self.with_better_mode(refusal, line, symbols)
+    }
+
+    /// Where a line is only wrong for this wave size or true16 setting, that is the thing to say.
+    fn with_better_mode(&self, refusal: Refusal, line: &str, symbols: &dyn Symbols) -> Refusal {
         if !matches!(
             refusal.kind(),
             Code::InvalidOperand | Code::MissingOperand | Code::UnexpectedOperand | Code::NotOnGpu | Code::ConstantBus
@@ -36,7 +45,7 @@ impl Target {
             return refusal;
         }
         let Some((change, _)) =
-            self.other_modes().iter().find(|(_, other)| other.assemble(line, None, symbols, false).is_ok())
+            self.other_modes().iter().find(|(_, other)| other.try_encode_in(line, symbols).is_some())
         else {
             return refusal;
         };
@@ -49,20 +58,15 @@ impl Target {
     }
 
     #[cold]
-    pub(crate) fn refuse_operands(&self, request: &Request) -> Diagnostic {
+    pub(crate) fn refuse_operands(&self, request: &Request) -> Refusal {
         let (line, name) = (&request.line, self.isa().name(request.patterns.mnemonic));
         let mut candidates: Vec<_> =
             request.patterns.list.iter().filter(|pattern| pattern.allows(request.suffix)).collect();
         if candidates.is_empty() {
             return self.no_such_variant(request);
         }
-        if let Some(class) = candidates.iter().find_map(|pattern| self.form(pattern.record).unknown_class.as_ref()) {
-            let message = match class.as_str() {
-                crate::catalog::UNREADABLE_LAYOUT => {
-                    format!("`{name}` has a layout of bits that this isadex does not know")
-                }
-                _ => format!("`{name}` has an operand of the kind {class}, which this isadex does not know"),
-            };
+        if let Some(part) = candidates.iter().find_map(|pattern| self.form(pattern.record).unknown_part.as_ref()) {
+            let message = format!("`{name}` has {part} that this isadex does not know");
             return Diagnostic::new(Code::BrowseOnly, line.mnemonic.clone(), message)
                 .with_help("it can be looked up, but not encoded");
         }
@@ -97,7 +101,7 @@ impl Target {
         }
     }
 
-    fn no_such_variant(&self, request: &Request) -> Diagnostic {
+    fn no_such_variant(&self, request: &Request) -> Refusal {
         let name = self.isa().name(request.patterns.mnemonic);
         let suffixes = [Suffix::E32, Suffix::E64, Suffix::Dpp, Suffix::E64Dpp, Suffix::Sdwa];
         let own: Vec<_> = suffixes
@@ -110,9 +114,10 @@ impl Target {
         let message = format!("`{name}` has no {} form on {}", request.suffix.text(), self.gpu());
         Diagnostic::new(Code::NoSuchVariant, end - request.suffix.text().len()..end, message)
             .with_help(format!("leave the suffix out{others}"))
+            .with_fix(Some(""))
     }
 
-    fn refuse_second_half(&self, request: &Request) -> Diagnostic {
+    fn refuse_second_half(&self, request: &Request) -> Refusal {
         let (line, isa) = (&request.line, self.isa());
         let Some(arg) = line.args.iter().skip_while(|arg| !matches!(arg.kind, ArgKind::Mark)).nth(1) else {
             let end = line.text.trim_end().len();
@@ -120,12 +125,8 @@ impl Target {
                 .with_help("add `::` and the second half, as in `v_dual_mov_b32 v0, v1 :: v_dual_mov_b32 v3, v2`");
         };
         let written = &line.text[arg.span()];
-        let mut partners: Vec<_> =
-            request.patterns.list.iter().filter_map(|pattern| pattern.second).map(|second| isa.name(second)).collect();
-        let typed: String = written.to_ascii_lowercase().chars().take(64).collect();
-        partners.sort_by_cached_key(|partner| (strsim::levenshtein(partner, &typed), *partner));
-        partners.dedup();
-        partners.truncate(3);
+        let partners = request.patterns.list.iter().filter_map(|pattern| pattern.second).map(|second| isa.name(second));
+        let partners = nearest::closest(written, partners, 3);
         let message = format!(
             "`{written}` cannot be the second half of a pair with `{}` on {}",
             isa.name(request.patterns.mnemonic),
@@ -159,7 +160,7 @@ impl Target {
         plainest.map_or_else(String::new, |miss| format!("the syntax is `{}`", self.syntax(miss.pattern)))
     }
 
-    fn missing_operand(&self, request: &Request, misses: &[Miss]) -> Diagnostic {
+    fn missing_operand(&self, request: &Request, misses: &[Miss]) -> Refusal {
         let plainest = misses.iter().map(|miss| miss.pattern.table).min();
         let count = misses.iter().take_while(|miss| Some(miss.pattern.table) == plainest).count().max(1);
         let mut names: Vec<_> = self.wanted(&misses[..count]).into_iter().map(|(name, _)| name).collect();
@@ -173,7 +174,7 @@ impl Target {
         .with_help(self.usage(misses))
     }
 
-    fn wrong_operand(&self, request: &Request, arg: &Arg, misses: &[Miss]) -> Diagnostic {
+    fn wrong_operand(&self, request: &Request, arg: &Arg, misses: &[Miss]) -> Refusal {
         let text = &request.line.text[arg.span()];
         if leading_name(text) == "dpp8" && self.chip.generation < 10 {
             let message = format!("{} has no `dpp8`, which came with gfx10", self.gpu());
@@ -278,7 +279,7 @@ impl Target {
     }
 
     /// A modifier that some form has, but before one that the line has already given.
-    fn misplaced_modifier(&self, request: &Request, arg: &Arg) -> Option<Diagnostic> {
+    fn misplaced_modifier(&self, request: &Request, arg: &Arg) -> Option<Refusal> {
         let line = &request.line;
         let name = leading_name(&line.text[arg.span()]);
         let earlier = line

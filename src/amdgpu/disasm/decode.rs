@@ -111,11 +111,11 @@ impl<'t> Decoded<'t> {
         let (words, bits) = (self.words(), self.bits());
         let present = u128::MAX >> (128 - 32 * available_dwords.min(4));
         let mut fault = None;
-        for candidate in target.dispatch().candidates(words[0]) {
+        for candidate in target.candidates(words[0]) {
             if (bits ^ candidate.bits) & candidate.fixed & present != 0 {
                 continue;
             }
-            let form = target.form(candidate.record);
+            let form = candidate.form(target);
             // An unused src0 may hold anything but the mark of a longer instruction.
             if form.unused_sources & 1 != 0 && target.dwords_by_format(bits) > form.dwords.into() {
                 continue;
@@ -136,7 +136,7 @@ impl<'t> Decoded<'t> {
             }
             let own_fault = match unpacked {
                 _ if usize::from(form.dwords) > available_dwords => Reading::Truncated(form, form.dwords.into()),
-                _ if form.unknown_class.is_some() => Reading::BrowseOnly(form),
+                _ if form.unknown_part.is_some() => Reading::BrowseOnly(form),
                 Err(field) => Reading::BadOperand(form, field, instruction.value(field)),
                 Ok(()) if instruction.dwords() > available_dwords.min(MOST_DWORDS) => {
                     Reading::Truncated(form, instruction.dwords())

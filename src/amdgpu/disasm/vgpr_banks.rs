@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use super::decode::{Decoded, Reading};
 use crate::amdgpu::isa::high_vgprs::Msbs;
+use crate::amdgpu::semantics::Flow;
 
 /// Follows the bits down a run of code, which starts with all of them clear.
 #[derive(Default)]
@@ -34,6 +35,6 @@ impl MsbTracker {
         let Reading::Valid(instruction) = &mut decoded.reading else { return };
         instruction.vgpr_msbs = self.current;
         self.current = instruction.msbs_after();
-        self.is_after_jump = instruction.form.traits.never_falls_through;
+        self.is_after_jump = matches!(instruction.flow(), Flow::Jump(_) | Flow::End);
     }
 }

@@ -9,10 +9,11 @@ use crate::amdgpu::isa::operand::{
     Category, DESTINATION_HIGH, InputModifiers, Kind, OP_SEL, Select, SourceType, cache_bit_name, cache_policy_returns,
     hint_meaning, scope_meaning,
 };
+use crate::amdgpu::isa::slot::Slot;
 use crate::amdgpu::syntax::constant;
 use crate::amdgpu::syntax::register::ACCUMULATOR;
 use crate::amdgpu::syntax::text::bit_ranges;
-use crate::catalog::{FormatField, FormatLayout, Variant};
+use crate::catalog::{Flag, FormatField, FormatLayout, Variant};
 use crate::wording::listed;
 
 /// Some bits of an instruction that mean one thing.
@@ -90,16 +91,16 @@ impl<'a, 't> Explainer<'a, 't> {
     }
 
     fn is_tensor_transfer(&self) -> bool {
-        self.form.has("TENSOR_CNT") && !self.form.has("SALU")
+        self.form.has(Flag::TensorCount) && !self.form.has(Flag::Salu)
     }
 
     fn has_scales(&self) -> bool {
-        self.form.field("scale_src0").is_some()
+        self.form.field(Slot::ScaleSrc0).is_some()
     }
 
     /// The source that a `_modifiers` operand belongs to.
     fn modified_by(&self, modifiers: &Field) -> Option<&'t Field> {
-        self.form.field(modifiers.name.strip_suffix("_modifiers")?)
+        self.form.field_named(modifiers.name.strip_suffix("_modifiers")?)
     }
 
     fn operand_bit(&self, bit: u8, field: &'t Field, index: u32) -> Owner<'t> {
@@ -152,7 +153,7 @@ impl<'a, 't> Explainer<'a, 't> {
             Some(("src0", rank)) if self.form.variant == Variant::Dpp => ("dpp", rank),
             Some(("src0", rank)) if self.form.variant == Variant::Sdwa => ("sdwa", rank),
             // An operand of that name lies elsewhere, or takes only part of the field.
-            Some((name, _)) if self.form.field(name).is_some_and(|field| field.placed != 0) => ("unused", bit),
+            Some((name, _)) if self.form.field_named(name).is_some_and(|field| field.placed != 0) => ("unused", bit),
             Some(found) => found,
             None => ("unused", bit),
         };
@@ -222,7 +223,7 @@ impl<'a, 't> Explainer<'a, 't> {
             (_, "acc" | "acc_cd") => self.fixed_meaning(name, value),
             (_, "th") => hint_meaning(instruction, field).to_owned(),
             (_, "scope") => scope_meaning(instruction, field),
-            _ if field.name == "cpol" => {
+            _ if field.slot == Slot::Cpol => {
                 let about = owners
                     .iter()
                     .find_map(|owner| cache_bit_name(self.form, instruction.chip, owner.operand?.1))
@@ -234,7 +235,7 @@ impl<'a, 't> Explainer<'a, 't> {
                 let group = name.trim_start_matches("vaddr");
                 format!("{}, with group {group} of the tensor's descriptor", source.meaning(instruction, field))
             }
-            (Kind::Source(source), "vdst") if !field.is_result && self.form.has("ASYNC_CNT") => {
+            (Kind::Source(source), "vdst") if !field.is_result && self.form.has(Flag::AsyncCount) => {
                 format!("{}, with the address in LDS", source.meaning(instruction, field))
             }
             (Kind::Source(source), _) => source.meaning(instruction, field),
@@ -266,7 +267,7 @@ impl<'a, 't> Explainer<'a, 't> {
             {
                 format!("the data is in {}", file(0))
             }
-            "acc_cd" if self.form.field("idx").is_some() => format!("D is in {}", file(0)),
+            "acc_cd" if self.form.field(Slot::Idx).is_some() => format!("D is in {}", file(0)),
             "acc_cd" => format!("C and D are in {}", file(0)),
             "scale_op" => format!("each scale serves {} values", if value == 5 { 32 } else { 16 }),
             "abid" if value == 1 && self.has_scales() => "marks the scaled form".to_owned(),
@@ -358,7 +359,7 @@ impl<'a, 't> Explainer<'a, 't> {
         let holds = |&(other, index): &(&Field, u32)| match select {
             Some(select) => select.elements(self.form).contains(&Some((other.position(), 1 << index))),
             None if other.position() == field.position() => {
-                field.name != "cpol" || instruction.value(field) >> index & 1 != 0
+                field.slot != Slot::Cpol || instruction.value(field) >> index & 1 != 0
             }
             None => {
                 wrapper == Some(other.position() as u8)
@@ -377,7 +378,10 @@ impl<'a, 't> Explainer<'a, 't> {
             field.name.starts_with("imm") && field.placed == 0
         };
         names.extend(is_literal.then(|| (true, "literal".to_owned())));
-        if field.name == "cpol" && self.form.traits.returns_atomic && cache_policy_returns(!instruction.value(field)) {
+        if field.slot == Slot::Cpol
+            && self.form.traits.returns_atomic
+            && cache_policy_returns(!instruction.value(field))
+        {
             names.extend(cache_bit_name(self.form, instruction.chip, 0).map(|(name, _)| (false, name.to_owned())));
         }
         names.sort();
@@ -389,7 +393,7 @@ impl<'a, 't> Explainer<'a, 't> {
     fn word_token(&self, word: &str, span: Range<usize>, owners: &[Owner]) -> Token {
         let (kind, name) = match word {
             _ if span.start == 0 => (TokenKind::Mnemonic, "op"),
-            _ if word.starts_with("v_dual_") => (TokenKind::Mnemonic, "opy"),
+            _ if word == self.form.second_mnemonic => (TokenKind::Mnemonic, "opy"),
             "vcc" | "vcc_lo" | "off" | "m0" => (TokenKind::Register, ""),
             _ => (TokenKind::Modifier, word),
         };

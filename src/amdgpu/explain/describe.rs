@@ -4,6 +4,7 @@ use crate::amdgpu::isa::Target;
 use crate::amdgpu::isa::form::{Field, Form};
 use crate::amdgpu::isa::operand::{Accepts, Category, Description, Kind};
 use crate::amdgpu::isa::pattern::{Pattern, Step};
+use crate::amdgpu::isa::slot::Slot;
 use crate::catalog::{ClassId, RecordId};
 
 #[derive(Debug, Clone)]
@@ -56,8 +57,9 @@ impl Target {
     fn visible_steps<'a>(&'a self, pattern: &'a Pattern) -> Vec<(&'a Step, Option<(&'a Field, Description)>)> {
         let mut steps: Vec<_> =
             pattern.steps.iter().map(|step| (step, self.describe_step(self.form(pattern.record), step))).collect();
-        if let Some(early) =
-            steps.iter().position(|(_, described)| described.as_ref().is_some_and(|(field, _)| field.name == "format"))
+        if let Some(early) = steps
+            .iter()
+            .position(|(_, described)| described.as_ref().is_some_and(|(field, _)| field.slot == Slot::Format))
         {
             steps.remove(early);
         }
@@ -95,7 +97,7 @@ impl Target {
             };
             separator = if text == "[" {
                 ""
-            } else if text == "target" || text.starts_with("v_dual_") {
+            } else if text == self.form(pattern.record).second_mnemonic {
                 " "
             } else {
                 ", "
@@ -124,8 +126,8 @@ impl Target {
                 class: field.class,
                 is_written_to: field.is_result || partner.is_some_and(|partner| partner.is_result),
                 // DPP's `old` only says that a lane which writes nothing keeps its value.
-                is_read: !field.is_result || partner.is_some_and(|partner| partner.name != "old"),
-                is_optional: matches!(step, Step::Other { is_optional: true, .. }) && field.name != "dim",
+                is_read: !field.is_result || partner.is_some_and(|partner| partner.slot != Slot::Old),
+                is_optional: matches!(step, Step::Other { is_optional: true, .. }) && field.slot != Slot::Dim,
                 description,
             })
         };
@@ -156,7 +158,7 @@ impl Target {
             let mut description = form.fields.iter().filter(|field| field.class == class).find_map(|field| {
                 // A class with modifiers describes the source that they wrap.
                 let shown = form
-                    .field(field.name.trim_end_matches("_modifiers"))
+                    .field_named(field.name.trim_end_matches("_modifiers"))
                     .filter(|_| !field.is_written)
                     .unwrap_or(field);
                 match &shown.kind {
@@ -177,8 +179,8 @@ impl Target {
         })
     }
 
-    /// The class that makes a record browse-only, if this program does not know one of its operands.
-    pub fn unknown_class(&self, record: RecordId) -> Option<&str> {
-        self.form(record).unknown_class.as_deref()
+    /// What makes a record browse-only, in words, if this program does not know all of it.
+    pub fn unknown_part(&self, record: RecordId) -> Option<&str> {
+        self.form(record).unknown_part.as_deref()
     }
 }

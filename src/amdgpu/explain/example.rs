@@ -6,9 +6,10 @@ use crate::amdgpu::isa::Target;
 use crate::amdgpu::isa::form::{Field, Form};
 use crate::amdgpu::isa::instruction::Instruction;
 use crate::amdgpu::isa::operand::{Kind, Select, Source, enable_sources};
+use crate::amdgpu::isa::slot::Slot;
 use crate::amdgpu::isa::widths::{dwords_of, matrix_dwords, typed_matrices};
 use crate::amdgpu::syntax::register::{File, Half, Register, VECTOR};
-use crate::catalog::RecordId;
+use crate::catalog::{Flag, RecordId};
 
 #[derive(Debug, Clone)]
 pub struct Example {
@@ -30,16 +31,22 @@ impl Allocator {
     fn pick(&mut self, source: &Source, field: &Field, instruction: &Instruction) -> u32 {
         let (set, chip) = (&source.registers, instruction.chip);
         let register = if set.vgprs > 0 || set.agprs {
-            let index =
-                self.next_vector.next_multiple_of(if set.dwords > 1 || instruction.form.has("GWS") { 2 } else { 1 });
+            let index = self.next_vector.next_multiple_of(if set.dwords > 1 || instruction.form.has(Flag::Gws) {
+                2
+            } else {
+                1
+            });
             self.next_vector = index.saturating_add(set.dwords + (self.gaps & 1) as u8).min(220);
             self.gaps >>= 1;
             let half = if set.halves { Half::Low } else { Half::Whole };
             Register { half, ..Register::new(if set.vgprs > 0 { File::Vgpr } else { File::Agpr }, index, set.dwords) }
-        } else if field.name == "sdst" && instruction.form.mnemonic.starts_with("s_waitcnt") {
+        } else if field.slot == Slot::Sdst && instruction.form.has(Flag::CounterWait) {
             return Register::by_name("null", chip).map_or(0, |null| null.code(chip));
         } else if set.sgprs
-            && !(source.constants.is_some() && instruction.form.has("VALU") && self.next_scalar > 0 && !field.is_result)
+            && !(source.constants.is_some()
+                && instruction.form.has(Flag::Valu)
+                && self.next_scalar > 0
+                && !field.is_result)
         {
             let index = self.next_scalar.next_multiple_of(set.dwords.next_power_of_two().min(4));
             self.next_scalar = index + set.dwords;
@@ -57,11 +64,13 @@ impl Allocator {
 }
 
 /// Values of image modifiers to try, the plainest first: `dmask`, `dim`, `a16`, `tfe`, `d16`.
-fn image_modifiers() -> impl Iterator<Item = [(&'static str, u32); 5]> {
+fn image_modifiers() -> impl Iterator<Item = [(Slot, u32); 5]> {
     let flags = (0..8).map(|flags| (flags & 1, flags >> 1 & 1, flags >> 2));
     flags.flat_map(|(a16, tfe, d16)| {
         let shapes = [1, 0, 2, 3, 5, 4, 6, 7].into_iter().flat_map(|dim| [1, 3, 7, 15].map(|dmask| (dmask, dim)));
-        shapes.map(move |(dmask, dim)| [("dmask", dmask), ("dim", dim), ("a16", a16), ("tfe", tfe), ("d16", d16)])
+        shapes.map(move |(dmask, dim)| {
+            [(Slot::Dmask, dmask), (Slot::Dim, dim), (Slot::A16, a16), (Slot::Tfe, tfe), (Slot::D16, d16)]
+        })
     })
 }
 
@@ -97,7 +106,7 @@ impl Target {
             }
         }
         // 10.0 in the literal's own type.
-        let is_half = form.mnemonic.ends_with("f16");
+        let is_half = form.fields.iter().any(|field| self.isa().classes[field.class].name == "KImmFP16");
         instruction.literal = if form.mandatory_literal == 2 {
             0x4024 << 48
         } else if is_half {
@@ -125,7 +134,7 @@ impl Target {
         };
         let plain = target.plain_instruction(form, 0);
         if form.image.is_some() {
-            let with = |modifiers: [(&str, u32); 5]| {
+            let with = |modifiers: [(Slot, u32); 5]| {
                 let mut instruction = plain;
                 for (name, value) in modifiers {
                     form.field(name).inspect(|field| instruction.set(field, value));
@@ -138,7 +147,7 @@ impl Target {
         (0..tries).map(|gaps| target.plain_instruction(form, gaps)).find_map(accepted).or_else(|| {
             // A pair only takes its longer encoding for what the shorter cannot hold: here, destinations of one parity.
             let mut instruction = plain;
-            form.field("vdstY").inspect(|field| instruction.set(field, VECTOR | 32));
+            form.field(Slot::VdstY).inspect(|field| instruction.set(field, VECTOR | 32));
             accepted(instruction)
         })
     }

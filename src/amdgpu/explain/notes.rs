@@ -5,7 +5,7 @@ use crate::amdgpu::disasm::Decoded;
 use crate::amdgpu::disasm::decode::Reading;
 use crate::amdgpu::isa::instruction::Instruction;
 use crate::amdgpu::syntax::constant;
-use crate::amdgpu::syntax::hex::write_bytes;
+use crate::amdgpu::syntax::hex::as_bytes;
 use crate::amdgpu::syntax::register::{Register, VECTOR};
 use crate::amdgpu::syntax::text::ranges_text;
 use crate::wording::{counted, listed};
@@ -77,8 +77,7 @@ impl Decoded<'_> {
         });
         let changed = listed(changed, "and");
         let again = self.target.decode(encoded.bytes());
-        let mut hex = String::new();
-        write_bytes(encoded.bytes(), &mut hex);
+        let hex = as_bytes(encoded.bytes());
         let cause = match (instruction.literal_dwords, again.instruction().map_or(0, |again| again.literal_dwords)) {
             (1.., 0) => "The literal has an inline form",
             (0, 1..) => "The text shows an inline constant as a number that needs a literal",

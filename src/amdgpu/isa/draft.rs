@@ -8,10 +8,11 @@ use crate::amdgpu::syntax::constant::Number;
 use crate::amdgpu::syntax::cursor::Cursor;
 use crate::amdgpu::syntax::expr::{Symbols, evaluate_number};
 use crate::amdgpu::syntax::line::{Arg, ArgKind, LIT, LIT64, number_of};
-use crate::diagnostic::{Code, Diagnostic};
+use crate::diagnostic::{Code, Diagnostic, Refusal};
+use crate::nearest;
 use crate::wording::listed;
 
-pub(crate) type Parsed<T = bool> = Result<T, Diagnostic>;
+pub(crate) type Parsed<T = bool> = Result<T, Refusal>;
 
 /// One thing that a finished draft must satisfy.
 pub(crate) type Rule = fn(&Draft) -> Parsed<()>;
@@ -46,7 +47,7 @@ pub(crate) struct Draft<'a> {
     pub first_literal: Option<&'a Field>,
     pub other_literal: Option<&'a Field>,
     /// A fault that is told only if the rest of the line is of this form.
-    pub refusal: Option<Diagnostic>,
+    pub refusal: Option<Refusal>,
 }
 
 impl<'a> Draft<'a> {
@@ -104,7 +105,7 @@ impl<'a> Draft<'a> {
         &self.line.text[self.span(field)]
     }
 
-    pub fn refuse(&self, code: Code, field: &Field, message: impl Into<String>) -> Diagnostic {
+    pub fn refuse(&self, code: Code, field: &Field, message: impl Into<String>) -> Refusal {
         Diagnostic::new(code, self.span(field), message)
     }
 
@@ -167,7 +168,7 @@ impl<'a> Draft<'a> {
     /// Takes a plain integer.
     pub fn take_integer(&mut self, what: &str, range: RangeInclusive<i64>) -> Parsed<Option<u32>> {
         let Some(arg) = self.peek().filter(|arg| arg.modifiers & !(LIT | LIT64) == 0) else { return Ok(None) };
-        let Some((Number::Integer(number), _)) = number_of(arg, self.line.text, self.line.symbols)? else {
+        let Some((Number::Integer(number), _)) = number_of(arg, self.line.text, self.line.symbols, false)? else {
             return Ok(None);
         };
         self.next += 1;
@@ -196,7 +197,7 @@ pub(crate) fn in_range(number: i64, what: &str, range: RangeInclusive<i64>, span
 }
 
 #[cold]
-fn out_of_range(number: i64, what: &str, range: RangeInclusive<i64>, span: Range<usize>) -> Diagnostic {
+fn out_of_range(number: i64, what: &str, range: RangeInclusive<i64>, span: Range<usize>) -> Refusal {
     let help = format!("the range is {} to {}", range.start(), range.end());
     Diagnostic::new(Code::OutOfRange, span, format!("{what} cannot be {number}")).with_help(help)
 }
@@ -254,19 +255,17 @@ impl Inside<'_> {
         if is_name { self.choice(what, choices) } else { self.number(what, range) }
     }
 
-    pub fn not_a_choice<S: AsRef<str>>(&self, what: &str, names: impl Iterator<Item = S>) -> Diagnostic {
+    pub fn not_a_choice<S: AsRef<str>>(&self, what: &str, names: impl Iterator<Item = S>) -> Refusal {
         const MOST_LISTED: usize = 8;
-        let span = self.cursor.next_span();
-        let found = self.cursor.text[span.clone()].to_uppercase();
-        let mut names: Vec<S> = names.collect();
-        let lead = if names.len() > MOST_LISTED { "the nearest are" } else { "use" };
-        if names.len() > MOST_LISTED {
-            let typed: String = found.chars().take(64).collect();
-            names.sort_by_cached_key(|name| strsim::levenshtein(name.as_ref(), &typed));
-            names.truncate(3);
-        }
-        Diagnostic::new(Code::InvalidValue, span.clone(), format!("`{}` is not {what}", &self.cursor.text[span]))
-            .with_help(format!("{lead} {}", listed(names, if lead == "use" { "or" } else { "and" })))
+        let (span, all) = (self.cursor.next_span(), Vec::from_iter(names));
+        let (found, names) = (&self.cursor.text[span.clone()], || all.iter().map(S::as_ref));
+        let help = match all.len() {
+            ..=MOST_LISTED => format!("use {}", listed(names(), "or")),
+            _ => format!("the nearest are {}", listed(nearest::closest(found, names(), 3), "and")),
+        };
+        Diagnostic::new(Code::InvalidValue, span, format!("`{found}` is not {what}"))
+            .with_help(help)
+            .with_fix(nearest::slips(found, names(), 1).first())
     }
 
     /// Reads `[a,b,…]` into `bits` bits for each element, the first lowest.

@@ -8,12 +8,13 @@ use super::draft::Rule;
 use super::instruction::{MOST_DWORDS, MOST_OPERANDS, Placement, Words};
 use super::operand::{self, Kind, SelectLayout, Source};
 use super::pieces::{self, Phrase, Piece};
+use super::slot::Slot;
 use super::widths::Sibling;
 use crate::amdgpu::chip::Chip;
 use crate::amdgpu::syntax::constant::ZERO_CODE;
 use crate::amdgpu::syntax::register::{EXEC_CODE, Register};
 use crate::catalog::{
-    Amdgpu, Behaviour, BitRun, ClassId, ImageOperation, Operand, Record, RecordId, UNREADABLE_LAYOUT, Variant,
+    Amdgpu, Behaviour, BitRun, ClassId, Flag, Flags, ImageOperation, Operand, Record, RecordId, Variant,
 };
 
 /// Where VOP3 and VOP3P have their sources, and VOP3P its op_sel_hi, on every GPU.
@@ -26,6 +27,9 @@ pub(crate) struct Form {
     /// That of the second half of a pair; otherwise empty.
     pub second_mnemonic: String,
     pub variant: Variant,
+    pub flags: Flags,
+    /// Those of the second half of a pair.
+    pub second_flags: Flags,
     /// The fixed bits, and what the assembler puts in bits that the record leaves open.
     pub bits: Words,
     /// The bits of the source fields that it does not read, which compilers fill in their own ways.
@@ -35,6 +39,8 @@ pub(crate) struct Form {
     /// The dwords of a literal that is always there, as in `v_fmaak_f32`.
     pub mandatory_literal: u8,
     pub fields: Vec<Field>,
+    /// By slot: a position in `fields`, or one past any.
+    positions: [u8; Slot::COUNT],
     pub runs: Vec<BitRun>,
     /// The same runs, ready for packing and unpacking.
     pub placements: Vec<Placement>,
@@ -55,8 +61,8 @@ pub(crate) struct Form {
     pub image: Option<ImageOperation>,
     /// Chosen by the assembler, for the first line that needs them.
     pub rules: OnceLock<Vec<Rule>>,
-    /// The name of an operand class that this program does not know, which makes the record browse-only.
-    pub unknown_class: Option<String>,
+    /// What this program does not know of it, in words, which makes the record browse-only.
+    pub unknown_part: Option<String>,
     /// The records that have the same bits and other register widths.
     pub other_widths: OnceLock<Vec<Sibling>>,
 }
@@ -64,6 +70,7 @@ pub(crate) struct Form {
 pub(crate) struct Field {
     position: u8,
     pub name: String,
+    pub slot: Slot,
     pub class: ClassId,
     pub kind: Kind,
     pub is_result: bool,
@@ -72,6 +79,8 @@ pub(crate) struct Field {
     /// It is a result and a source at once.
     pub is_tied: bool,
     pub is_mandatory_literal: bool,
+    /// It holds all or part of an address.
+    pub is_address: bool,
     /// The bits of its value that have a place in the instruction.
     pub placed: u32,
 }
@@ -93,7 +102,6 @@ pub(crate) struct Traits {
     pub has_selects: bool,
     pub is_export: bool,
     pub is_branch: bool,
-    pub never_falls_through: bool,
     pub picks_widths: bool,
     /// It runs on the 64-bit ALU, whatever its operands.
     pub uses_wide_alu: bool,
@@ -126,6 +134,8 @@ impl Form {
         let fields = isa.operands_of(record).take(MOST_OPERANDS).zip(0..).map(|(operand, position)| Field {
             position,
             name: operand.name.clone(),
+            slot: Slot::named(&operand.name),
+            is_address: operand.name.starts_with("vaddr"),
             class: operand.class,
             kind: Kind::Hidden,
             is_result: operand.is_result,
@@ -134,6 +144,8 @@ impl Form {
             is_mandatory_literal: isa.classes[operand.class].name.starts_with("KImm"),
             placed: 0,
         });
+        let (fields, mut positions, flags) = (Vec::from_iter(fields), [u8::MAX; Slot::COUNT], isa.flags_of(record));
+        fields.iter().rev().for_each(|field| positions[field.slot as usize] = field.position);
         let mut form = Self {
             record: id,
             mnemonic: isa.name(record.mnemonic).to_owned(),
@@ -143,7 +155,10 @@ impl Form {
             unused_sources: 0,
             dwords: shape.size / 4,
             mandatory_literal: 0,
-            fields: fields.collect(),
+            fields,
+            positions,
+            flags,
+            second_flags: record.second.map(|(second, _)| isa.mnemonics[second].flags()).unwrap_or_default(),
             runs: shape.layout.iter().filter(|run| usize::from(run.operand) < MOST_OPERANDS).copied().collect(),
             placements: Vec::new(),
             pieces: Vec::new(),
@@ -157,11 +172,11 @@ impl Form {
                 .filter(|name| !name.starts_with("exec"))
                 .find_map(|name| Register::by_name(name, chip)),
             selects: SelectLayout::default(),
-            traits: traits(isa, record, behaviour, chip),
+            traits: traits(isa, record, flags, chip),
             behaviour: behaviour.clone(),
             image: record.image.map(|image| isa.images[image.operation].clone()),
             rules: OnceLock::new(),
-            unknown_class: None,
+            unknown_part: None,
             other_widths: OnceLock::new(),
         };
         let syntax = [&form.mnemonic, record.suffix.text(), &form.full_syntax(&shape.syntax, chip)].concat();
@@ -171,28 +186,33 @@ impl Form {
         for (position, operand) in isa.operands_of(record).take(MOST_OPERANDS).enumerate() {
             if form.fields[position].is_written {
                 let kind = operand::kind_of(isa, operand, &form.fields[position], &form, chip);
-                form.unknown_class =
-                    form.unknown_class.or_else(|| kind.is_none().then(|| isa.classes[operand.class].name.clone()));
+                let in_words = || format!("an operand of the kind {}", isa.classes[operand.class].name);
+                form.unknown_part = form.unknown_part.or_else(|| kind.is_none().then(in_words));
                 form.fields[position].kind = kind.unwrap_or(Kind::Hidden);
             }
         }
-        if shape.operands.len() > MOST_OPERANDS || usize::from(form.dwords) > MOST_DWORDS {
-            form.unknown_class = Some("oversized".to_owned());
-        }
-        if behaviour.has(UNREADABLE_LAYOUT) {
-            form.unknown_class = Some(UNREADABLE_LAYOUT.to_owned());
+        let is_oversized = shape.operands.len() > MOST_OPERANDS || usize::from(form.dwords) > MOST_DWORDS;
+        if is_oversized || flags.has(Flag::UnreadableLayout) {
+            form.unknown_part = Some("a layout of bits".to_owned());
         }
         form.index_fields(chip);
         form.pieces = pieces::of(&form, &phrases);
         form
     }
 
-    pub fn field(&self, name: &str) -> Option<&Field> {
+    #[inline]
+    pub fn field(&self, slot: Slot) -> Option<&Field> {
+        self.fields.get(usize::from(self.positions[slot as usize]))
+    }
+
+    /// For a name that comes from the catalog.
+    pub fn field_named(&self, name: &str) -> Option<&Field> {
         self.fields.iter().find(|field| field.name == name)
     }
 
-    pub fn has(&self, flag: &str) -> bool {
-        self.behaviour.has(flag)
+    #[inline]
+    pub fn has(&self, flag: Flag) -> bool {
+        self.flags.has(flag)
     }
 
     /// Whether its text always ends with this, as with a modifier that is part of the record.
@@ -220,7 +240,7 @@ impl Form {
     /// leave out because it depends on the wave size, and a buffer's format after its `soffset`.
     fn full_syntax(&self, syntax: &str, chip: &Chip) -> String {
         let mut syntax = syntax.replace("$format $soffset", " $soffset$format");
-        let is_short = !self.traits.is_vop3 && !self.traits.is_pair && self.has("VALU");
+        let is_short = !self.traits.is_vop3 && !self.traits.is_pair && self.has(Flag::Valu);
         if !is_short || syntax.contains("vcc") || syntax.contains("$sdst") {
             return syntax;
         }
@@ -252,12 +272,12 @@ impl Form {
                 .split_at(operand.find(|c: char| !c.is_ascii_alphanumeric() && c != '_').unwrap_or(operand.len()));
             // `$src0_modifiers` prints src0 inside its modifiers.
             let wraps_source = |field: &&Field| isa.classes[field.class].name.ends_with("Mods");
-            let name = if self.field(name).filter(wraps_source).is_some() {
+            let name = if self.field_named(name).filter(wraps_source).is_some() {
                 name.trim_end_matches("_modifiers")
             } else {
                 name
             };
-            let position = self.field(name).map(|field| field.position);
+            let position = self.field_named(name).map(|field| field.position);
             if let Some(position) = position {
                 self.fields[usize::from(position)].is_written = true;
                 self.written.push(position);
@@ -283,7 +303,7 @@ impl Form {
             chip.generation == 12
                 && !chip.gfx1250
                 && run.from >= 5
-                && self.fields[usize::from(run.operand)].name == "cpol"
+                && self.fields[usize::from(run.operand)].slot == Slot::Cpol
         };
         self.runs.retain(|run| !is_literal(run) && !is_reserved(run) && run.from < 32);
         for run in &self.runs {
@@ -299,7 +319,7 @@ impl Form {
         let taken = runs.fold(shape.fixed, |taken, run| taken | ((1 << run.width) - 1) << run.at) as u64;
         let writes_exec =
             self.traits.is_vop3 && chip.generation >= 10 && self.behaviour.writes.iter().any(|name| name == "exec");
-        let has_op_sel_hi = self.has("VOP3P") || self.mnemonic.starts_with("v_accvgpr");
+        let has_op_sel_hi = self.has(Flag::Vop3p) || self.has(Flag::AccumulatorMove);
         let mut filled = if has_op_sel_hi {
             OP_SEL_HI_BITS
         } else if writes_exec {
@@ -307,7 +327,7 @@ impl Form {
         } else {
             0
         };
-        if self.has("VOP1") && self.dwords == 1 && taken & 0x1ff == 0 {
+        if self.has(Flag::Vop1) && self.dwords == 1 && taken & 0x1ff == 0 {
             self.unused_sources = 0x1ff;
         }
         if self.traits.is_vop3 && (self.variant == Variant::Plain || writes_exec) {
@@ -337,27 +357,25 @@ impl Form {
             self.fields.iter().any(|field| matches!(field.kind, Kind::Other(kind) if kind.is_branch_target()));
         self.traits.has_selects = self.fields.iter().any(operand::is_select);
         self.traits.picks_widths = self.image.as_ref().is_some_and(|image| !image.bvh)
-            || self.has("IsMAI") && self.mnemonic.ends_with("f8f6f4")
-            || self.field("matrix_a_fmt").is_some();
+            || self.has(Flag::Mai) && self.has(Flag::ChosenFormats)
+            || self.field(Slot::MatrixAFmt).is_some();
     }
 }
 
-fn traits(isa: &Amdgpu, record: &Record, behaviour: &Behaviour, chip: &Chip) -> Traits {
-    let any = |flags: &[&str]| flags.iter().any(|flag| behaviour.has(flag));
+fn traits(isa: &Amdgpu, record: &Record, flags: Flags, chip: &Chip) -> Traits {
     Traits {
-        is_vop3: any(&["VOP3", "VOP3P"]),
+        is_vop3: flags.any([Flag::Vop3, Flag::Vop3p]),
         is_pair: record.second.is_some(),
-        is_packed: any(&["IsPacked"]),
-        is_wmma: any(&["IsWMMA", "IsSWMMAC"]),
-        is_scalar_memory: any(&["SMRD"]),
-        is_buffer: any(&["MUBUF", "MTBUF", "is_buffer"]),
-        is_atomic: any(&["IsAtomicRet", "IsAtomicNoRet"]),
-        returns_atomic: any(&["IsAtomicRet"]),
-        is_flat: any(&["FLAT"]),
-        has_signed_offset: any(&["FlatGlobal", "FlatScratch"])
-            || chip.generation >= 12 && any(&["FLAT", "MUBUF", "MTBUF"]),
-        is_export: any(&["EXP"]),
-        never_falls_through: any(&["isBarrier"]),
+        is_packed: flags.has(Flag::Packed),
+        is_wmma: flags.any([Flag::Wmma, Flag::Swmmac]),
+        is_scalar_memory: flags.has(Flag::ScalarMemory),
+        is_buffer: flags.any([Flag::Mubuf, Flag::Mtbuf, Flag::ScalarBuffer]),
+        is_atomic: flags.any([Flag::ReturningAtomic, Flag::SilentAtomic]),
+        returns_atomic: flags.has(Flag::ReturningAtomic),
+        is_flat: flags.has(Flag::Flat),
+        has_signed_offset: flags.any([Flag::Global, Flag::Scratch])
+            || chip.generation >= 12 && flags.any([Flag::Flat, Flag::Mubuf, Flag::Mtbuf]),
+        is_export: flags.has(Flag::Export),
         uses_wide_alu: isa.requirements[record.requirement]
             .0
             .iter()

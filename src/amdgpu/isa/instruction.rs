@@ -6,6 +6,7 @@ use super::form::{Field, Form};
 use super::high_vgprs::Msbs;
 use super::operand::Kind;
 use super::pieces::Piece;
+use super::slot::Slot;
 use crate::amdgpu::chip::Chip;
 use crate::amdgpu::syntax::constant::{LITERAL_CODE, WIDE_LITERAL_CODE};
 use crate::amdgpu::syntax::register::Register;
@@ -76,9 +77,10 @@ impl<'t> Instruction<'t> {
         self.form.sources.iter().map(|&position| self.values[usize::from(position) % MOST_OPERANDS])
     }
 
-    /// The value of the operand with this name; 0 where the form has none.
-    pub(crate) fn get(&self, name: &str) -> u32 {
-        self.form.field(name).map_or(0, |field| self.value(field))
+    /// 0 where the form has no such operand.
+    #[inline]
+    pub(crate) fn get(&self, slot: Slot) -> u32 {
+        self.form.field(slot).map_or(0, |field| self.value(field))
     }
 
     /// The register in an operand, unless it holds a constant or is not written in the text.

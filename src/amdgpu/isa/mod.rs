@@ -8,7 +8,9 @@ pub(crate) mod instruction;
 pub(crate) mod operand;
 pub(crate) mod pattern;
 pub(crate) mod pieces;
+pub(crate) mod slot;
 pub(crate) mod target;
+pub(crate) mod targets;
 pub(crate) mod widths;
 
 pub(crate) use self::target::Target;

@@ -5,9 +5,10 @@ use super::draft::{Draft, Parsed};
 use super::form::Form;
 use super::instruction::MOST_OPERANDS;
 use super::operand::{Accepts, InputModifiers, Kind};
+use super::slot::Slot;
 use crate::amdgpu::syntax::line::ArgKind;
 use crate::amdgpu::syntax::register::Register;
-use crate::catalog::{AliasKind, MatchTable, MatcherRow, MnemonicId, RecordId, Suffix};
+use crate::catalog::{AliasKind, Flag, MatchTable, MatcherRow, MnemonicId, RecordId, Suffix};
 
 pub(crate) struct Patterns {
     /// The mnemonic after any aliases.
@@ -58,7 +59,7 @@ pub(crate) enum Step {
 
 fn usable_rows<'t>(target: &'t Target, met: &[bool], mnemonic: MnemonicId) -> impl Iterator<Item = &'t MatcherRow> {
     let isa = target.isa();
-    let rows = isa.rows_of(mnemonic).iter().filter(|row| met[row.requirement.index()]);
+    let rows = isa.rows_of(mnemonic).filter(|row| met[row.requirement.index()]);
     rows.filter(|row| target.has_encoding(&isa.records[row.record]))
 }
 
@@ -67,9 +68,7 @@ fn resolve(target: &Target, met: &[bool], mut mnemonic: MnemonicId) -> MnemonicI
     let isa = target.isa();
     let has_rows = |mnemonic| usable_rows(target, met, mnemonic).next().is_some();
     for is_last in [false, true] {
-        let renames = isa.aliases[isa.aliases.partition_point(|alias| alias.from < mnemonic)..]
-            .iter()
-            .take_while(|alias| alias.from == mnemonic);
+        let renames = isa.aliases_from(mnemonic);
         let mut renames = renames.filter(|alias| alias.kind != AliasKind::Rows && met[alias.requirement.index()]);
         let direct = renames.clone().find(|alias| has_rows(alias.to));
         mnemonic = direct
@@ -125,7 +124,7 @@ fn suffixes(table: MatchTable, form: &Form) -> u8 {
     let forced = match table {
         // LLVM lists these in every table.
         _ if form.traits.is_export => Suffix::E32,
-        MatchTable::Default if form.has("VOP3") && !form.has("VOP2") => Suffix::None,
+        MatchTable::Default if form.has(Flag::Vop3) && !form.has(Flag::Vop2) => Suffix::None,
         MatchTable::Default => Suffix::E32,
         MatchTable::Vop3 => Suffix::E64,
         MatchTable::Sdwa | MatchTable::Sdwa9 => Suffix::Sdwa,
@@ -139,7 +138,7 @@ impl Pattern {
     /// A row's classes, tokens aside, stand for the record's operands in the order that its syntax has them.
     fn new(target: &Target, row: &MatcherRow, place: usize) -> Self {
         let (isa, chip, form) = (target.isa(), &target.chip, target.form(row.record));
-        let position_of = |name| form.field(name).map(|field| field.position() as u8);
+        let position_of = |slot| form.field(slot).map(|field| field.position() as u8);
         let other = |position: u8, is_optional| {
             let default =
                 if let Kind::Other(kind) = form.fields[usize::from(position)].kind { kind.default() } else { 0 };
@@ -147,7 +146,7 @@ impl Pattern {
         };
         let mut positions = form.written.clone();
         // The row has a buffer's format where it may be written, which is before where it is printed.
-        let format = positions.iter().position(|&position| Some(position) == position_of("format"));
+        let format = positions.iter().position(|&position| Some(position) == position_of(Slot::Format));
         if let Some(index) = format.filter(|&index| index > 0) {
             positions.swap(index - 1, index);
         }
@@ -159,9 +158,10 @@ impl Pattern {
             } else if let Some(position) = positions.next() {
                 steps.push(match form.fields[usize::from(position)].source() {
                     Some(source) => Step::Source { position, accepts: Accepts::new(isa, class, source, chip) },
-                    None => other(position, class.is_optional || Some(position) == position_of("format")),
+                    None => other(position, class.is_optional || Some(position) == position_of(Slot::Format)),
                 });
-                if let Some(format) = position_of("format").filter(|_| Some(position) == position_of("soffset")) {
+                if let Some(format) = position_of(Slot::Format).filter(|_| Some(position) == position_of(Slot::Soffset))
+                {
                     steps.push(other(format, true));
                 }
             }

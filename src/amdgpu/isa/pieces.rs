@@ -2,6 +2,7 @@
 
 use super::form::{Field, Form};
 use super::operand::Kind;
+use super::slot::Slot;
 use crate::amdgpu::syntax::text::Padded;
 
 pub(crate) enum Piece {
@@ -27,7 +28,7 @@ pub(crate) fn of(form: &Form, phrases: &[Phrase]) -> Vec<Piece> {
     let mut pieces = Vec::new();
     for &(text, position) in phrases {
         let field = position.map(|position| (position, &form.fields[usize::from(position)]));
-        let spaced = field.is_some_and(|(_, field)| field.name == "cpol" || !text.ends_with([' ', '[']));
+        let spaced = field.is_some_and(|(_, field)| field.slot == Slot::Cpol || !text.ends_with([' ', '[']));
         let (text, operand) = match field {
             Some((position, Field { kind: Kind::Source(_), .. })) => {
                 let after_comma = text == ", ";

@@ -1,13 +1,15 @@
 //! One GPU in one mode, and the tables that are built for it as they are first needed.
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use super::dispatch::{ByOpcode, Dispatch, by_opcode};
 use super::form::Form;
 use super::pattern::Patterns;
 use crate::amdgpu::chip::Chip;
 use crate::amdgpu::syntax::spellings::{Spelling, Spellings};
+use crate::atlas::Atlas;
 use crate::catalog::{Amdgpu, Catalog, FeatureSet, FormatLayout, GpuId, MnemonicId, Record, RecordId};
+use crate::nearest;
 use crate::wording::listed;
 
 /// How a GPU is set up. The default is `llvm-mc`'s: wave32 from gfx10 on, and the GPU's own features.
@@ -47,7 +49,7 @@ pub enum TargetError {
 /// An assembler and disassembler for one GPU. Making one is cheap, it gets faster with use,
 /// and threads may share it.
 pub struct Target {
-    catalog: Catalog,
+    atlas: Atlas,
     gpu: GpuId,
     features: FeatureSet,
     pub(crate) chip: Chip,
@@ -60,7 +62,7 @@ pub struct Target {
     forms: Slots<Form>,
     patterns: Slots<Patterns>,
     spellings: OnceLock<Spellings>,
-    dispatch: OnceLock<Dispatch>,
+    pub(super) dispatch: Dispatch,
     by_opcode: OnceLock<ByOpcode>,
     other_modes: OnceLock<Vec<(String, Target)>>,
 }
@@ -68,7 +70,7 @@ pub struct Target {
 /// A long list of values that are each made on first use. Most never are, so it allocates in pages.
 struct Slots<T>(Vec<OnceLock<Box<Page<T>>>>);
 
-type Page<T> = [OnceLock<Box<T>>; PAGE_SLOTS];
+type Page<T> = [OnceLock<Arc<T>>; PAGE_SLOTS];
 const PAGE_SLOTS: usize = 32;
 
 impl<T> Slots<T> {
@@ -81,9 +83,9 @@ impl<T> Slots<T> {
     }
 
     #[inline]
-    fn get_or_make(&self, index: usize, make: impl FnOnce() -> T) -> &T {
+    fn get_or_make(&self, index: usize, make: impl FnOnce() -> T) -> &Arc<T> {
         let page = self.0[index / PAGE_SLOTS].get_or_init(Box::default);
-        page[index % PAGE_SLOTS].get_or_init(|| Box::new(make()))
+        page[index % PAGE_SLOTS].get_or_init(|| Arc::new(make()))
     }
 }
 
@@ -121,18 +123,19 @@ impl Target {
     /// a product (`MI300X`), a chip (`navi31`) or an architecture (`rdna4`).
     pub fn new(catalog: &Catalog, gpu: &str, mode: &Mode) -> Result<Self, TargetError> {
         let isa = catalog.amdgpu();
-        Self::for_gpu(catalog, isa.resolve_gpu(gpu).ok_or_else(|| unknown_gpu(isa, gpu))?, mode)
+        Self::for_gpu(&Atlas::new(catalog.clone()), isa.resolve_gpu(gpu).ok_or_else(|| unknown_gpu(isa, gpu))?, mode)
     }
 
-    /// About the bytes in the tables that grow with each new mnemonic.
-    pub fn tables_size(&self) -> usize {
+    /// About the bytes in its tables, which grow with each new mnemonic.
+    pub(super) fn tables_size(&self) -> usize {
+        const EMPTY: usize = 50_000;
         const FORM: usize = 2000;
         const PATTERN: usize = 800;
-        FORM * self.forms.made().count() + PATTERN * self.patterns.made().map(|it| it.list.len()).sum::<usize>()
+        EMPTY + FORM * self.forms.made().count() + PATTERN * self.patterns.made().map(|it| it.list.len()).sum::<usize>()
     }
 
-    pub fn for_gpu(catalog: &Catalog, id: GpuId, mode: &Mode) -> Result<Self, TargetError> {
-        let (isa, gpu) = (catalog.amdgpu(), &catalog.amdgpu().gpus[id]);
+    pub(crate) fn for_gpu(atlas: &Atlas, id: GpuId, mode: &Mode) -> Result<Self, TargetError> {
+        let (isa, gpu) = (atlas.isa(), &atlas.isa().gpus[id]);
         let refuse = |message| Err(TargetError::UnknownMode(message));
         let (mut features, mut wave) = (gpu.feature_set(isa), mode.wave);
         for item in mode.features.split([',', ' ']).filter(|item| !item.is_empty()) {
@@ -148,11 +151,8 @@ impl Target {
                 (_, Some(feature)) => features.disable(isa, feature),
                 (_, None) => {
                     let name: String = name.chars().take(60).collect();
-                    let nearest = isa.features.iter().min_by_key(|feature| strsim::levenshtein(&feature.name, &name));
-                    return refuse(format!(
-                        "`{name}` is not a feature; the nearest is {}",
-                        nearest.map_or("none", |feature| &feature.name)
-                    ));
+                    let nearest = nearest::closest(&name, isa.features.iter().map(|feature| feature.name.as_str()), 1);
+                    return refuse(format!("`{name}` is not a feature; the nearest is {}", nearest.concat()));
                 }
             }
         }
@@ -162,16 +162,16 @@ impl Target {
             return refuse(format!("{} runs waves of {sizes} lanes, not {wave}", gpu.name));
         }
         features.set_wave(isa, wave);
-        Ok(Self::with_features(catalog, id, features, !mode.features.to_lowercase().contains(TRUE16)))
+        Ok(Self::with_features(atlas, id, features, !mode.features.to_lowercase().contains(TRUE16)))
     }
 
-    fn with_features(catalog: &Catalog, gpu: GpuId, features: FeatureSet, takes_both_spellings: bool) -> Self {
-        let isa = catalog.amdgpu();
+    fn with_features(atlas: &Atlas, gpu: GpuId, features: FeatureSet, takes_both_spellings: bool) -> Self {
+        let isa = atlas.isa();
         let other_spelling = true16_switched(isa, &features).filter(|_| takes_both_spellings);
         Self {
-            catalog: catalog.clone(),
+            atlas: atlas.clone(),
             gpu,
-            chip: Chip::new(catalog, gpu, &features),
+            chip: Chip::new(isa, gpu, &features),
             met: features.requirements_met(isa),
             prints_whole_registers: other_spelling.is_some() && !features.has_named(isa, TRUE16),
             met_in_other_spelling: other_spelling.map(|features| features.requirements_met(isa)),
@@ -179,7 +179,7 @@ impl Target {
             forms: Slots::new(isa.records.len()),
             patterns: Slots::new(isa.mnemonics.len()),
             spellings: OnceLock::new(),
-            dispatch: OnceLock::new(),
+            dispatch: Dispatch::new(isa),
             by_opcode: OnceLock::new(),
             other_modes: OnceLock::new(),
         }
@@ -200,11 +200,15 @@ impl Target {
     }
 
     pub fn catalog(&self) -> &Catalog {
-        &self.catalog
+        &self.atlas.catalog
+    }
+
+    pub fn atlas(&self) -> &Atlas {
+        &self.atlas
     }
 
     pub(crate) fn isa(&self) -> &Amdgpu {
-        self.catalog.amdgpu()
+        self.atlas.isa()
     }
 
     pub(crate) fn layout_of(&self, bits: u128) -> Option<&'static FormatLayout> {
@@ -225,17 +229,17 @@ impl Target {
 
     #[inline]
     pub(crate) fn form(&self, record: RecordId) -> &Form {
+        self.shared_form(record)
+    }
+
+    #[inline]
+    pub(super) fn shared_form(&self, record: RecordId) -> &Arc<Form> {
         self.forms.get_or_make(record.index(), || Form::new(self.isa(), record, &self.chip))
     }
 
     #[inline]
     pub(crate) fn patterns(&self, mnemonic: MnemonicId) -> &Patterns {
         self.patterns.get_or_make(mnemonic.index(), || Patterns::new(self, mnemonic))
-    }
-
-    #[inline]
-    pub(crate) fn dispatch(&self) -> &Dispatch {
-        self.dispatch.get_or_init(|| Dispatch::new(self))
     }
 
     /// The records of every GPU that can be decoded.
@@ -267,7 +271,7 @@ impl Target {
                 .into_iter()
                 .map(|(change, features)| {
                     let takes_both = self.met_in_other_spelling.is_some();
-                    (change, Self::with_features(&self.catalog, self.gpu, features, takes_both))
+                    (change, Self::with_features(&self.atlas, self.gpu, features, takes_both))
                 })
                 .collect()
         })

@@ -5,19 +5,20 @@ use super::Target;
 use super::form::{Field, Form};
 use super::instruction::{Instruction, Words};
 use super::operand::DIMENSIONS;
+use super::slot::Slot;
 use crate::amdgpu::chip::Chip;
 use crate::catalog::{ImageOperation, RecordId, Variant};
 
 /// The dwords of data that `dmask`, `d16` and `tfe` call for.
 pub(crate) fn image_data_dwords(instruction: &Instruction, image: &ImageOperation) -> u8 {
-    let components = if image.gather4 { 4 } else { instruction.get("dmask").count_ones().max(1) as u8 };
-    let is_packed = instruction.get("d16") != 0 && instruction.chip.packed_d16;
-    (if is_packed { components.div_ceil(2) } else { components }) + instruction.get("tfe") as u8
+    let components = if image.gather4 { 4 } else { instruction.get(Slot::Dmask).count_ones().max(1) as u8 };
+    let is_packed = instruction.get(Slot::D16) != 0 && instruction.chip.packed_d16;
+    (if is_packed { components.div_ceil(2) } else { components }) + instruction.get(Slot::Tfe) as u8
 }
 
 /// The dwords of address that `dim` and `a16` call for, from gfx10 on.
 pub(crate) fn image_address_dwords(instruction: &Instruction, image: &ImageOperation) -> u8 {
-    let (dimension, a16) = (&DIMENSIONS[instruction.get("dim") as usize & 7], instruction.get("a16") != 0);
+    let (dimension, a16) = (&DIMENSIONS[instruction.get(Slot::Dim) as usize & 7], instruction.get(Slot::A16) != 0);
     let coordinates = dimension.coordinates * u8::from(image.coordinates) + u8::from(image.lod_clamp_or_mip);
     // 16-bit gradients are packed for each direction on its own.
     let is_packed = image.g16 || a16 && !instruction.chip.g16;
@@ -28,11 +29,11 @@ pub(crate) fn image_address_dwords(instruction: &Instruction, image: &ImageOpera
 }
 
 pub(crate) fn address_fields(form: &Form) -> impl Iterator<Item = &Field> + Clone {
-    form.fields.iter().filter(|field| field.name.starts_with("vaddr"))
+    form.fields.iter().filter(|field| field.is_address)
 }
 
 pub(crate) fn data_field(form: &Form) -> Option<&Field> {
-    form.fields.iter().find(|field| field.is_written && matches!(field.name.as_str(), "vdata" | "vdst"))
+    form.fields.iter().find(|field| field.is_written && matches!(field.slot, Slot::Vdata | Slot::Vdst))
 }
 
 pub(crate) fn dwords_of(field: &Field) -> u8 {
@@ -40,11 +41,11 @@ pub(crate) fn dwords_of(field: &Field) -> u8 {
 }
 
 /// Matrices A and B, each with the modifier that gives its type.
-pub(crate) fn typed_matrices(form: &Form) -> [(&'static str, &'static str); 2] {
+pub(crate) fn typed_matrices(form: &Form) -> [(Slot, Slot); 2] {
     if form.traits.is_wmma {
-        [("src0", "matrix_a_fmt"), ("src1", "matrix_b_fmt")]
+        [(Slot::Src0, Slot::MatrixAFmt), (Slot::Src1, Slot::MatrixBFmt)]
     } else {
-        [("src0", "cbsz"), ("src1", "blgp")]
+        [(Slot::Src0, Slot::Cbsz), (Slot::Src1, Slot::Blgp)]
     }
 }
 
@@ -80,19 +81,21 @@ fn wanted_image_widths(
 impl Target {
     fn widths_of(&self, record: RecordId) -> (u8, u8) {
         let (isa, record) = (self.isa(), &self.isa().records[record]);
-        let dwords = |name: &str| {
+        let dwords = |slot: Slot| {
             isa.operands_of(record)
-                .find(|operand| operand.name == name)
+                .find(|operand| operand.name == slot.name())
                 .and_then(|operand| operand.registers)
                 .map_or(0, |class| (isa.register_classes[class].bits / 32) as u8)
         };
-        record.image.map_or_else(|| (dwords("src0"), dwords("src1")), |image| (image.data_dwords, image.address_dwords))
+        record
+            .image
+            .map_or_else(|| (dwords(Slot::Src0), dwords(Slot::Src1)), |image| (image.data_dwords, image.address_dwords))
     }
 
     fn siblings<'t>(&'t self, form: &'t Form) -> &'t [Sibling] {
         form.other_widths.get_or_init(|| {
             let (isa, own) = (self.isa(), &self.isa().records[form.record]);
-            let records = isa.rows_of(own.mnemonic).iter().map(|row| (row.record, &isa.records[row.record]));
+            let records = isa.rows_of(own.mnemonic).map(|row| (row.record, &isa.records[row.record]));
             let is_sibling = |other: &crate::catalog::Record| match own.image.zip(other.image) {
                 Some((own_image, image)) => own_image.operation == image.operation && own.variant == other.variant,
                 None => own.bits == other.bits,

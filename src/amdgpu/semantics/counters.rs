@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::catalog::Gfx;
+use crate::catalog::{Flag, Flags, Gfx};
 
 /// A counter that an instruction raises when it issues, and lowers when it completes.
 #[derive(Debug, Serialize)]
@@ -17,98 +17,67 @@ pub struct Counter {
     pub note: Option<&'static str>,
 }
 
-const SCALAR_MEMORY: &[&str] = &[
-    "s_load_",
-    "s_store_",
-    "s_atomic_",
-    "s_buffer_load_",
-    "s_buffer_store_",
-    "s_buffer_atomic_",
-    "s_scratch_",
-    "s_dcache_",
-    "s_gl1_inv",
-    "s_memtime",
-    "s_memrealtime",
-    "s_get_waveid_in_workgroup",
-];
-const MESSAGES: &[&str] = &["s_sendmsg", "s_barrier_signal_isfirst", "s_barrier_leave", "s_get_barrier_state"];
-const EXPORTS: &[&str] = &["exp", "lds_", "ds_param_load", "ds_direct_load"];
-const VECTOR_MEMORY: &[&str] = &["buffer_", "tbuffer_", "global_", "scratch_", "flat_", "cluster_", "image_"];
-const SAMPLES: &[&str] = &["image_sample", "image_gather", "image_get_lod", "image_msaa_load"];
-const ASYNC: &[&str] = &["global_load_async_", "global_store_async_", "cluster_load_async_", "ds_atomic_async_"];
-const ALWAYS_GDS: &[&str] = &["ds_gws_", "ds_ordered_count", "ds_add_gs_reg_", "ds_sub_gs_reg_"];
-const NOT_COUNTED: &[&str] = &["buffer_gl", "global_prefetch_", "flat_prefetch_"];
-const CACHE_CONTROLS: &[&str] = &["s_dcache_", "global_inv", "global_wb"];
 const WHEN_RETURNING: &str = "When it returns the old value.";
 const WHEN_SILENT: &str = "When it returns nothing.";
 
 /// The names of the counters that apply, where it is known whether an atomic returns.
-pub(super) fn counters_raised(mnemonic: &str, gfx: Gfx, returns: bool) -> Vec<&'static str> {
+pub(super) fn counters_raised(flags: Flags, gfx: Gfx, returns: bool) -> Vec<&'static str> {
     let other_case = Some(if returns { WHEN_SILENT } else { WHEN_RETURNING });
-    counters(mnemonic, gfx).into_iter().filter(|it| it.note != other_case).map(|it| it.name).collect()
+    counters(flags, gfx).into_iter().filter(|it| it.note != other_case).map(|it| it.name).collect()
 }
 
 /// The counters of an instruction on a GPU: none for one that needs no wait.
-pub fn counters(mnemonic: &str, gfx: Gfx) -> Vec<Counter> {
-    let is = |prefixes: &[&str]| prefixes.iter().any(|prefix| mnemonic.starts_with(prefix));
+pub fn counters(flags: Flags, gfx: Gfx) -> Vec<Counter> {
+    let is = |flag| flags.has(flag);
     // gfx12 split the counters by the kind of operation.
     let named = |old, new| if gfx < Gfx::GFX12 { old } else { new };
     let (loads, lds, scalar) = (named("vmcnt", "loadcnt"), named("lgkmcnt", "dscnt"), named("lgkmcnt", "kmcnt"));
     let stores = if gfx < Gfx::GFX10 { loads } else { named("vscnt", "storecnt") };
-    let (stores_data, atomic) = (mnemonic.contains("_store"), mnemonic.contains("_atomic"));
+    let atomic = flags.any([Flag::ReturningAtomic, Flag::SilentAtomic]);
+    let always_returns = is(Flag::AlwaysReturns) || is(Flag::ReturnsBeforeGfx1250) && gfx < Gfx(0x1250);
+    let is_vector_memory = flags.is_vector_memory() && !is(Flag::Tensor);
 
-    if is(NOT_COUNTED) {
+    if is(Flag::Uncounted) || is(Flag::Wait) {
         return Vec::new();
     }
-    let mut found = if is(SCALAR_MEMORY) {
+    let mut found = if is(Flag::ScalarMemory) {
         vec![(scalar, Some("Scalar memory operations complete out of order, so only a wait for zero is safe."))]
-    } else if is(MESSAGES) {
+    } else if is(Flag::Message) {
         vec![(scalar, None)]
-    } else if is(EXPORTS) {
+    } else if is(Flag::Export) || is(Flag::LdsDirect) {
         vec![("expcnt", None)]
-    } else if is(ASYNC) {
+    } else if is(Flag::AsyncCount) {
         vec![("asynccnt", None)]
-    } else if is(&["tensor_load", "tensor_store"]) {
+    } else if is(Flag::Tensor) {
         vec![("tensorcnt", None)]
-    } else if is(ALWAYS_GDS) {
-        let alone = is(&["ds_gws_"]).then_some("The very next instruction must be a wait for zero.");
+    } else if is(Flag::AlwaysGds) {
+        let alone = is(Flag::Gws).then_some("The very next instruction must be a wait for zero.");
         vec![(lds, alone), ("expcnt", Some("Until its VGPRs have been read."))]
-    } else if is(&["ds_"]) {
+    } else if is(Flag::Ds) {
         vec![(lds, None)]
-    } else if !is(VECTOR_MEMORY) {
+    } else if !is_vector_memory {
         Vec::new()
-    } else if is(SAMPLES) {
+    } else if is(Flag::Samples) {
         vec![(named("vmcnt", "samplecnt"), None)]
-    } else if is(&["image_bvh"]) {
+    } else if is(Flag::TracesRay) {
         vec![(named("vmcnt", "bvhcnt"), None)]
-    } else if stores_data || is(&["global_wb"]) {
+    } else if is(Flag::Store) || is(Flag::WriteBack) {
         vec![(stores, None)]
-    } else if atomic && stores != loads && !always_returns(mnemonic, gfx) {
+    } else if atomic && stores != loads && !always_returns {
         vec![(loads, Some(WHEN_RETURNING)), (stores, Some(WHEN_SILENT))]
     } else {
         vec![(loads, None)]
     };
-    if is(&["flat_"]) {
+    if is(Flag::Flat) && !flags.any([Flag::Global, Flag::Scratch, Flag::Tensor]) {
         found.push((lds, Some("As well, since a flat address may lie in LDS.")));
     }
-    if gfx < Gfx::GFX7 && is(VECTOR_MEMORY) && (stores_data || atomic) {
+    if gfx < Gfx::GFX7 && is_vector_memory && (is(Flag::Store) || atomic) {
         found.push(("expcnt", Some("Before the data registers are overwritten.")));
     }
-    if gfx.is_cdna5() && (is(SCALAR_MEMORY) || is(VECTOR_MEMORY)) && !is(CACHE_CONTROLS) {
+    if gfx.is_cdna5() && (is(Flag::ScalarMemory) || is_vector_memory) && !is(Flag::CacheControl) {
         found.push(("xcnt", Some("Until its address is translated, before which a page fault can replay it.")));
     }
     found.into_iter().map(|(name, note)| Counter { name, wait: wait_for(name, gfx), note }).collect()
-}
-
-/// The atomics that AMD's manuals allow only in the form that returns the old value.
-fn always_returns(mnemonic: &str, gfx: Gfx) -> bool {
-    match mnemonic.split_once("_atomic_") {
-        Some(("buffer", "csub" | "csub_u32" | "sub_clamp_u32") | ("global", "ordered_add_b64")) => true,
-        Some(("global", "csub" | "csub_u32" | "sub_clamp_u32") | ("global" | "flat", "cond_sub_u32")) => {
-            gfx < Gfx(0x1250)
-        }
-        _ => false,
-    }
 }
 
 fn wait_for(counter: &str, gfx: Gfx) -> String {
@@ -126,10 +95,13 @@ mod tests {
     use super::*;
     use crate::amdgpu::Mode;
     use crate::amdgpu::isa::Target;
+    use crate::atlas::Atlas;
     use crate::catalog::Catalog;
 
     #[test]
     fn counters_follow_the_generation() {
+        let atlas = Atlas::new(Catalog::embedded());
+        let isa = atlas.isa();
         for (gpu, mnemonic, expected) in [
             ("gfx942", "global_store_dword", "vmcnt"),
             ("gfx1030", "global_store_dword", "vscnt"),
@@ -156,7 +128,8 @@ mod tests {
             ("gfx1250", "s_barrier_leave", "kmcnt"),
             ("gfx1310", "global_load_b32", "loadcnt"),
         ] {
-            let names: Vec<_> = counters(mnemonic, Gfx::of(gpu).unwrap()).iter().map(|counter| counter.name).collect();
+            let flags = atlas.flags_on(isa.mnemonic_named(mnemonic).unwrap(), isa.resolve_gpu(gpu).unwrap());
+            let names: Vec<_> = counters(flags, Gfx::of(gpu).unwrap()).iter().map(|counter| counter.name).collect();
             assert_eq!(names.join(" "), expected, "{mnemonic} on {gpu}");
         }
     }
@@ -167,8 +140,8 @@ mod tests {
         let isa = catalog.amdgpu();
         for (id, gpu) in isa.gpus.entries().filter(|(_, gpu)| gpu.represents_architecture()) {
             let target = Target::new(&catalog, &gpu.name, &Mode::default()).unwrap();
-            let own = isa.mnemonics.entries().filter(|&(mnemonic, _)| isa.gpus_with(mnemonic).contains(id));
-            let counters = own.flat_map(|(_, mnemonic)| counters(&mnemonic.name, Gfx::of(&gpu.name).unwrap()));
+            let own = isa.records.iter().filter(|record| isa.gpus_of(record).contains(id));
+            let counters = own.flat_map(|record| counters(isa.flags_of(record), Gfx::of(&gpu.name).unwrap()));
             for wait in counters.map(|counter| counter.wait).collect::<BTreeSet<_>>() {
                 assert!(target.encode(&wait).is_ok(), "{wait} on {}", gpu.name);
             }

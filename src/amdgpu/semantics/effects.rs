@@ -1,12 +1,14 @@
 //! What an instruction reads, writes, and does to memory and to control flow.
 
 use super::counters::counters_raised;
-use super::facts::Facts;
 use super::{OperandValue, RegisterFile, Registers};
-use crate::amdgpu::isa::form::Field;
+use crate::amdgpu::chip::Chip;
+use crate::amdgpu::isa::Target;
+use crate::amdgpu::isa::form::{Field, Form};
 use crate::amdgpu::isa::instruction::Instruction;
 use crate::amdgpu::isa::operand::cache_policy_returns;
-use crate::catalog::{Behaviour, Gfx};
+use crate::amdgpu::isa::slot::Slot;
+use crate::catalog::{Flag, Gfx, RecordId};
 
 /// SDWA's `dst_sel:DWORD` and `dst_unused:UNUSED_PRESERVE`.
 const WHOLE_RESULT: u32 = 6;
@@ -95,9 +97,26 @@ impl Flow {
     }
 }
 
-/// Whether a DS instruction reads M0 when it does not use GDS. From gfx9 on, M0 no longer bounds LDS addresses.
-pub fn lds_reads_m0(behaviour: &Behaviour, mnemonic: &str, generation: u8) -> bool {
-    behaviour.reads.iter().any(|name| name == "m0") && (generation < 9 || Facts::of(mnemonic).needs_m0)
+impl Form {
+    /// The registers that it always reads without an operand. From gfx9 on, M0 no longer bounds LDS addresses.
+    fn implicit_reads(&self, chip: &Chip) -> impl Iterator<Item = &String> {
+        let needs_m0 = !self.has(Flag::Ds) || chip.generation < 9 || self.has(Flag::NeedsM0);
+        self.behaviour.reads.iter().filter(move |name| needs_m0 || *name != "m0")
+    }
+}
+
+impl Target {
+    /// The registers that a record reads, and those that it writes, without an operand.
+    pub fn implicit_registers(&self, record: RecordId) -> [Vec<String>; 2] {
+        let form = self.form(record);
+        let mut reads = Vec::from_iter(form.implicit_reads(&self.chip).cloned());
+        let may_use_gds =
+            self.chip.gds && (form.field(Slot::Gds).is_some_and(|it| it.is_written) || form.pieces_end_with(" gds"));
+        if may_use_gds && reads.iter().all(|name| name != "m0") {
+            reads.insert(0, "m0 with gds".to_owned());
+        }
+        [reads, form.behaviour.writes.clone()]
+    }
 }
 
 fn add(list: &mut Vec<Registers>, registers: impl IntoIterator<Item = Registers>) {
@@ -111,14 +130,14 @@ fn add(list: &mut Vec<Registers>, registers: impl IntoIterator<Item = Registers>
 impl Instruction<'_> {
     /// Worked out on each call, so decoding costs nothing for it.
     pub fn effects(&self) -> Effects {
-        let (form, facts) = (self.form, Facts::of(&self.form.mnemonic));
+        let form = self.form;
         let (mut reads, mut writes) = (Vec::new(), Vec::new());
         let has_result = form.image.as_ref().is_none_or(|image| !image.atomic) || self.atomic_returns();
-        let preserves = self.get("dst_unused") == PRESERVE_UNUSED && self.get("dst_sel") != WHOLE_RESULT;
+        let preserves = self.get(Slot::DstUnused) == PRESERVE_UNUSED && self.get(Slot::DstSel) != WHOLE_RESULT;
         for field in form.written.iter().map(|&position| &form.fields[usize::from(position)]) {
-            let is_hidden_result = facts.hidden_result == Some(&field.name);
+            let is_hidden_result = form.has(Flag::IndexedResult) && matches!(field.slot, Slot::Vdst | Slot::Sdst);
             let registers = self.registers_behind(field);
-            if field.is_tied || if field.is_result { facts.merges || preserves } else { !is_hidden_result } {
+            if field.is_tied || if field.is_result { form.has(Flag::Merges) || preserves } else { !is_hidden_result } {
                 add(&mut reads, registers);
             }
             if has_result && (field.is_result || field.is_tied || is_hidden_result) {
@@ -126,22 +145,28 @@ impl Instruction<'_> {
             }
         }
         let implicit = |name: &String| self.implicit_register(name);
-        let is_read = |name: &&String| !form.has("DS") || *name != "m0";
-        add(&mut reads, form.behaviour.reads.iter().filter(is_read).filter_map(implicit));
+        add(&mut reads, form.implicit_reads(self.chip).filter_map(implicit));
         add(&mut writes, form.behaviour.writes.iter().filter_map(implicit));
-        if form.has("DS") && (self.uses_gds() || lds_reads_m0(&form.behaviour, &form.mnemonic, self.chip.generation)) {
+        if self.uses_gds() {
             add(&mut reads, Registers::by_name("m0"));
         }
-        let counters = Gfx::of(&self.chip.name).map(|gfx| counters_raised(&form.mnemonic, gfx, self.atomic_returns()));
+        let counters = Gfx::of(&self.chip.name).map(|gfx| counters_raised(form.flags, gfx, self.atomic_returns()));
         let (memory, flow) = (self.memory_access(), self.flow());
-        Effects { reads, writes, is_indexed: facts.is_indexed, memory, counters: counters.unwrap_or_default(), flow }
+        Effects {
+            reads,
+            writes,
+            is_indexed: form.has(Flag::Indexed),
+            memory,
+            counters: counters.unwrap_or_default(),
+            flow,
+        }
     }
 
     pub fn flow(&self) -> Flow {
         let (form, offset) = (self.form, self.branch_offset());
-        match (form.has("isBranch") || offset.is_some(), form.traits.never_falls_through) {
-            _ if form.has("isCall") => Flow::Call(offset),
-            _ if Facts::of(&form.mnemonic).jumps => Flow::Jump(None),
+        match (form.has(Flag::Branch) || offset.is_some(), form.has(Flag::NeverFallsThrough)) {
+            _ if form.has(Flag::Call) => Flow::Call(offset),
+            _ if form.has(Flag::Jumps) => Flow::Jump(None),
             (true, false) => Flow::Branch(offset),
             (false, false) => Flow::Next,
             (false, true) if form.fields.iter().all(|field| field.source().is_none()) => Flow::End,
@@ -151,13 +176,13 @@ impl Instruction<'_> {
 
     fn atomic_returns(&self) -> bool {
         match &self.form.image {
-            Some(image) => image.atomic && cache_policy_returns(self.get("cpol")),
+            Some(image) => image.atomic && cache_policy_returns(self.get(Slot::Cpol)),
             None => self.form.traits.returns_atomic,
         }
     }
 
     fn uses_gds(&self) -> bool {
-        self.get("gds") != 0 || self.form.pieces_end_with(" gds")
+        self.get(Slot::Gds) != 0 || self.form.pieces_end_with(" gds")
     }
 
     /// The registers of an operand, or those that its value is made from.
@@ -178,7 +203,7 @@ impl Instruction<'_> {
         if !matches!(registers.file, RegisterFile::Vcc | RegisterFile::Exec) {
             return Some(registers);
         }
-        let result = self.form.fields.iter().find(|field| field.is_result && self.form.has("SALU"));
+        let result = self.form.fields.iter().find(|field| field.is_result && self.form.has(Flag::Salu));
         let count = result.and_then(Field::source).map_or(self.mask_dwords(), |source| source.registers.dwords.into());
         Some(Registers { count, ..registers })
     }
@@ -190,18 +215,18 @@ impl Instruction<'_> {
     fn memory_access(&self) -> Option<MemoryAccess> {
         let form = self.form;
         let paths = [
-            (form.has("SMRD"), MemoryPath::Scalar),
-            (form.has("MUBUF") || form.has("MTBUF"), MemoryPath::Buffer),
-            (form.has("TENSOR_CNT"), MemoryPath::Tensor),
+            (form.has(Flag::ScalarMemory), MemoryPath::Scalar),
+            (form.has(Flag::Mubuf) || form.has(Flag::Mtbuf), MemoryPath::Buffer),
+            (form.has(Flag::TensorCount), MemoryPath::Tensor),
             (form.image.is_some(), MemoryPath::Image),
-            (form.has("FlatGlobal"), MemoryPath::Global),
-            (form.has("FlatScratch"), MemoryPath::Scratch),
-            (form.has("FLAT"), MemoryPath::Flat),
-            (form.has("DS") && self.uses_gds(), MemoryPath::Gds),
-            (form.has("DS") || form.has("LDSDIR"), MemoryPath::Lds),
+            (form.has(Flag::Global), MemoryPath::Global),
+            (form.has(Flag::Scratch), MemoryPath::Scratch),
+            (form.has(Flag::Flat), MemoryPath::Flat),
+            (form.has(Flag::Ds) && self.uses_gds(), MemoryPath::Gds),
+            (form.has(Flag::Ds) || form.has(Flag::LdsDirect), MemoryPath::Lds),
         ];
         let (_, path) = paths.into_iter().find(|&(applies, _)| applies)?;
-        let (loads, stores) = (form.has("mayLoad"), form.has("mayStore"));
+        let (loads, stores) = (form.has(Flag::Loads), form.has(Flag::Stores));
         (loads || stores).then_some(MemoryAccess { path, loads, stores, is_atomic: form.traits.is_atomic })
     }
 }

@@ -2,7 +2,9 @@
 
 use serde::Serialize;
 
-use crate::catalog::Gfx;
+use crate::amdgpu::isa::instruction::Instruction;
+use crate::amdgpu::isa::slot::Slot;
+use crate::catalog::{Flag, Gfx, Variant};
 
 /// A cross-lane pattern, as the fields of an instruction hold it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -25,6 +27,22 @@ pub enum Source {
     Unwritten,
     /// AMD's manuals define no source for this lane.
     Undefined,
+}
+
+impl Instruction<'_> {
+    /// `None` unless it has a DPP control or is `ds_swizzle_b32`.
+    pub fn lane_pattern(&self) -> Option<Pattern> {
+        match self.form.variant {
+            Variant::Dpp => Some(Pattern::Dpp {
+                control: self.get(Slot::DppCtrl),
+                row_mask: self.get(Slot::RowMask),
+                bank_mask: self.get(Slot::BankMask),
+                bound_ctrl: self.get(Slot::BoundCtrl) != 0,
+            }),
+            Variant::Dpp8 => Some(Pattern::Dpp8 { selectors: self.get(Slot::Dpp8) }),
+            _ => self.form.has(Flag::Swizzle).then(|| Pattern::Swizzle { offset: self.get(Slot::Offset) }),
+        }
+    }
 }
 
 impl Pattern {

@@ -17,15 +17,16 @@
 
 pub mod counters;
 mod effects;
-mod facts;
 pub mod lanes;
 pub mod matrix;
 mod operands;
 mod registers;
 #[cfg(test)]
 mod tests;
+mod unit;
 
-pub use self::effects::{Effects, Flow, MemoryAccess, MemoryPath, lds_reads_m0};
+pub use self::effects::{Effects, Flow, MemoryAccess, MemoryPath};
 pub use self::operands::{Operand, OperandValue};
 pub use self::registers::{RegisterFile, Registers};
+pub use self::unit::Unit;
 pub use crate::amdgpu::syntax::register::Half;

@@ -6,6 +6,7 @@ use crate::amdgpu::isa::instruction::Instruction;
 use crate::amdgpu::isa::operand::Kind;
 use crate::amdgpu::syntax::constant::{self, Number};
 use crate::amdgpu::syntax::register::Register;
+use crate::catalog::Flags;
 
 /// An operand or a modifier.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -40,6 +41,10 @@ impl<'t> Instruction<'t> {
     /// Without a suffix such as `_e32`. Of a VOPD pair, the first half's.
     pub fn mnemonic(&self) -> &'t str {
         &self.form.mnemonic
+    }
+
+    pub fn flags(&self) -> Flags {
+        self.form.flags
     }
 
     /// That of a VOPD pair's second half.

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::amdgpu::syntax::register::{File, Half, MOST_SGPRS, Register};
+use crate::amdgpu::syntax::register::{File, Half, MOST_SGPRS, Register, print_numbered};
 
 /// A set of registers that are numbered from 0. Those with a name of their own have one or two.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -101,11 +101,8 @@ impl fmt::Display for Registers {
             RegisterFile::Ttmp => "ttmp",
             _ => "s",
         };
-        match half {
-            Half::Whole if count > 1 => write!(f, "{prefix}[{first}:{}]", first + count - 1),
-            Half::Whole => write!(f, "{prefix}{first}"),
-            Half::Low => write!(f, "{prefix}{first}.l"),
-            Half::High => write!(f, "{prefix}{first}.h"),
-        }
+        let mut text = String::new();
+        print_numbered(prefix, first, count, half, &mut text);
+        f.write_str(&text)
     }
 }

@@ -34,7 +34,7 @@ fn reads_and_writes_include_what_the_text_leaves_out() {
         ("gfx900", "v_mov_b32_sdwa v0, v1 dst_sel:BYTE_1 dst_unused:UNUSED_PAD", "v1 exec", "v0"),
         ("gfx803", "v_movreld_b32 v0, v1", "v1 m0 exec", "v0"),
         ("gfx900", "exp mrt0 v0, off, v2, off", "v0 v2 exec", ""),
-        ("gfx803", "ds_read_b32 v0, v1", "v1 exec m0", "v0"),
+        ("gfx803", "ds_read_b32 v0, v1", "v1 m0 exec", "v0"),
         ("gfx1030", "ds_read_b32 v0, v1", "v1 exec_lo", "v0"),
         ("gfx1030", "ds_read_b32 v0, v1 gds", "v1 exec_lo m0", "v0"),
         ("gfx900", "buffer_atomic_add v1, off, s[4:7], 0", "v1 s[4:7] exec", ""),

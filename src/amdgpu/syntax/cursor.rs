@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::diagnostic::{Code, Diagnostic};
+use crate::diagnostic::{Code, Diagnostic, Refusal};
 
 #[derive(Debug, Clone, Copy)]
 pub struct Cursor<'a> {
@@ -87,11 +87,11 @@ impl<'a> Cursor<'a> {
         found
     }
 
-    pub fn expect(&mut self, byte: u8) -> Result<(), Diagnostic> {
+    pub fn expect(&mut self, byte: u8) -> Result<(), Refusal> {
         if self.eat(byte) { Ok(()) } else { Err(self.expected(&format!("`{}`", char::from(byte)))) }
     }
 
-    pub fn expect_end(&mut self) -> Result<(), Diagnostic> {
+    pub fn expect_end(&mut self) -> Result<(), Refusal> {
         if self.is_done() { Ok(()) } else { Err(self.expected("nothing more")) }
     }
 
@@ -118,7 +118,7 @@ impl<'a> Cursor<'a> {
     }
 
     #[cold]
-    pub fn expected(&self, wanted: &str) -> Diagnostic {
+    pub fn expected(&self, wanted: &str) -> Refusal {
         let span = self.next_span();
         let message = match &self.text[span.clone()] {
             "" => format!("expected {wanted} here"),

@@ -1,8 +1,11 @@
 //! Integer expressions, with the operators and precedence of GNU-style assemblers.
 
+use std::ops::Range;
+
 use super::cursor::{Cursor, starts_name};
+use super::fixup_kind::FixupKind;
 use super::plain_arg;
-use crate::diagnostic::{Code, Diagnostic};
+use crate::diagnostic::{Code, Diagnostic, Refusal};
 use crate::limits::EXPRESSION_DEPTH;
 
 /// What an expression comes to.
@@ -13,11 +16,15 @@ pub struct Value {
     pub labels: i32,
     /// It was not known when the line was first read, so it takes a literal even if it is small.
     pub late: bool,
+    /// The section of its labels.
+    pub section: u16,
+    /// `number` is added to what a linker makes of a symbol, as in `table@rel32@lo+4`.
+    pub is_relocated: bool,
 }
 
 impl Value {
     pub fn constant(number: i64) -> Self {
-        Self { number, labels: 0, late: false }
+        Self { number, ..Self::default() }
     }
 }
 
@@ -25,6 +32,11 @@ impl Value {
 pub trait Symbols {
     /// A label's number is its offset in the code. `.` is the offset of the line itself.
     fn lookup(&self, name: &str) -> Option<Value>;
+
+    /// Notes that the symbol at these bytes of the line needs a fixup, or answers that it cannot have one.
+    fn relocate(&self, _symbol: Range<usize>, _kind: FixupKind) -> bool {
+        false
+    }
 }
 
 /// For a line that stands alone.
@@ -71,17 +83,17 @@ pub(crate) fn next_operator(mut cursor: Cursor) -> Option<(&'static str, u8)> {
 }
 
 /// Reads one expression and leaves the cursor after it.
-pub fn evaluate(cursor: &mut Cursor, symbols: &dyn Symbols) -> Result<Value, Diagnostic> {
+pub fn evaluate(cursor: &mut Cursor, symbols: &dyn Symbols) -> Result<Value, Refusal> {
     Evaluator { cursor, symbols, depth: 0 }.binary(1)
 }
 
 /// Reads an expression with no binary operator outside brackets, as between the bars of `|x|`.
-pub(crate) fn evaluate_term(cursor: &mut Cursor, symbols: &dyn Symbols) -> Result<Value, Diagnostic> {
+pub(crate) fn evaluate_term(cursor: &mut Cursor, symbols: &dyn Symbols) -> Result<Value, Refusal> {
     Evaluator { cursor, symbols, depth: 0 }.term()
 }
 
 /// Reads an expression that must come to a plain number.
-pub fn evaluate_number(cursor: &mut Cursor, symbols: &dyn Symbols) -> Result<i64, Diagnostic> {
+pub fn evaluate_number(cursor: &mut Cursor, symbols: &dyn Symbols) -> Result<i64, Refusal> {
     let start = cursor.start();
     let line = cursor.text.as_bytes();
     if let Some((number, end)) = plain_arg::number(line, start)
@@ -93,17 +105,21 @@ pub fn evaluate_number(cursor: &mut Cursor, symbols: &dyn Symbols) -> Result<i64
     plain_number(evaluate(cursor, symbols)?, start..cursor.at)
 }
 
-pub(crate) fn plain_number(value: Value, span: std::ops::Range<usize>) -> Result<i64, Diagnostic> {
-    if value.labels == 0 {
+pub(crate) fn plain_number(value: Value, span: Range<usize>) -> Result<i64, Refusal> {
+    if value.labels == 0 && !value.is_relocated {
         return Ok(value.number);
     }
     Err(Diagnostic::new(Code::Relocation, span, "this is an address, which only a linker or loader can fill in")
         .with_help("use the distance between two labels, such as `target - start`"))
 }
 
-pub(crate) fn undefined_symbol(name: &str, span: std::ops::Range<usize>) -> Diagnostic {
-    Diagnostic::new(Code::UndefinedSymbol, span, format!("`{name}` is not defined"))
-        .with_help(format!("define it as a label or with `.set {name}, VALUE`"))
+pub(crate) fn undefined_symbol(name: &str, span: Range<usize>) -> Refusal {
+    let help = match name.strip_prefix(".option.machine_version_") {
+        Some("major") => "for HSA it is `.amdgcn.gfx_generation_number`".to_owned(),
+        Some(part @ ("minor" | "stepping")) => format!("for HSA it is `.amdgcn.gfx_generation_{part}`"),
+        _ => format!("define it as a label or with `.set {name:.80}, VALUE`"),
+    };
+    Diagnostic::new(Code::UndefinedSymbol, span, format!("`{name:.80}` is not defined")).with_help(help)
 }
 
 /// Reads `12`, `0x1f`, `0b101`, `017` or `0ffh`.
@@ -125,19 +141,19 @@ struct Evaluator<'c, 'a> {
 }
 
 impl Evaluator<'_, '_> {
-    fn binary(&mut self, weakest: u8) -> Result<Value, Diagnostic> {
+    fn binary(&mut self, weakest: u8) -> Result<Value, Refusal> {
         let start = self.cursor.start();
         let mut left = self.term()?;
         while let Some((operator, precedence)) = next_operator(*self.cursor).filter(|&(_, found)| found >= weakest) {
             self.cursor.at = self.cursor.start() + operator.len();
             let right = self.binary(precedence + 1)?;
             left = apply(operator, left, right)
-                .map_err(|why| Diagnostic::new(Code::BadExpression, start..self.cursor.at, why))?;
+                .map_err(|(code, why)| Diagnostic::new(code, start..self.cursor.at, why))?;
         }
         Ok(left)
     }
 
-    fn term(&mut self) -> Result<Value, Diagnostic> {
+    fn term(&mut self) -> Result<Value, Refusal> {
         let (first, start) = (self.cursor.peek(), self.cursor.at);
         if first.is_ascii_digit() {
             let word = self.cursor.word();
@@ -167,8 +183,10 @@ impl Evaluator<'_, '_> {
                 let value = self.term()?;
                 match first {
                     b'+' => value,
-                    b'-' => Value { number: value.number.wrapping_neg(), labels: -value.labels, ..value },
-                    b'~' => Value { number: !plain_number(value, start..self.cursor.at)?, ..value },
+                    b'-' if !value.is_relocated => {
+                        Value { number: value.number.wrapping_neg(), labels: -value.labels, ..value }
+                    }
+                    b'-' | b'~' => Value { number: !plain_number(value, start..self.cursor.at)?, ..value },
                     _ => Value { number: i64::from(plain_number(value, start..self.cursor.at)? == 0), ..value },
                 }
             }
@@ -184,13 +202,13 @@ impl Evaluator<'_, '_> {
         Ok(value)
     }
 
-    fn symbol_or_function(&mut self) -> Result<Value, Diagnostic> {
+    fn symbol_or_function(&mut self) -> Result<Value, Refusal> {
         let start = self.cursor.at;
         let name = self.cursor.word();
         if self.cursor.byte(0) == b'@' {
-            while self.cursor.byte(0) == b'@' {
-                self.cursor.at += 1;
-                self.cursor.word();
+            let symbol = start..self.cursor.at;
+            if FixupKind::read(self.cursor).is_some_and(|kind| self.symbols.relocate(symbol, kind)) {
+                return Ok(Value { late: true, is_relocated: true, ..Value::default() });
             }
             let text = &self.cursor.text[start..self.cursor.at];
             return Err(Diagnostic::new(
@@ -208,7 +226,7 @@ impl Evaluator<'_, '_> {
             let next = self.binary(1)?;
             let span = start..self.cursor.at;
             let number = combine(plain_number(result, span.clone())?, plain_number(next, span)?);
-            result = Value { number, labels: 0, late: result.late || next.late };
+            result = Value { late: result.late || next.late, ..Value::constant(number) };
         }
         self.cursor.expect(b')')?;
         Ok(result)
@@ -227,16 +245,32 @@ pub(crate) fn function(name: &str) -> Option<fn(i64, i64) -> i64> {
     }
 }
 
-fn apply(operator: &str, left: Value, right: Value) -> Result<Value, &'static str> {
-    let (a, b, late) = (left.number, right.number, left.late || right.late);
+fn sum(left: Value, right: Value, sign: i32) -> Result<Value, (Code, &'static str)> {
+    let (labels, is_relocated) =
+        (left.labels.saturating_add(sign * right.labels), left.is_relocated || right.is_relocated);
+    if is_relocated && (labels != 0 || right.is_relocated && (left.is_relocated || sign < 0)) {
+        return Err((Code::Relocation, "only a number can be added to what a linker fills in"));
+    }
+    if left.labels != 0 && right.labels != 0 && left.section != right.section {
+        return Err((Code::Relocation, "these labels are in different sections, so only a linker knows how far apart"));
+    }
+    let number = left.number.wrapping_add(right.number.wrapping_mul(sign.into()));
+    let section = if left.labels != 0 { left.section } else { right.section };
+    Ok(Value { number, labels, late: left.late || right.late, section, is_relocated })
+}
+
+fn apply(operator: &str, left: Value, right: Value) -> Result<Value, (Code, &'static str)> {
+    let (a, b, bad) = (left.number, right.number, |why| Err((Code::BadExpression, why)));
     // A comparison that holds gives all ones.
     let truth = |holds: bool| -i64::from(holds);
     let number = match operator {
-        "+" => return Ok(Value { number: a.wrapping_add(b), labels: left.labels.saturating_add(right.labels), late }),
-        "-" => return Ok(Value { number: a.wrapping_sub(b), labels: left.labels.saturating_sub(right.labels), late }),
-        _ if left.labels != 0 || right.labels != 0 => return Err("a label's address can only be added or subtracted"),
-        "/" | "%" if b == 0 => return Err("division by zero"),
-        "<<" | ">>" if !(0..64).contains(&b) => return Err("a shift must be by 0 to 63 bits"),
+        "+" => return sum(left, right, 1),
+        "-" => return sum(left, right, -1),
+        _ if [left, right].iter().any(|it| it.labels != 0 || it.is_relocated) => {
+            return bad("an address can only be added or subtracted");
+        }
+        "/" | "%" if b == 0 => return bad("division by zero"),
+        "<<" | ">>" if !(0..64).contains(&b) => return bad("a shift must be by 0 to 63 bits"),
         "*" => a.wrapping_mul(b),
         "/" => a.wrapping_div(b),
         "%" => a.wrapping_rem(b),
@@ -255,7 +289,7 @@ fn apply(operator: &str, left: Value, right: Value) -> Result<Value, &'static st
         ">=" => truth(a >= b),
         _ => truth(a != b),
     };
-    Ok(Value { number, labels: 0, late })
+    Ok(Value { late: left.late || right.late, ..Value::constant(number) })
 }
 
 #[cfg(test)]

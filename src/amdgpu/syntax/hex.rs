@@ -61,3 +61,15 @@ pub(crate) fn address_bytes(address: u64) -> usize {
 pub fn write_address(address: u64, out: &mut String) {
     address.to_be_bytes()[8 - address_bytes(address)..].iter().for_each(|&byte| write_byte(byte, out));
 }
+
+pub fn as_bytes(code: &[u8]) -> String {
+    let mut text = String::new();
+    write_bytes(code, &mut text);
+    text
+}
+
+pub fn as_dwords(code: &[u8]) -> String {
+    let mut text = String::new();
+    write_dwords(code, &mut text);
+    text
+}

@@ -13,7 +13,7 @@ use super::plain_codes::PlainCodes;
 use super::register::Register;
 use super::register_syntax::{parse_register, parse_register_list};
 use crate::amdgpu::chip::Chip;
-use crate::diagnostic::{Code, Diagnostic};
+use crate::diagnostic::{Code, Diagnostic, Refusal};
 use crate::limits::LINE_OPERANDS;
 
 pub(crate) const NEG: u8 = 1;
@@ -93,7 +93,7 @@ pub(crate) struct Splitter<'a> {
 }
 
 /// Reads `1.5`, `.5`, `1e3` or `0x1.8p1`, if that is what comes next.
-fn float(cursor: &mut Cursor) -> Result<Option<f64>, Diagnostic> {
+fn float(cursor: &mut Cursor) -> Result<Option<f64>, Refusal> {
     let mut ahead = *cursor;
     let start = ahead.start();
     let word = ahead.word();
@@ -122,7 +122,7 @@ fn hex_float(text: &str) -> Option<f64> {
 impl Splitter<'_> {
     /// `address_list` is the position at which brackets hold an image's separate addresses, not one tuple.
     #[inline]
-    pub fn split(&mut self, address_list: Option<usize>, args: &mut Args) -> Result<(), Diagnostic> {
+    pub fn split(&mut self, address_list: Option<usize>, args: &mut Args) -> Result<(), Refusal> {
         loop {
             let (line, mut at) = (self.cursor.text, self.cursor.start());
             while at < line.len()
@@ -170,7 +170,7 @@ impl Splitter<'_> {
     }
 
     #[inline(never)]
-    fn addresses(&mut self, args: &mut Args) -> Result<(), Diagnostic> {
+    fn addresses(&mut self, args: &mut Args) -> Result<(), Refusal> {
         let first = args.len();
         args.push(self.mark(1));
         loop {
@@ -194,7 +194,7 @@ impl Splitter<'_> {
     }
 
     #[inline(always)]
-    fn register(&mut self) -> Result<Option<Register>, Diagnostic> {
+    fn register(&mut self) -> Result<Option<Register>, Refusal> {
         if self.cursor.peek() == b'[' {
             return parse_register_list(&mut self.cursor, self.symbols, self.chip).map(Some);
         }
@@ -202,7 +202,7 @@ impl Splitter<'_> {
     }
 
     #[inline(never)]
-    pub(crate) fn arg(&mut self) -> Result<Arg, Diagnostic> {
+    pub(crate) fn arg(&mut self) -> Result<Arg, Refusal> {
         let start = self.cursor.start();
         if let Some(register) = self.register()? {
             return Ok(self.finish(start, ArgKind::Register(register), 0));
@@ -239,14 +239,14 @@ impl Splitter<'_> {
         Ok(self.finish(start, kind, modifiers))
     }
 
-    fn call(&mut self, start: usize) -> Result<Arg, Diagnostic> {
+    fn call(&mut self, start: usize) -> Result<Arg, Refusal> {
         let name_end = self.cursor.at as u32;
         let inside = self.cursor.start() as u32 + 1;
         self.skip_brackets()?;
         Ok(self.finish(start, ArgKind::Call { name_end, inside }, 0))
     }
 
-    fn skip_brackets(&mut self) -> Result<(), Diagnostic> {
+    fn skip_brackets(&mut self) -> Result<(), Refusal> {
         let (open, close) = match self.cursor.peek() {
             b'[' => (b'[', b']'),
             b'{' => (b'{', b'}'),
@@ -266,7 +266,7 @@ impl Splitter<'_> {
     }
 
     /// Finds the end of what follows `name:`, which only the modifier's own kind can read.
-    fn skip_value(&mut self) -> Result<(), Diagnostic> {
+    fn skip_value(&mut self) -> Result<(), Refusal> {
         loop {
             while matches!(self.cursor.peek(), b'-' | b'+' | b'~' | b'!') {
                 self.cursor.at += 1;
@@ -303,7 +303,7 @@ impl Splitter<'_> {
     }
 
     /// A minus is the neg modifier before a register, an absolute value or `lit()`, and a sign before anything else.
-    fn eat_neg_sign(&mut self) -> Result<bool, Diagnostic> {
+    fn eat_neg_sign(&mut self) -> Result<bool, Refusal> {
         let before = self.cursor;
         if !self.cursor.eat(b'-') {
             return Ok(false);
@@ -321,7 +321,7 @@ impl Splitter<'_> {
     }
 
     /// A register or number inside `sext()`, `neg()` or `-`, `abs()` or bars, and `lit()`, in that order.
-    fn modified(&mut self) -> Result<(ArgKind, u8), Diagnostic> {
+    fn modified(&mut self) -> Result<(ArgKind, u8), Refusal> {
         if self.at_float() {
             return Ok((self.number(false)?, 0));
         }
@@ -343,7 +343,7 @@ impl Splitter<'_> {
         Ok((kind, flags.into_iter().filter(|&(is_set, _)| is_set).map(|(_, flag)| flag).sum()))
     }
 
-    fn number(&mut self, between_bars: bool) -> Result<ArgKind, Diagnostic> {
+    fn number(&mut self, between_bars: bool) -> Result<ArgKind, Refusal> {
         let before = self.cursor;
         let sign = if self.cursor.eat(b'-') { -1.0 } else { 1.0 };
         self.cursor.peek();
@@ -367,10 +367,16 @@ fn is_wrapper(name: &str) -> bool {
 }
 
 /// A number argument, or a symbol that stands for one. The flag is [`Value::late`].
-pub(crate) fn number_of(arg: &Arg, line: &str, symbols: &dyn Symbols) -> Result<Option<(Number, bool)>, Diagnostic> {
+/// Only a literal can hold what a linker fills in.
+pub(crate) fn number_of(
+    arg: &Arg,
+    line: &str,
+    symbols: &dyn Symbols,
+    is_literal: bool,
+) -> Result<Option<(Number, bool)>, Refusal> {
     let value = match arg.kind {
         ArgKind::Float(float) => return Ok(Some((Number::Float(float), false))),
-        ArgKind::Integer(value) => Some(value),
+        ArgKind::Integer(value) => Some(Value { is_relocated: value.is_relocated && !is_literal, ..value }),
         ArgKind::Word => symbols.lookup(&line[arg.span()]),
         _ => None,
     };

@@ -3,6 +3,7 @@
 pub(crate) mod constant;
 pub(crate) mod cursor;
 pub(crate) mod expr;
+pub(crate) mod fixup_kind;
 pub mod hex;
 pub(crate) mod line;
 pub(crate) mod plain_arg;

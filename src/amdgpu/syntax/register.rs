@@ -161,17 +161,23 @@ pub(crate) fn scalar_alignment(dwords: u8) -> u8 {
     if dwords > 2 { 4 } else { dwords.max(1) }
 }
 
-/// What follows the name of a register's file: `4` or `[4:7]`.
-#[inline(always)]
-pub(crate) fn print_numbers(first: u8, dwords: u8, out: &mut String) {
-    if dwords == 1 {
-        return out.push_decimal(first);
+/// `v4`, `s[4:7]` or `v4.h`.
+pub(crate) fn print_numbered(prefix: &str, first: u16, count: u16, half: Half, out: &mut String) {
+    out.push_str(prefix);
+    if count == 1 {
+        out.push_decimal(first);
+    } else {
+        out.push('[');
+        out.push_decimal(first);
+        out.push(':');
+        out.push_decimal((first + count).saturating_sub(1));
+        out.push(']');
     }
-    out.push('[');
-    out.push_decimal(first);
-    out.push(':');
-    out.push_decimal((u16::from(first) + u16::from(dwords)).saturating_sub(1));
-    out.push(']');
+    match half {
+        Half::Whole => {}
+        Half::Low => out.push_str(".l"),
+        Half::High => out.push_str(".h"),
+    }
 }
 
 fn first_ttmp_code(chip: &Chip) -> u32 {
@@ -296,13 +302,12 @@ impl Register {
             };
             return out.extend(["[", &Vec::from_iter((self.index.into()..self.end()).map(name)).join(","), "]"]);
         }
-        out.push_str(self.file.prefix());
-        print_numbers(self.index, self.dwords, out);
-        match self.half {
-            Half::Whole => {}
-            Half::Low => out.push_str(".l"),
-            Half::High => out.push_str(".h"),
-        }
+        self.print_from(0, out);
+    }
+
+    /// A numbered register, with `base` added to its number.
+    pub fn print_from(self, base: u16, out: &mut String) {
+        print_numbered(self.file.prefix(), base + u16::from(self.index), self.dwords.into(), self.half, out);
     }
 
     pub fn meaning(self) -> String {

@@ -6,9 +6,9 @@ use super::cursor::{Cursor, continues_name};
 use super::expr::{Symbols, evaluate_number};
 use super::register::{File, Half, MOST_SGPRS, Register, scalar_alignment};
 use crate::amdgpu::chip::Chip;
-use crate::diagnostic::{Code, Diagnostic};
+use crate::diagnostic::{Code, Diagnostic, Refusal};
 
-fn bad(span: Range<usize>, message: impl Into<String>) -> Diagnostic {
+fn bad(span: Range<usize>, message: impl Into<String>) -> Refusal {
     Diagnostic::new(Code::BadRegister, span, message)
 }
 
@@ -40,7 +40,7 @@ fn overhang(file: File, chip: &Chip) -> i64 {
 }
 
 /// `overhang` is how far a tuple may run on past the last register that has a number.
-fn checked(file: File, first: i64, last: i64, overhang: i64, span: Range<usize>) -> Result<Register, Diagnostic> {
+fn checked(file: File, first: i64, last: i64, overhang: i64, span: Range<usize>) -> Result<Register, Refusal> {
     let most = match file {
         File::Sgpr => MOST_SGPRS.into(),
         File::Ttmp => 16,
@@ -71,7 +71,7 @@ fn checked(file: File, first: i64, last: i64, overhang: i64, span: Range<usize>)
     Ok(register)
 }
 
-pub(crate) fn misaligned(register: Register, alignment: u8, file_size: u16, span: Range<usize>) -> Diagnostic {
+pub(crate) fn misaligned(register: Register, alignment: u8, file_size: u16, span: Range<usize>) -> Refusal {
     let below = Register { index: register.index - register.index % alignment, ..register };
     let above = below
         .index
@@ -83,7 +83,7 @@ pub(crate) fn misaligned(register: Register, alignment: u8, file_size: u16, span
         None => format!("the nearest legal tuple is {below}"),
     };
     let message = format!("{register} is misaligned: it must start at a multiple of {alignment}");
-    Diagnostic::new(Code::MisalignedRegister, span, message).with_help(help)
+    Diagnostic::new(Code::MisalignedRegister, span, message).with_help(help).with_fix(Some(below))
 }
 
 /// Reads a register if one comes next, and otherwise leaves the cursor where it is.
@@ -92,7 +92,7 @@ pub(crate) fn parse_register(
     cursor: &mut Cursor,
     symbols: &dyn Symbols,
     chip: &Chip,
-) -> Result<Option<Register>, Diagnostic> {
+) -> Result<Option<Register>, Refusal> {
     let start = cursor.start();
     let first = cursor.byte(0);
     // Symbols are told apart by case, so a program's own `A0` or `VCC` stays its symbol.
@@ -143,7 +143,7 @@ pub(crate) fn parse_register_list(
     cursor: &mut Cursor,
     symbols: &dyn Symbols,
     chip: &Chip,
-) -> Result<Register, Diagnostic> {
+) -> Result<Register, Refusal> {
     let start = cursor.start();
     cursor.expect(b'[')?;
     let next = |cursor: &mut Cursor| {

@@ -85,7 +85,7 @@ impl<'t> Generator<'t> {
         let plain = example.and_then(|decoded| decoded.instruction().copied());
         let mut instruction = Instruction::new(form, &self.target.chip);
         for field in &form.fields {
-            instruction.set(field, self.value(field, plain.map_or(0, |plain| plain.get(&field.name))));
+            instruction.set(field, self.value(field, plain.map_or(0, |plain| plain.value(field))));
         }
         let any = self.random.next_u64();
         instruction.literal = [any, any & 0xffff, any % 80, 0x3f80_0000, 0x3800, any << 32][self.below(6)];

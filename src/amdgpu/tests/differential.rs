@@ -13,7 +13,8 @@ use super::{PROFILES, hex, target};
 use crate::amdgpu::Mode;
 use crate::amdgpu::disasm::decode::Reading;
 use crate::amdgpu::isa::Target;
-use crate::catalog::{AliasKind, Catalog, NOT_IN_LLVM, Record};
+use crate::amdgpu::isa::slot::Slot;
+use crate::catalog::{AliasKind, Catalog, Flag, Record};
 
 #[derive(Default)]
 struct Tally {
@@ -30,7 +31,7 @@ impl Tally {
 
 fn compare_decoding(profile: &str, target: &Target, cases: &[Vec<u8>], tally: &mut Tally, sampler: &mut Sampler) {
     // These make llvm-mc crash so often that restarting it would take most of the run.
-    let crashes = |case: &&Vec<u8>| matches!(target.decode(case).reading, Reading::BadOperand(_, field, _) if field.name.ends_with("_sel") || field.name == "dst_unused");
+    let crashes = |case: &&Vec<u8>| matches!(target.decode(case).reading, Reading::BadOperand(_, field, _) if field.name.ends_with("_sel") || field.slot == Slot::DstUnused);
     let cut = |case: &Vec<u8>| match target.decode(case) {
         decoded if decoded.is_valid() => decoded.bytes().to_vec(),
         _ => case.clone(),
@@ -123,7 +124,7 @@ fn every_record_encodes_and_decodes_as_in_llvm_mc() {
     for profile in profiles.split_whitespace() {
         let target = target(profile);
         let mut generator = Generator::new(&target, seed);
-        let is_ours_alone = |record: &Record| target.isa().behaviours[record.behaviour].has(NOT_IN_LLVM);
+        let is_ours_alone = |record: &Record| target.isa().flags_of(record).has(Flag::NotInLlvm);
         let (mut byte_cases, mut lines) = (Vec::new(), Vec::new());
         for (id, _) in
             target.isa().records.entries().filter(|(_, record)| target.has_record(record) && !is_ours_alone(record))
@@ -172,7 +173,7 @@ fn each_gpu_has_the_mnemonics_that_llvm_mc_takes_for_it() {
     let real = isa
         .mnemonics
         .entries()
-        .filter(|&(id, _)| !isa.gpus_with(id).is_empty() && !isa.rows_of(id).is_empty() && !isa.llvm_lacks(id))
+        .filter(|&(id, _)| !isa.gpus_with(id).is_empty() && !isa.row_range(id).is_empty() && !isa.llvm_lacks(id))
         .map(|(id, _)| id);
     let ids: BTreeSet<_> = real.chain(aliases.clone().map(|alias| alias.from)).collect();
     let names: Vec<_> = ids.iter().map(|&id| isa.name(id).to_owned()).collect();
@@ -193,7 +194,7 @@ fn each_gpu_has_the_mnemonics_that_llvm_mc_takes_for_it() {
                     .map(|(&id, _)| id),
             );
         }
-        let target = Target::for_gpu(&catalog, gpu_id, &Mode::default()).unwrap();
+        let target = Target::new(&catalog, &isa.gpus[gpu_id].name, &Mode::default()).unwrap();
         let by_alias =
             aliases.clone().filter(|alias| isa.gpu_sets[alias.gpus].contains(gpu_id)).map(|alias| alias.from);
         let can_start_line = |&id: &_| !isa.name(id).starts_with("v_dual_") || !target.patterns(id).list.is_empty();

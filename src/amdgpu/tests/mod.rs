@@ -12,6 +12,7 @@ mod set_aside;
 
 use super::Mode;
 use super::isa::Target;
+use super::syntax::hex::as_bytes as hex;
 use crate::catalog::Catalog;
 
 /// Each way of encoding that some GPU has: a GPU, then any features. Naming true16 keeps us to llvm-mc's one spelling.
@@ -47,12 +48,6 @@ const PROFILES: [&str; 26] = [
 pub(super) fn target(profile: &str) -> Target {
     let (gpu, features) = profile.split_once(',').unwrap_or((profile, ""));
     Target::new(&Catalog::embedded(), gpu, &Mode::default().with_features(features)).unwrap()
-}
-
-fn hex(bytes: &[u8]) -> String {
-    let mut text = String::new();
-    super::syntax::hex::write_bytes(bytes, &mut text);
-    text
 }
 
 fn bytes(hex: &str) -> Vec<u8> {

@@ -58,7 +58,7 @@ const LINES: [(&str, &str); 45] = [
 ];
 
 /// gfx900 as in a release of LLVM that gives one operand class a new name.
-fn with_unknown_class(name: &str) -> Target {
+fn with_unknown_part(name: &str) -> Target {
     let mut isa: Amdgpu = postcard::from_bytes(&postcard::to_stdvec(Catalog::embedded().amdgpu()).unwrap()).unwrap();
     let class = isa.classes.find(|class| class.name == name).unwrap();
     isa.classes[class].name = format!("New{name}");
@@ -88,7 +88,7 @@ fn each_code_has_a_message_that_points_at_the_fault() {
         writeln!(report, "gfx900 [{}] {}\n  {source:?}\n", error.code, error.message).unwrap();
         seen.extend(Code::ALL.iter().find(|code| code.text() == error.code));
     }
-    let refusal = with_unknown_class("Swizzle").encode("ds_swizzle_b32 v0, v1").unwrap_err();
+    let refusal = with_unknown_part("Swizzle").encode("ds_swizzle_b32 v0, v1").unwrap_err();
     writeln!(report, "gfx900 [{}] {refusal}\n", refusal.code()).unwrap();
     let unreadable = crate::input::read_file(b"01 03 00 7g", None).err().unwrap();
     writeln!(report, "[{}] {}", Code::UnreadableInput.text(), unreadable.message).unwrap();

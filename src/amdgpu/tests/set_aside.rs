@@ -8,8 +8,9 @@ use crate::amdgpu::disasm::Decoded;
 use crate::amdgpu::disasm::decode::Reading;
 use crate::amdgpu::isa::Target;
 use crate::amdgpu::isa::form::Field;
+use crate::amdgpu::isa::slot::Slot;
 use crate::amdgpu::syntax::constant::{FIRST_FLOAT_CODE, LITERAL_CODE, WIDE_LITERAL_CODE, narrow};
-use crate::catalog::{NOT_IN_LLVM, ValueType};
+use crate::catalog::{Flag, ValueType};
 use crate::diagnostic::Code;
 
 pub(super) type Reason = &'static str;
@@ -118,7 +119,7 @@ pub(super) fn decoding(
             "llvm-mc shows an inline float as an f32 in an operand of two f16s",
         ),
         (
-            text.starts_with("v_fmac_") && text.contains("_e64_dpp") && instruction.get("src1") & !0x7f == 0x80,
+            text.starts_with("v_fmac_") && text.contains("_e64_dpp") && instruction.get(Slot::Src1) & !0x7f == 0x80,
             "llvm-mc shows a constant's code as its value",
         ),
         (
@@ -149,7 +150,7 @@ pub(super) fn decoding(
             "llvm-mc shows only half of a 64-bit literal",
         ),
         (
-            (form.has("IsMAI") || form.traits.is_wmma) && instruction.get("src2") == LITERAL_CODE,
+            (form.has(Flag::Mai) || form.traits.is_wmma) && instruction.get(Slot::Src2) == LITERAL_CODE,
             "llvm-mc shows a literal as matrix C, which it refuses, as another number",
         ),
     ])
@@ -191,7 +192,7 @@ pub(super) fn refused(
             "llvm-mc does not take lit() in this place",
         ),
         (
-            target.decode(ours).instruction().is_some_and(|instruction| instruction.form.has(NOT_IN_LLVM)),
+            target.decode(ours).instruction().is_some_and(|instruction| instruction.form.has(Flag::NotInLlvm)),
             "llvm-mc lacks this form of gfx6 and gfx7",
         ),
         (

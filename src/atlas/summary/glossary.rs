@@ -1,6 +1,6 @@
 //! The notation of `data/glossary`: tables of words, and rules that match a name and fill in a sentence.
 
-use isadex::catalog::Gfx;
+use crate::catalog::Gfx;
 use rustc_hash::FxHashMap;
 
 /// Ordered rules and the tables they draw on. The first rule that matches a name describes it.

@@ -1,7 +1,7 @@
 //! Summaries of matrix instructions, whose names hold numbers that no table could list.
 
-use isadex::amdgpu::semantics::matrix::Shape;
-use isadex::catalog::Gfx;
+use crate::catalog::Gfx;
+use crate::catalog::matrix_shape::Shape;
 
 use super::glossary::Glossary;
 

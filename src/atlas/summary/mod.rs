@@ -7,8 +7,8 @@ mod tests;
 
 use std::sync::LazyLock;
 
-use isadex::amdgpu::semantics::matrix::Shape;
-use isadex::catalog::{Catalog, Gfx, GpuSet, MnemonicId};
+use crate::catalog::matrix_shape::Shape;
+use crate::catalog::{Catalog, Gfx, GpuSet, MnemonicId};
 
 use glossary::Glossary;
 
@@ -27,7 +27,7 @@ static AMDGPU: LazyLock<Glossary> = LazyLock::new(|| {
 static PTX: LazyLock<Glossary> = LazyLock::new(|| Glossary::parse(&[include_str!("../../../data/glossary/ptx.txt")]));
 
 /// What an AMDGPU mnemonic does on the GPU with this `gfx` name. Without a GPU that has it, the newest that does.
-pub(crate) fn of(catalog: &Catalog, mnemonic: &str, gpu: Option<&str>) -> String {
+pub fn of(catalog: &Catalog, mnemonic: &str, gpu: Option<&str>) -> String {
     let isa = catalog.amdgpu();
     let gpus = isa.mnemonic_named(mnemonic).map(|id| isa.gpus_with(id)).unwrap_or_default();
     let names = gpus.iter().map(|id| isa.gpus[id].name.as_str());
@@ -36,7 +36,7 @@ pub(crate) fn of(catalog: &Catalog, mnemonic: &str, gpu: Option<&str>) -> String
 }
 
 /// Each summary that a mnemonic has, with its GPUs, oldest first.
-pub(crate) fn meanings(catalog: &Catalog, mnemonic: MnemonicId) -> Vec<(String, GpuSet)> {
+pub fn meanings(catalog: &Catalog, mnemonic: MnemonicId) -> Vec<(String, GpuSet)> {
     let isa = catalog.amdgpu();
     let mut meanings: Vec<(String, GpuSet)> = Vec::new();
     for gpu in isa.gpus_with(mnemonic).iter() {
@@ -51,7 +51,7 @@ pub(crate) fn meanings(catalog: &Catalog, mnemonic: MnemonicId) -> Vec<(String, 
 }
 
 /// What the glossary says of `mnemonic` on the GPU with this `gfx` name.
-pub(crate) fn amdgpu(mnemonic: &str, gpu: &str) -> Option<String> {
+pub fn amdgpu(mnemonic: &str, gpu: &str) -> Option<String> {
     let gfx = Gfx::of(gpu)?;
     match Shape::of(mnemonic) {
         Some(shape) => matrix::describe(&shape, gfx, &AMDGPU),
@@ -60,7 +60,7 @@ pub(crate) fn amdgpu(mnemonic: &str, gpu: &str) -> Option<String> {
 }
 
 /// What the PTX instructions that begin with this word, such as `fma`, do.
-pub(crate) fn ptx(name: &str) -> Option<String> {
+pub fn ptx(name: &str) -> Option<String> {
     // No rule of PTX's depends on an AMD GPU.
     PTX.describe(name, Gfx(0))
 }

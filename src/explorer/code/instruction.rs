@@ -4,12 +4,12 @@ use std::ops::Deref;
 
 use isadex::amdgpu::listing::{Step, steps};
 use isadex::amdgpu::semantics::Registers;
+use isadex::amdgpu::syntax::hex::{as_bytes, as_dwords};
 use isadex::amdgpu::{Decoded, Program, Target};
 use serde::ser::SerializeSeq;
 use serde::{Serialize, Serializer};
 use utoipa::ToSchema;
 
-use super::{as_bytes, as_dwords};
 use crate::explorer::urls;
 
 #[derive(Clone, Copy, Default)]

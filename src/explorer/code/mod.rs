@@ -1,10 +1,7 @@
 //! Questions about a user's own code. They need only the catalog, so commands ask them without a state folder.
 
-mod identify;
 mod instruction;
-mod mix;
 mod objects;
-mod port;
 mod quota;
 mod selection;
 
@@ -13,30 +10,22 @@ use std::sync::Arc;
 use serde::Serialize;
 use utoipa::ToSchema;
 
-pub(crate) use self::identify::{Candidate, Identified, identify};
 use self::instruction::Instructions;
 pub(crate) use self::instruction::{Detail, Instruction, InstructionEffects};
-pub(crate) use self::mix::{Share, instruction_mix};
 pub(crate) use self::objects::{Kernel, Objects, objects};
-pub(crate) use self::port::{PortItem, Ported, port};
 pub(crate) use self::quota::Quota;
 pub(crate) use self::selection::Selection;
-use isadex::amdgpu::syntax::hex;
-use isadex::amdgpu::{LineError, Mode, Program, Target};
+use isadex::amdgpu::syntax::hex::{as_bytes, as_dwords};
+use isadex::amdgpu::{Diagnostic, Mode, Program, Target};
+use isadex::analysis::{Candidate, Identified, IdentifyError, identify};
 use isadex::input::{Pasted, TextError};
 use isadex::object::FileError;
 
 use super::{Error, Result};
-use crate::atlas::Atlas;
+use crate::explorer::Reference;
 
-/// A target gets faster with use, so requests share those of the usual modes.
-pub(crate) fn target(atlas: &Atlas, gpu: &str, mode: &Mode) -> Result<Arc<Target>> {
-    let shared =
-        atlas.isa().resolve_gpu(gpu).filter(|_| mode.features.is_empty()).map(|gpu| atlas.target(gpu, mode.wave));
-    match shared.filter(|target| mode.wave.is_none_or(|wave| wave == target.wave())) {
-        Some(target) => Ok(target),
-        None => Target::new(&atlas.catalog, gpu, mode).map(Arc::new).map_err(Error::bad_request),
-    }
+pub(crate) fn target(reference: &Reference, gpu: &str, mode: &Mode) -> Result<Arc<Target>> {
+    reference.targets.named(gpu, mode).map_err(Error::bad_request)
 }
 
 pub(crate) fn mode(wave: Option<u8>, features: &str) -> Mode {
@@ -47,7 +36,16 @@ pub(crate) fn mode(wave: Option<u8>, features: &str) -> Mode {
 
 impl From<TextError> for Error {
     fn from(error: TextError) -> Self {
-        refusal(&[error.into()])
+        refusal(&[error])
+    }
+}
+
+impl From<IdentifyError> for Error {
+    fn from(error: IdentifyError) -> Self {
+        match error {
+            IdentifyError::NoCode => Error::unprocessable(error),
+            IdentifyError::Mode(_) => Error::bad_request(error),
+        }
     }
 }
 
@@ -62,29 +60,13 @@ impl From<FileError> for Error {
     }
 }
 
-pub(crate) fn refusal(errors: &[LineError]) -> Error {
+pub(crate) fn refusal(errors: &[Diagnostic]) -> Error {
     let message = match errors {
         [] => "The input was refused.".into(),
         [only] => format!("Line {}: {}.", only.line, only.message),
         [first, ..] => format!("{} lines are wrong. Line {}: {}.", errors.len(), first.line, first.message),
     };
     Error::unprocessable(message).with_errors(errors)
-}
-
-pub(crate) fn as_bytes(code: &[u8]) -> String {
-    let mut text = String::new();
-    hex::write_bytes(code, &mut text);
-    text
-}
-
-pub(crate) fn as_dwords(code: &[u8]) -> String {
-    let mut text = String::new();
-    hex::write_dwords(code, &mut text);
-    text
-}
-
-pub(crate) fn program_notes(program: &Program) -> Vec<String> {
-    program.notes.iter().map(|note| format!("Line {}: {}", note.line, note.message)).collect()
 }
 
 /// An assembled program.
@@ -112,7 +94,7 @@ impl<'a> Encoding<'a> {
             bytes: as_bytes(&program.bytes),
             dwords: as_dwords(&program.bytes),
             instructions: Instructions::of_program(target, program, detail),
-            notes: program_notes(program),
+            notes: program.note_sentences(),
         }
     }
 }
@@ -156,14 +138,14 @@ impl<'a> Decoding<'a> {
 
 /// The GPU that is named, or else the one that the code fits best.
 pub(crate) fn target_for(
-    atlas: &Atlas,
+    reference: &Reference,
     gpu: Option<&str>,
     mode: &Mode,
     code: &[u8],
 ) -> Result<(Arc<Target>, Option<Identified>)> {
     if let Some(gpu) = gpu {
-        return Ok((target(atlas, gpu, mode)?, None));
+        return Ok((target(reference, gpu, mode)?, None));
     }
-    let guess = identify(atlas, code, mode)?;
-    Ok((target(atlas, &guess.items[0].gpu, mode)?, Some(guess)))
+    let guess = identify(&reference.targets, code, mode)?;
+    Ok((target(reference, &guess.items[0].gpu, mode)?, Some(guess)))
 }

@@ -1,15 +1,16 @@
 //! The kernels in a file.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use isadex::amdgpu::listing::steps;
 use isadex::amdgpu::{Mode, Target};
+use isadex::analysis::{Share, instruction_mix};
 use isadex::object::{CodeObject, Function, demangle, read_objects_within};
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::{Detail, Instruction, Instructions, Quota, Selection, Share, instruction_mix};
-use crate::atlas::Atlas;
+use super::{Detail, Instruction, Instructions, Quota, Selection};
+use crate::explorer::Reference;
 use crate::explorer::{Error, Result};
 
 /// The code objects in a file.
@@ -91,7 +92,7 @@ impl Objects {
         file: &[u8],
         max_inflated: u64,
         selection: &Selection,
-        mut decode: impl FnMut(&CodeObject, &Function) -> Result<Option<(Rc<Target>, Detail)>>,
+        mut decode: impl FnMut(&CodeObject, &Function) -> Result<Option<(Arc<Target>, Detail)>>,
     ) -> Result<Self> {
         let mut objects = Vec::new();
         read_objects_within(file, max_inflated, |object| {
@@ -129,7 +130,7 @@ impl Objects {
 
 /// The server's answer for an upload.
 pub(crate) fn objects(
-    atlas: &Atlas,
+    reference: &Reference,
     quota: &Quota,
     file: &[u8],
     gpu: Option<&str>,
@@ -137,7 +138,7 @@ pub(crate) fn objects(
     mode: &Mode,
     detail: Detail,
 ) -> Result<Objects> {
-    let selection = quota.select(&atlas.catalog, file, gpu, kernel)?;
+    let selection = quota.select(&reference.targets, file, gpu, kernel)?;
     let (mut functions, mut instructions) = (0, 0);
     Objects::read(file, quota.max_inflated(), &selection, |object, function| {
         functions += 1;

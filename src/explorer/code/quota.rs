@@ -3,17 +3,14 @@
 use std::cell::Cell;
 
 use isadex::amdgpu::asm::program::Allowance;
-use isadex::amdgpu::listing::steps;
-use isadex::amdgpu::{Code, Program, Target};
-use isadex::catalog::Catalog;
+use isadex::amdgpu::listing::{LONGEST_INSTRUCTION, steps};
+use isadex::amdgpu::{Code, Program, Target, Targets};
 use isadex::input::{self, Pasted, ReadAs};
 use isadex::wording::{grouped, readable};
 
 use super::{Detail, Selection};
 use crate::explorer::limits::Limits;
 use crate::explorer::{Error, ErrorKind, Result};
-
-const LONGEST_INSTRUCTION: usize = 20;
 
 pub(crate) struct Quota {
     limits: Limits,
@@ -48,14 +45,24 @@ impl Quota {
 
     /// The program, with its errors if it has any. It reads no file.
     pub fn assemble(&self, target: &Target, source: &str, detail: Detail) -> Result<Program> {
+        self.assemble_for(target, source, detail, false)
+    }
+
+    /// The same for a question about its instructions, to which fixups do not matter.
+    pub fn assemble_unlinked(&self, target: &Target, source: &str) -> Result<Program> {
+        self.assemble_for(target, source, Detail::default(), true)
+    }
+
+    fn assemble_for(&self, target: &Target, source: &str, detail: Detail, needs_linker: bool) -> Result<Program> {
         self.check_text(source)?;
         let allowance = Allowance {
-            include: None,
             expansion_bytes: self.limits.max_expansion,
             code_bytes: LONGEST_INSTRUCTION * self.limits.max_instructions,
             symbols: self.limits.max_lines(),
+            needs_linker,
+            ..Allowance::default()
         };
-        let program = target.encode_program_within(source, allowance);
+        let program = target.assemble(source, allowance);
         if program.errors.iter().any(|error| error.code == Code::LimitExceeded.text()) {
             self.was_passed.set(true);
         } else if program.bytes.len() > self.most_instructions(detail) {
@@ -122,7 +129,7 @@ impl Quota {
     /// The first reading of an upload, which is where one that inflates too far is refused.
     pub fn select<'a>(
         &self,
-        catalog: &'a Catalog,
+        targets: &'a Targets,
         file: &[u8],
         gpu: Option<&str>,
         kernel: Option<&'a str>,
@@ -132,7 +139,7 @@ impl Quota {
             let most = readable(self.limits.max_upload);
             return Err(self.refuse(format!("The file is larger than {most}"), "max-upload"));
         }
-        Selection::new(catalog, file, most as u64, gpu, kernel).map_err(|error| match error.kind {
+        Selection::new(targets, file, most as u64, gpu, kernel).map_err(|error| match error.kind {
             ErrorKind::TooLarge if most as u64 <= isadex::limits::MAX_INFLATED_BUNDLE_BYTES => {
                 self.refuse(format!("The file inflates to more than {}", readable(most)), "max-inflated")
             }

@@ -1,18 +1,17 @@
 //! Choosing among a file's code objects and functions.
 
-use std::cell::RefCell;
-use std::collections::{BTreeSet, HashMap};
-use std::rc::Rc;
+use std::collections::BTreeSet;
+use std::sync::Arc;
 
-use isadex::amdgpu::{Mode, Target, unknown_gpu};
-use isadex::catalog::{Catalog, target_id};
+use isadex::amdgpu::{Mode, Target, Targets, unknown_gpu};
+use isadex::catalog::target_id;
 use isadex::object::{CodeObject, Function, demangle, read_objects_within};
 
 use crate::explorer::{Error, Result};
 
 /// Which of a file's code objects and functions are wanted.
 pub(crate) struct Selection<'a> {
-    catalog: &'a Catalog,
+    decoders: &'a Targets,
     /// The GPU that was asked for, by its own name.
     gpu: Option<&'a str>,
     /// The rest of its target id, such as `xnack-`.
@@ -23,8 +22,6 @@ pub(crate) struct Selection<'a> {
     by_part: bool,
     /// Of the code objects that are wanted and can be decoded.
     pub targets: BTreeSet<String>,
-    /// By GPU and mode, since a decoder gets faster with use.
-    decoders: RefCell<HashMap<(String, Mode), Rc<Target>>>,
 }
 
 enum Wanted {
@@ -49,13 +46,13 @@ impl<'a> Selection<'a> {
     /// Reads the file, to refuse a choice that finds nothing. `gpu` is as the user gave it: a GPU takes its own code
     /// objects, or else those of unknown GPUs, and `gfx1260=gfx1250` reads the first one's as the second's.
     pub fn new(
-        catalog: &'a Catalog,
+        decoders: &'a Targets,
         file: &[u8],
         max_inflated: u64,
         gpu: Option<&str>,
         kernel: Option<&'a str>,
     ) -> Result<Self> {
-        let isa = catalog.amdgpu();
+        let isa = decoders.atlas().isa();
         let (in_file, gpu) = gpu.and_then(|gpu| gpu.split_once('=')).map_or((None, gpu), |(a, b)| (Some(a), Some(b)));
         let own_name = |name: &str| {
             let id = isa.resolve_gpu(name).ok_or_else(|| Error::bad_request(unknown_gpu(isa, name)))?;
@@ -65,14 +62,13 @@ impl<'a> Selection<'a> {
         let gpu = gpu.map(own_name).transpose()?;
         let wanted = in_file.map(|name| own_name(name).unwrap_or(target_id::gpu(&chosen))).or(gpu);
         let mut this = Self {
-            catalog,
+            decoders,
             gpu,
             settings: chosen.split(':').skip(1).map(|part| part.trim().to_owned()).collect(),
             objects: wanted.map_or(Wanted::All, |name| Wanted::For(name.to_owned())),
             kernel,
             by_part: false,
             targets: BTreeSet::new(),
-            decoders: RefCell::default(),
         };
         let mut found = this.survey(file, max_inflated)?;
         if let Some(wanted) = wanted.filter(|_| !found.has_objects) {
@@ -115,7 +111,7 @@ impl<'a> Selection<'a> {
     }
 
     fn is_known(&self, object: &CodeObject) -> bool {
-        let gpus = &self.catalog.amdgpu().gpus;
+        let gpus = &self.decoders.atlas().isa().gpus;
         let is_named = |name: &String| gpus.iter().any(|gpu| gpu.name == *name || gpu.other_names.contains(name));
         object.gpu.as_ref().is_some_and(is_named)
     }
@@ -174,23 +170,17 @@ impl<'a> Selection<'a> {
     }
 
     /// The target for a function: the file's GPU and wave size, unless the mode sets a wave size.
-    pub fn target(&self, object: &CodeObject, function: &Function, mode: &Mode) -> Result<Rc<Target>> {
+    pub fn target(&self, object: &CodeObject, function: &Function, mode: &Mode) -> Result<Arc<Target>> {
         let gpu = self.gpu_of(object).filter(|_| self.gpu.is_some() || self.is_known(object));
         let gpu = gpu.ok_or_else(|| Error::bad_request(not_decoded(object)))?;
         let mut mode = mode.clone();
         if mode.wave.is_none() && !mode.features.contains("wavefrontsize") {
             // A GPU with one wave size ignores the descriptor's bit.
-            let isa = self.catalog.amdgpu();
+            let isa = self.decoders.atlas().isa();
             let has_size = |size: &u8| isa.resolve_gpu(gpu).is_some_and(|id| isa.gpus[id].wave_sizes.contains(size));
             mode.wave = function.wave.filter(has_size);
         }
-        let key = (gpu.to_owned(), mode);
-        if let Some(target) = self.decoders.borrow().get(&key) {
-            return Ok(target.clone());
-        }
-        let target = Rc::new(Target::new(self.catalog, gpu, &key.1).map_err(Error::unprocessable)?);
-        self.decoders.borrow_mut().insert(key, target.clone());
-        Ok(target)
+        self.decoders.named(gpu, &mode).map_err(Error::unprocessable)
     }
 }
 

@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 
 use super::references::Scope;
 use super::urls;
-use crate::atlas::Atlas;
+use crate::explorer::Reference;
 use crate::explorer::{Explorer, Link};
 
 #[derive(Default)]
@@ -52,8 +52,8 @@ fn list<'a, K: std::hash::Hash + Eq + std::borrow::Borrow<Q>, Q: std::hash::Hash
 }
 
 impl Lineage {
-    pub fn new(atlas: &Atlas) -> Self {
-        let catalog = &atlas.catalog;
+    pub fn new(reference: &Reference) -> Self {
+        let catalog = &reference.catalog;
         let mut lineage = Self::default();
         if let Some(sources) = catalog.section::<Sources>() {
             lineage.made_by = vec![Vec::new(); sources.declarations.len()];
@@ -94,21 +94,21 @@ impl Lineage {
         for (id, builtin) in (0..).zip(&catalog.selection().builtins) {
             builtin.intrinsic.into_iter().for_each(|intrinsic| lineage.builtins.entry(intrinsic).or_default().push(id));
         }
-        lineage.add_patterns(atlas);
+        lineage.add_patterns(reference);
         lineage
     }
 
-    fn add_patterns(&mut self, atlas: &Atlas) {
-        let isa = atlas.isa();
-        let modes = |(gpu, _)| super::modes(atlas, gpu).map(move |features| (gpu, features));
+    fn add_patterns(&mut self, reference: &Reference) {
+        let isa = reference.isa();
+        let modes = |(gpu, _)| super::modes(reference, gpu).map(move |features| (gpu, features));
         let modes: Vec<_> = isa.gpus.entries().flat_map(modes).collect();
         let passing = isa.predicates.iter().map(|predicate| {
             let gpus = modes.iter().filter(|(_, features)| predicate.condition.holds(features)).map(|mode| mode.0);
             (predicate.name.as_str(), gpus.collect())
         });
         let passing: FxHashMap<&str, GpuSet> = passing.collect();
-        let everywhere = atlas.gpus_where(|_| true);
-        for (id, pattern) in (0..).zip(&atlas.catalog.selection().patterns) {
+        let everywhere = reference.gpus_where(|_| true);
+        for (id, pattern) in (0..).zip(&reference.catalog.selection().patterns) {
             self.targets[pattern.isa as usize].patterns.entry(pattern.record).or_default().push(id);
             // A condition that the assembler does not know, such as a floating-point mode, rules out no GPU.
             let known = pattern.conditions.iter().filter_map(|name| passing.get(name.as_str()));
@@ -151,13 +151,17 @@ impl Lineage {
     }
 
     /// The AMDGPU instructions that encode a record, each with the GPUs on which it does.
-    pub fn mnemonics<'a>(&'a self, atlas: &'a Atlas, record: u32) -> impl Iterator<Item = (MnemonicId, GpuSet)> + 'a {
-        let encodings = atlas.catalog.records(Isa::Amdgpu).get(record).encodings.iter().copied();
+    pub fn mnemonics<'a>(
+        &'a self,
+        reference: &'a Reference,
+        record: u32,
+    ) -> impl Iterator<Item = (MnemonicId, GpuSet)> + 'a {
+        let encodings = reference.catalog.records(Isa::Amdgpu).get(record).encodings.iter().copied();
         let reals = encodings.chain([record]).filter_map(|record| self.real[record as usize]);
-        let reals = reals.map(|real| &atlas.isa().records[real]).filter(|real| real.assembles);
+        let reals = reals.map(|real| &reference.isa().records[real]).filter(|real| real.assembles);
         let halves = reals.flat_map(|real| {
             let mnemonics = [Some(real.mnemonic), real.second.map(|second| second.0)];
-            mnemonics.into_iter().flatten().map(|mnemonic| (mnemonic, atlas.isa().gpus_of(real)))
+            mnemonics.into_iter().flatten().map(|mnemonic| (mnemonic, reference.isa().gpus_of(real)))
         });
         halves.filter(|(_, gpus)| !gpus.is_empty())
     }
@@ -166,16 +170,16 @@ impl Lineage {
         self.pattern_gpus[pattern as usize]
     }
 
-    pub fn form<'a>(&self, atlas: &'a Atlas, record: u32) -> Option<(&'a PtxName, &'a Form)> {
+    pub fn form<'a>(&self, reference: &'a Reference, record: u32) -> Option<(&'a PtxName, &'a Form)> {
         let &(name, at) = self.forms.get(&record)?;
-        let name = &atlas.catalog.ptx().names[name];
+        let name = &reference.catalog.ptx().names[name];
         Some((name, &name.forms[at]))
     }
 }
 
 impl Explorer {
     pub(crate) fn lineage(&self) -> &Lineage {
-        self.caches.lineage.get_or_init(|| Lineage::new(&self.atlas))
+        self.caches.lineage.get_or_init(|| Lineage::new(&self.reference))
     }
 
     pub(super) fn declaration(&self, id: u32) -> (Isa, &Declaration) {
@@ -205,15 +209,15 @@ impl Explorer {
 
     /// The names of the instructions that some records are, or are encoded as, in order.
     pub(super) fn instruction_names(&self, isa: Isa, records: &[u32]) -> Vec<&str> {
-        let (lineage, atlas) = (self.lineage(), &self.atlas);
+        let (lineage, reference) = (self.lineage(), &self.reference);
         if isa == Isa::Ptx {
-            return super::sorted(records.iter().filter_map(|&it| Some(lineage.form(atlas, it)?.0.name.as_str())));
+            return super::sorted(records.iter().filter_map(|&it| Some(lineage.form(reference, it)?.0.name.as_str())));
         }
-        let mut is_made = vec![false; atlas.isa().mnemonics.len()];
-        for (mnemonic, _) in records.iter().flat_map(|&record| lineage.mnemonics(atlas, record)) {
+        let mut is_made = vec![false; reference.isa().mnemonics.len()];
+        for (mnemonic, _) in records.iter().flat_map(|&record| lineage.mnemonics(reference, record)) {
             is_made[mnemonic.index()] = true;
         }
-        atlas.isa().mnemonics.iter().zip(is_made).filter(|made| made.1).map(|made| made.0.name.as_str()).collect()
+        reference.isa().mnemonics.iter().zip(is_made).filter(|made| made.1).map(|made| made.0.name.as_str()).collect()
     }
 }
 

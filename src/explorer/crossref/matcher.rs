@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
 use super::{sorted, urls};
-use crate::atlas::Atlas;
+use crate::explorer::Reference;
 use crate::explorer::{self, Error, Explorer, Link, List, Paging, Result, names, quoted};
 use crate::store::matcher::RowFilter;
 
@@ -85,26 +85,30 @@ fn predicates_in_set(isa: &Amdgpu, name: &str) -> Option<Vec<PredicateId>> {
     Some(sorted(found))
 }
 
-fn requirements_met(atlas: &Atlas, gpu: GpuId) -> Vec<RequirementId> {
-    let met =
-        super::modes(atlas, gpu).flat_map(|features| features.requirements_met(atlas.isa()).into_iter().enumerate());
+fn requirements_met(reference: &Reference, gpu: GpuId) -> Vec<RequirementId> {
+    let met = super::modes(reference, gpu)
+        .flat_map(|features| features.requirements_met(reference.isa()).into_iter().enumerate());
     sorted(met.filter(|&(_, is_met)| is_met).map(|(index, _)| Id::new(index)))
 }
 
 impl Explorer {
     pub async fn matcher(&self, query: &MatcherQuery, paging: Paging) -> Result<List<MatcherEntry>> {
-        let (atlas, isa) = (&self.atlas, self.atlas.isa());
+        let (reference, isa) = (&self.reference, self.reference.isa());
         let find_record = |name: &str| {
-            atlas
+            reference
                 .record_named(name)
                 .ok_or_else(|| Error::not_found(format!("There is no real record named {}.", quoted(name))))
         };
         let mut filter = RowFilter {
             mnemonics: query.mnemonic.as_deref().map(|typed| self.row_mnemonics(typed)),
             converters: query.converter.as_deref().map(|typed| converters(isa, typed)),
-            classes: words(query.operand_class.as_deref()).map(|name| atlas.find_class(name)).collect::<Result<_>>()?,
+            classes: words(query.operand_class.as_deref())
+                .map(|name| reference.find_class(name))
+                .collect::<Result<_>>()?,
             record: query.record.as_deref().map(find_record).transpose()?,
-            requirements: atlas.find_optional_gpu(query.gpu.as_deref())?.map(|gpu| requirements_met(atlas, gpu)),
+            requirements: reference
+                .find_optional_gpu(query.gpu.as_deref())?
+                .map(|gpu| requirements_met(reference, gpu)),
             predicates: Vec::new(),
         };
         for word in feature_words(query.feature.as_deref()) {
@@ -118,22 +122,22 @@ impl Explorer {
     }
 
     fn row_mnemonics(&self, typed: &str) -> Vec<MnemonicId> {
-        let (isa, typed) = (self.atlas.isa(), typed.to_lowercase());
-        let with_rows = |name: &str| isa.mnemonic_named(name).filter(|&id| !isa.rows_of(id).is_empty());
+        let (isa, typed) = (self.reference.isa(), typed.to_lowercase());
+        let with_rows = |name: &str| isa.mnemonic_named(name).filter(|&id| !isa.row_range(id).is_empty());
         let exact = with_rows(&typed)
             .or_else(|| with_rows(Suffix::split(&typed).0))
-            .or_else(|| self.atlas.resolve(&typed, None));
+            .or_else(|| self.reference.resolve(&typed, None));
         let holding = isa.mnemonics.entries().filter(|(_, mnemonic)| mnemonic.name.contains(typed.trim_matches('*')));
         exact.map_or_else(|| holding.map(|it| it.0).collect(), |id| vec![id])
     }
 
     /// The predicate of this name, or else those that ask for the feature of this name.
     fn predicates(&self, name: &str) -> Result<Vec<PredicateId>> {
-        let isa = self.atlas.isa();
+        let isa = self.reference.isa();
         if let Some(id) = isa.predicates.find(|predicate| predicate.name.eq_ignore_ascii_case(name)) {
             return Ok(vec![id]);
         }
-        let feature = self.atlas.find_feature(name).map_err(|_| {
+        let feature = self.reference.find_feature(name).map_err(|_| {
             let known =
                 isa.predicates.iter().map(|it| it.name.as_str()).chain(isa.features.iter().map(|it| it.name.as_str()));
             Error::not_found(format!("There is no predicate or feature named {}.", quoted(name)))
@@ -145,7 +149,7 @@ impl Explorer {
 
     /// Says what the predicates among a query's filters test, and where its operand classes are described.
     pub fn matcher_glosses(&self, query: &MatcherQuery) -> Vec<Gloss> {
-        let isa = self.atlas.isa();
+        let isa = self.reference.isa();
         let predicates = feature_words(query.feature.as_deref());
         let predicates =
             predicates.filter_map(|name| isa.predicates.iter().find(|it| it.name.eq_ignore_ascii_case(name)));
@@ -154,7 +158,7 @@ impl Explorer {
             let links = sorted(features).into_iter().map(|name| Link::to(name, explorer::urls::feature)).collect();
             Gloss { name: predicate.name.clone(), text: predicate.condition.in_words(isa), links }
         });
-        let classes = words(query.operand_class.as_deref()).flat_map(|name| self.atlas.find_class(name));
+        let classes = words(query.operand_class.as_deref()).flat_map(|name| self.reference.find_class(name));
         let classes = classes.map(|class| &isa.classes[class]).filter(|class| !class.is_token).map(|class| Gloss {
             name: class.name.clone(),
             text: if class.is_optional { "an optional operand" } else { "an operand" }.to_owned(),
@@ -165,14 +169,14 @@ impl Explorer {
 
     /// A mnemonic's first rows, those of one GPU before the rest.
     pub fn rows_of(&self, mnemonic: MnemonicId, gpu: GpuId, paging: Paging) -> List<MatcherEntry> {
-        let isa = self.atlas.isa();
-        let mut rows: Vec<&MatcherRow> = isa.rows_of(mnemonic).iter().collect();
+        let isa = self.reference.isa();
+        let mut rows: Vec<&MatcherRow> = isa.rows_of(mnemonic).collect();
         rows.sort_by_key(|row| !isa.gpus_of(&isa.records[row.record]).contains(gpu));
         paging.of(rows).map(|row| self.matcher_entry(row))
     }
 
     fn matcher_entry(&self, row: &MatcherRow) -> MatcherEntry {
-        let isa = self.atlas.isa();
+        let isa = self.reference.isa();
         let page =
             [row.mnemonic, isa.records[row.record].mnemonic].into_iter().find(|&it| !isa.gpus_with(it).is_empty());
         MatcherEntry {

@@ -19,7 +19,7 @@ use isadex::catalog::{FeatureSet, GpuId, Isa};
 use isadex::limits;
 
 use super::{Error, Result, quoted};
-use crate::atlas::Atlas;
+use crate::explorer::Reference;
 
 /// A name, and its page if it has one.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, ToSchema)]
@@ -46,10 +46,10 @@ fn sorted<T: Ord>(items: impl IntoIterator<Item = T>) -> Vec<T> {
 }
 
 /// A GPU's features in each of its wave sizes.
-fn modes(atlas: &Atlas, gpu: GpuId) -> impl Iterator<Item = FeatureSet> {
-    atlas.isa().gpus[gpu].wave_sizes.iter().map(move |&wave| {
-        let mut features = atlas.features_of(gpu).clone();
-        features.set_wave(atlas.isa(), wave);
+fn modes(reference: &Reference, gpu: GpuId) -> impl Iterator<Item = FeatureSet> {
+    reference.isa().gpus[gpu].wave_sizes.iter().map(move |&wave| {
+        let mut features = reference.features_of(gpu).clone();
+        features.set_wave(reference.isa(), wave);
         features
     })
 }

@@ -11,14 +11,14 @@ pub(super) fn first_word(opcode: &str) -> &str {
 }
 
 pub(crate) fn summary(name: &str) -> String {
-    crate::atlas::summary::ptx(name).unwrap_or_else(|| "No summary has been written for this instruction.".to_owned())
+    isadex::atlas::summary::ptx(name).unwrap_or_else(|| "No summary has been written for this instruction.".to_owned())
 }
 
 /// The longest start of an opcode, past its name, that has a summary of its own: `tcgen05.mma.sp`. With that summary.
 pub(crate) fn operation(opcode: &str) -> Option<(&str, String)> {
     let ends = opcode.match_indices(['.', ':', '{']).map(|(end, _)| end).chain([opcode.len()]);
     let mut starts = ends.rev().map(|end| &opcode[..end]).filter(|start| start.contains('.'));
-    starts.find_map(|start| Some((start, crate::atlas::summary::ptx(start)?)))
+    starts.find_map(|start| Some((start, isadex::atlas::summary::ptx(start)?)))
 }
 
 /// The operations that some forms are of, each once, with their summaries.

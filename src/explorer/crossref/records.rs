@@ -184,9 +184,9 @@ impl Explorer {
 
     fn see_also(&self, isa: Isa, name: &str, record: Option<u32>) -> Vec<Link> {
         let mut links = Vec::new();
-        let amdgpu = Some(self.atlas.isa()).filter(|_| isa == Isa::Amdgpu);
+        let amdgpu = Some(self.reference.isa()).filter(|_| isa == Isa::Amdgpu);
         let real = record.and_then(|record| self.lineage().real(isa, record));
-        if real.is_some_and(|real| self.atlas.isa().records[real].assembles) {
+        if real.is_some_and(|real| self.reference.isa().records[real].assembles) {
             links.push(Link::new("Its matcher rows", urls::matcher("record", name)));
         }
         if let Some(amdgpu) = amdgpu {
@@ -233,9 +233,9 @@ impl Explorer {
         let (names, gpus) = match isa {
             Isa::Ptx => (self.instruction_names(isa, &[id]), GpuSet::default()),
             Isa::Amdgpu => {
-                let encoded: Vec<_> = self.lineage().mnemonics(&self.atlas, id).collect();
+                let encoded: Vec<_> = self.lineage().mnemonics(&self.reference, id).collect();
                 let gpus = encoded.iter().fold(GpuSet::default(), |all, it| all | it.1);
-                (sorted(encoded.iter().map(|it| self.atlas.isa().name(it.0))), gpus)
+                (sorted(encoded.iter().map(|it| self.reference.isa().name(it.0))), gpus)
             }
         };
         RecordRow {
@@ -243,7 +243,7 @@ impl Explorer {
             kind: record.kind.label(),
             location: self.location_of(isa, record.places[record.places.len() - 1]),
             instructions: names.into_iter().map(|name| instruction_link(isa, name)).collect(),
-            gpus: self.atlas.isa().gpu_ranges(gpus),
+            gpus: self.reference.isa().gpu_ranges(gpus),
         }
     }
 
@@ -269,9 +269,9 @@ impl Explorer {
 
     /// The real records of an instruction.
     fn real_records(&self, mnemonic: MnemonicId, gpu: Option<GpuId>) -> impl Iterator<Item = u32> {
-        let isa = self.atlas.isa();
+        let isa = self.reference.isa();
         let records =
-            self.atlas.records(mnemonic).filter(move |(_, it)| gpu.is_none_or(|gpu| isa.gpus_of(it).contains(gpu)));
+            self.reference.records(mnemonic).filter(move |(_, it)| gpu.is_none_or(|gpu| isa.gpus_of(it).contains(gpu)));
         records.filter_map(|(id, _)| self.lineage().position(id))
     }
 
@@ -293,8 +293,8 @@ impl Explorer {
         let records = self.catalog.records(isa);
         let mut found: Vec<u32> = match query.mnemonic.as_deref().filter(|_| isa == Isa::Amdgpu) {
             Some(name) => {
-                let gpu = self.atlas.find_optional_gpu(query.gpu.as_deref())?;
-                self.real_records(self.atlas.find_instruction(name, gpu)?, gpu).collect()
+                let gpu = self.reference.find_optional_gpu(query.gpu.as_deref())?;
+                self.real_records(self.reference.find_instruction(name, gpu)?, gpu).collect()
             }
             None => (0..records.records.len() as u32).collect(),
         };

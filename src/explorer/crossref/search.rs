@@ -8,14 +8,14 @@ use isadex::catalog::{GpuSet, Isa};
 use super::ptx::target_url;
 use super::selection::{KINDS, main_instructions};
 use super::{Lineage, ptx_text, references, sorted, urls};
-use crate::atlas::Atlas;
+use crate::explorer::Reference;
 use crate::explorer::{self, Explorer, Link};
 use crate::search::{Document, Hit};
 
 const NAMED_INSTRUCTIONS: usize = 4;
 
-pub(crate) fn documents(atlas: &Atlas) -> Vec<Document> {
-    let (catalog, lineage) = (&atlas.catalog, Lineage::new(atlas));
+pub(crate) fn documents(reference: &Reference) -> Vec<Document> {
+    let (catalog, lineage) = (&reference.catalog, Lineage::new(reference));
     let (ptx, selection) = (catalog.ptx(), catalog.selection());
     let mut documents = Vec::new();
     documents.extend(ptx.names.iter().map(|name| Document {
@@ -53,7 +53,7 @@ pub(crate) fn documents(atlas: &Atlas) -> Vec<Document> {
         }
     }));
     let converters =
-        sorted(atlas.isa().rows.iter().map(|row| row.converter)).into_iter().map(|id| &atlas.isa().words[id]);
+        sorted(reference.isa().rows.iter().map(|row| row.converter)).into_iter().map(|id| &reference.isa().words[id]);
     documents.extend(converters.filter(|name| name.starts_with("cvt")).map(|name| Document {
         kind: "converter",
         name: name.clone(),
@@ -66,7 +66,7 @@ pub(crate) fn documents(atlas: &Atlas) -> Vec<Document> {
         kind,
         name: name.clone(),
         url: urls::intrinsic(name),
-        summary: becomes(atlas, &operator.map_or_else(Vec::new, |id| main_instructions(atlas, &lineage, id))),
+        summary: becomes(reference, &operator.map_or_else(Vec::new, |id| main_instructions(reference, &lineage, id))),
         weight: 0.3,
         ..Document::default()
     };
@@ -105,10 +105,10 @@ pub(crate) fn documents(atlas: &Atlas) -> Vec<Document> {
     documents
 }
 
-fn becomes(atlas: &Atlas, instructions: &[(Link, GpuSet)]) -> String {
+fn becomes(reference: &Reference, instructions: &[(Link, GpuSet)]) -> String {
     let described = instructions.iter().take(NAMED_INSTRUCTIONS).map(|(link, gpus)| match gpus.is_empty() {
         true => format!("`{}` in PTX", link.name),
-        false => format!("`{}` on {}", link.name, atlas.isa().gpu_ranges(*gpus)),
+        false => format!("`{}` on {}", link.name, reference.isa().gpu_ranges(*gpus)),
     });
     let more = if instructions.len() > NAMED_INSTRUCTIONS { "; and more" } else { "" };
     match instructions {
@@ -154,8 +154,9 @@ impl Explorer {
         match is_construct.then(|| self.construct(typed).ok()).flatten() {
             Some(construct) => {
                 let operator = self.construct_named(typed).and_then(|found| found.1);
-                let main = operator.map_or_else(Vec::new, |id| main_instructions(&self.atlas, self.lineage(), id));
-                let own = hit(construct.kind, Link::to(&construct.name, urls::intrinsic), becomes(&self.atlas, &main));
+                let main = operator.map_or_else(Vec::new, |id| main_instructions(&self.reference, self.lineage(), id));
+                let own =
+                    hit(construct.kind, Link::to(&construct.name, urls::intrinsic), becomes(&self.reference, &main));
                 let instructions = construct.instructions.into_iter().map(|it| {
                     let kind = if it.isa == Isa::Ptx.name() { "ptx" } else { "instruction" };
                     hit(kind, Link::new(it.mnemonic, it.url), it.summary)

@@ -11,8 +11,9 @@ use utoipa::{IntoParams, ToSchema};
 use super::lineage::instruction_link;
 use super::places::Location;
 use super::{Lineage, find_isa, fragments, ptx_text, sorted, urls};
-use crate::atlas::{Atlas, merge};
+use crate::explorer::Reference;
 use crate::explorer::{Error, Explorer, Link, List, Paging, Result, quoted};
+use isadex::atlas::merge;
 
 pub(crate) const KINDS: [&str; 4] = ["builtin", "intrinsic", "generic node", "target node"];
 const SAMPLE_LOCATIONS: usize = 3;
@@ -122,29 +123,30 @@ pub(crate) struct ConstructQuery {
 }
 
 /// The instructions that a pattern gives, by name, each with its AMD GPUs.
-fn targets<'a>(atlas: &'a Atlas, lineage: &Lineage, id: u32) -> Vec<(&'a str, GpuSet)> {
-    let pattern = &atlas.catalog.selection().patterns[id as usize];
+fn targets<'a>(reference: &'a Reference, lineage: &Lineage, id: u32) -> Vec<(&'a str, GpuSet)> {
+    let pattern = &reference.catalog.selection().patterns[id as usize];
     if pattern.isa == Isa::Ptx {
         return lineage
-            .form(atlas, pattern.record)
+            .form(reference, pattern.record)
             .map(|it| (it.1.opcode.as_str(), GpuSet::default()))
             .into_iter()
             .collect();
     }
-    let encoded = lineage.mnemonics(atlas, pattern.record);
-    merge(encoded.map(|(mnemonic, gpus)| (atlas.isa().name(mnemonic), gpus & lineage.pattern_gpus(id))))
+    let encoded = lineage.mnemonics(reference, pattern.record);
+    merge(encoded.map(|(mnemonic, gpus)| (reference.isa().name(mnemonic), gpus & lineage.pattern_gpus(id))))
 }
 
 /// The instructions that an operator becomes most directly in each ISA, with their AMD GPUs.
-pub(super) fn main_instructions(atlas: &Atlas, lineage: &Lineage, operator: u32) -> Vec<(Link, GpuSet)> {
-    let selection = atlas.catalog.selection();
+pub(super) fn main_instructions(reference: &Reference, lineage: &Lineage, operator: u32) -> Vec<(Link, GpuSet)> {
+    let selection = reference.catalog.selection();
     let mut found = Vec::new();
     for isa in Isa::ALL {
         let own = || selection.patterns_of(operator).filter(move |(_, pattern)| pattern.isa == isa);
-        let encoded = own().filter(|&(id, _)| !targets(atlas, lineage, id).is_empty());
+        let encoded = own().filter(|&(id, _)| !targets(reference, lineage, id).is_empty());
         let best = encoded.map(|(_, pattern)| pattern.shape).min();
-        let direct =
-            own().filter(|(_, pattern)| Some(pattern.shape) == best).flat_map(|(id, _)| targets(atlas, lineage, id));
+        let direct = own()
+            .filter(|(_, pattern)| Some(pattern.shape) == best)
+            .flat_map(|(id, _)| targets(reference, lineage, id));
         let mut by_name: BTreeMap<&str, GpuSet> = BTreeMap::new();
         direct.for_each(|(name, gpus)| _ = by_name.entry(name).and_modify(|all| *all = *all | gpus).or_insert(gpus));
         found.extend(by_name.into_iter().map(|(name, gpus)| (link(isa, name), gpus)));
@@ -203,7 +205,7 @@ impl Explorer {
         let mut groups: BTreeMap<(Isa, &str), Vec<(&Pattern, GpuSet)>> = BTreeMap::new();
         let mut expanded_later = Vec::new();
         for (id, pattern) in operator.into_iter().flat_map(|operator| selection.patterns_of(operator)) {
-            for (name, gpus) in targets(&self.atlas, self.lineage(), id) {
+            for (name, gpus) in targets(&self.reference, self.lineage(), id) {
                 groups.entry((pattern.isa, name)).or_default().push((pattern, gpus));
             }
             let record = self.catalog.records(pattern.isa).get(pattern.record);
@@ -252,9 +254,12 @@ impl Explorer {
             (ptx_text::opcode_summary(name), ptx_text::target_names(ptx, &weakest), ptx_text::needs(ptx, &weakest))
         } else {
             let gpus = patterns.iter().fold(GpuSet::default(), |all, it| all | it.1);
-            let summary =
-                self.atlas.isa().mnemonic_named(name).map(|id| self.atlas.summary(id, self.atlas.typical(gpus)));
-            (summary.unwrap_or_default(), self.atlas.gpu_names(gpus), self.atlas.isa().gpu_ranges(gpus))
+            let summary = self
+                .reference
+                .isa()
+                .mnemonic_named(name)
+                .map(|id| self.reference.summary(id, self.reference.typical(gpus)));
+            (summary.unwrap_or_default(), self.reference.gpu_names(gpus), self.reference.isa().gpu_ranges(gpus))
         };
         let patterns = self.in_common(&patterns.iter().map(|it| it.0).collect::<Vec<_>>());
         Selected {
@@ -335,7 +340,7 @@ impl Explorer {
             let links = |isa| {
                 let alike =
                     selection.patterns_of(wanted.0).filter(|it| it.1.isa == isa && key(it.1).as_ref() == Some(&wanted));
-                let names = alike.flat_map(|(id, _)| targets(&self.atlas, self.lineage(), id));
+                let names = alike.flat_map(|(id, _)| targets(&self.reference, self.lineage(), id));
                 Some(sorted(names.map(|(name, _)| link(isa, name)))).filter(|links| !links.is_empty())
             };
             let (result, operand) = &wanted.1;
@@ -364,7 +369,8 @@ impl Explorer {
                 true => (&selection.builtins[id as usize].name, KINDS[0], selection.builtins[id as usize].intrinsic),
                 false => (&selection.operator(id).name, selection.operator(id).kind.label(), Some(id)),
             };
-            let instructions = operator.into_iter().flat_map(|id| main_instructions(&self.atlas, self.lineage(), id));
+            let instructions =
+                operator.into_iter().flat_map(|id| main_instructions(&self.reference, self.lineage(), id));
             ConstructRow {
                 name: name.clone(),
                 url: urls::intrinsic(name),

@@ -12,6 +12,7 @@ mod word;
 use std::borrow::Cow;
 
 use super::hex::{ReadAs, read_uniform};
+use crate::diagnostic::{Code, Diagnostic};
 use crate::limits::MAX_PASTE_BYTES;
 use line::Line;
 use reader::{Reader, no_code};
@@ -36,31 +37,21 @@ impl Pasted {
     }
 }
 
-/// Why a text could not be read as code. Lines and columns count characters from 1.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("line {line}: {message}")]
-#[non_exhaustive]
-pub struct TextError {
-    pub message: String,
-    pub line: usize,
-    pub column: usize,
-    /// Exclusive.
-    pub end_column: usize,
-}
+/// Why a text could not be read as code.
+pub type TextError = Diagnostic;
 
-impl TextError {
-    fn at(line: &Line, span: std::ops::Range<usize>, message: impl Into<String>) -> Self {
-        let column = |offset: usize| line.text.char_indices().take_while(|(at, _)| *at < offset).count() + 1;
-        Self { message: message.into(), line: line.number, column: column(span.start), end_column: column(span.end) }
+impl Line<'_> {
+    fn refuse_at(&self, span: std::ops::Range<usize>, message: impl Into<String>) -> TextError {
+        Diagnostic::new(Code::UnreadableInput, span, message).on_line(self.number, self.text)
     }
 
-    fn on_line(line: &Line, message: impl Into<String>) -> Self {
-        Self::at(line, line.text.len() - line.text.trim_start().len()..line.text.trim_end().len(), message)
+    fn refuse(&self, message: impl Into<String>) -> TextError {
+        self.refuse_at(self.text.len() - self.text.trim_start().len()..self.text.trim_end().len(), message)
     }
 
-    fn on_word(line: &Line, word: &Word, complaint: &str) -> Self {
+    fn refuse_word(&self, word: &Word, complaint: &str) -> TextError {
         let ellipsis = if word.text.len() > 24 { "…" } else { "" };
-        Self::at(line, word.start()..word.end(), format!("`{:.24}{ellipsis}` {complaint}", word.text))
+        self.refuse_at(word.start()..word.end(), format!("`{:.24}{ellipsis}` {complaint}", word.text))
     }
 }
 
@@ -68,7 +59,7 @@ impl TextError {
 pub fn read_text(text: &str, read_as: Option<ReadAs>) -> Result<Pasted, TextError> {
     if text.len() > MAX_PASTE_BYTES {
         let message = format!("the text is longer than {} MiB; give the code as a binary file", MAX_PASTE_BYTES >> 20);
-        return Err(TextError { message, line: 1, column: 1, end_column: 1 });
+        return Err(Diagnostic::new(Code::LimitExceeded, 0..0, message).on_line(1, ""));
     }
     let text = super::with_plain_lines(text);
     let text = without_colours(&text);
@@ -84,7 +75,7 @@ pub fn read_text(text: &str, read_as: Option<ReadAs>) -> Result<Pasted, TextErro
         reader.address_radix = place::mark_addresses(&mut lines, in_memory_order);
         lines.iter_mut().for_each(Line::find_runs);
         let ambiguous = "two parts of this line could be the code; paste only the one that is";
-        match place::elect(&lines).map_err(|index| TextError::on_line(&lines[index], ambiguous))? {
+        match place::elect(&lines).map_err(|index| lines[index].refuse(ambiguous))? {
             Some(place) => reader.read_place(&lines, &place, in_memory_order)?,
             None => lines.iter().find(|line| !line.is_comment()).map_or(Ok(()), |line| Err(no_code(line)))?,
         }

@@ -9,12 +9,12 @@ use crate::limits::MAX_PASTED_CODE_BYTES;
 
 pub(super) fn no_code(line: &Line) -> TextError {
     if line.has_statement() {
-        return TextError::on_line(line, "this is assembly with no machine code beside it; encode it instead");
+        return line.refuse("this is assembly with no machine code beside it; encode it instead");
     }
     let is_row = !line.row().is_empty() || line.words.first().is_some_and(Word::is_damaged_hex);
     match line.stray_after_row().filter(|_| is_row) {
-        Some(word) => TextError::on_word(line, word, "is not hex"),
-        None => TextError::on_line(line, "no machine code found: expected bytes (01 03 00 7e) or dwords (7e000301)"),
+        Some(word) => line.refuse_word(word, "is not hex"),
+        None => line.refuse("no machine code found: expected bytes (01 03 00 7e) or dwords (7e000301)"),
     }
 }
 
@@ -47,7 +47,7 @@ impl Reader {
             match escapes::read(line.text, !self.bytes.is_empty()) {
                 Some(Ok(bytes)) => self.bytes.extend(bytes),
                 Some(Err(at)) => {
-                    return Err(TextError::at(line, at..at + 2, "this is not a byte or an escape for one"));
+                    return Err(line.refuse_at(at..at + 2, "this is not a byte or an escape for one"));
                 }
                 None => {}
             }
@@ -82,7 +82,7 @@ impl Reader {
                 elided = Some(line.text.trim());
             } else if line.starts_with_statement() {
                 let complaint = "this instruction has no complete machine code beside it, as the other lines have";
-                return Err(TextError::on_line(line, complaint));
+                return Err(line.refuse(complaint));
             } else if *place == Place::Row && !is_listing && is_unreadable_row(line, spelling.is_dump) {
                 return Err(no_code(line));
             } else if line.runs.iter().any(|run| !run.weak) && !line.is_comment() {
@@ -133,11 +133,11 @@ impl Reader {
     /// Appends `length` bytes by repeating those from `start` on.
     fn repeat(&mut self, line: &Line, start: usize, length: usize) -> Result<(), TextError> {
         if start == self.bytes.len() {
-            return Err(TextError::on_line(line, "there is no code before this line to repeat"));
+            return Err(line.refuse("there is no code before this line to repeat"));
         }
         if length > MAX_PASTED_CODE_BYTES.saturating_sub(self.bytes.len()) {
             let limit = MAX_PASTED_CODE_BYTES >> 20;
-            return Err(TextError::on_line(line, format!("this repeats the code past the limit of {limit} MiB")));
+            return Err(line.refuse(format!("this repeats the code past the limit of {limit} MiB")));
         }
         for index in start..start + length {
             self.bytes.push(self.bytes[index]);
@@ -149,7 +149,7 @@ impl Reader {
         let is_row = run.words == line.row();
         if let Some(word) = if is_row { line.stray_after_row() } else { line.stray_beside(&run.words) } {
             let complaint = if word.group().is_some() { "is not spelt like the code beside it" } else { "is not hex" };
-            return Err(TextError::on_word(line, word, complaint));
+            return Err(line.refuse_word(word, complaint));
         }
         let words = &line.words[run.words.clone()];
         let all_bytes = words.iter().all(|word| word.width() == 2) && words.len().is_multiple_of(4);
@@ -162,7 +162,7 @@ impl Reader {
                 (None, 16, true) if spelling.is_dump || !word.text.ends_with(group.digits) => Unit::Number(8),
                 (None, 1..=8, true) if spelling.has_prefixed_dwords && !all_bytes => DWORD,
                 (None, 4, true) if spelling.is_dump => Unit::Number(2),
-                (None, 3..=6, true) => return Err(TextError::on_word(line, word, "is neither a byte nor a dword")),
+                (None, 3..=6, true) => return Err(line.refuse_word(word, "is neither a byte nor a dword")),
                 (None, width @ (4 | 16), false) if spelling.numbers[0] => Unit::Number(width / 2),
                 (None, 8, false) if spelling.numbers[1] => DWORD,
                 (None, ..) => Unit::Bytes,
@@ -170,7 +170,7 @@ impl Reader {
             let start = self.bytes.len();
             if !group.append(unit, &mut self.bytes) {
                 let complaint = format!("has {} digits; a byte has 2 and a dword has 8", group.width());
-                return Err(TextError::on_word(line, word, &complaint));
+                return Err(line.refuse_word(word, &complaint));
             }
             if self.read_as == Some(ReadAs::Dwords) && unit == Unit::Bytes {
                 // Digits in smaller or larger groups: turn each dword that they have completed.
@@ -194,7 +194,7 @@ impl Reader {
         };
         match last {
             Some(line) if read_as == "dwords" && !self.bytes.len().is_multiple_of(4) => {
-                Err(TextError::on_line(line, "the digits do not make whole dwords, which have 8 each"))
+                Err(line.refuse("the digits do not make whole dwords, which have 8 each"))
             }
             _ => Ok(Pasted { bytes: self.bytes, read_as, notes: self.notes }),
         }

@@ -7,7 +7,7 @@ use axum::extract::{Request, State};
 use axum::http::header::{CONNECTION, CONTENT_LENGTH, CONTENT_TYPE, RETRY_AFTER, VARY};
 use axum::http::{HeaderValue, StatusCode, Uri};
 use axum::response::{IntoResponse, Response};
-use isadex::amdgpu::LineError;
+use isadex::amdgpu::Diagnostic;
 use serde::Serialize;
 use utoipa::ToSchema;
 
@@ -30,26 +30,8 @@ pub(in crate::web) struct Problem {
     suggestions: Vec<Link>,
     /// One for each bad line.
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    #[schema(value_type = Vec<BadLine>, required = false)]
-    errors: Vec<LineError>,
-}
-
-/// The shape of `amdgpu::LineError`, which the core cannot describe without depending on utoipa.
-#[derive(ToSchema)]
-#[schema(description = "Why a line was refused.")]
-#[expect(dead_code, reason = "only its schema is used")]
-struct BadLine {
-    /// Stable, such as `unknown-mnemonic`.
-    code: String,
-    message: String,
-    /// What to do about it.
-    #[schema(required)]
-    help: Option<String>,
-    /// Lines and columns count characters from 1.
-    line: usize,
-    column: usize,
-    /// Exclusive.
-    end_column: usize,
+    #[schema(required = false)]
+    errors: Vec<Diagnostic>,
 }
 
 impl Problem {
@@ -110,7 +92,7 @@ pub(in crate::web) async fn dress(app: &App, uri: &Uri, as_json: bool, response:
         ([(CONTENT_TYPE, "application/problem+json")], Json(problem)).into_response()
     } else {
         let mut page = Page::without_gpu(app, uri);
-        page.choose(page.explorer.atlas.find_optional_gpu(page.parameter("gpu")).unwrap_or_default());
+        page.choose(page.explorer.reference.find_optional_gpu(page.parameter("gpu")).unwrap_or_default());
         render(&ErrorPage { page, problem }).into_response()
     };
     let (rendered, body) = response.into_parts();

@@ -50,13 +50,13 @@ struct FeaturePage<'a> {
 }
 
 async fn feature_page(page: Page, Path(typed): Path<String>, Query(paging): Query<Paging>) -> Result<Response> {
-    let atlas = &page.explorer.atlas;
-    let id = atlas.find_feature(&typed)?;
-    let gpus = atlas.gpus_with_feature(id);
+    let reference = &page.explorer.reference;
+    let id = reference.find_feature(&typed)?;
+    let gpus = reference.gpus_with_feature(id);
     let filters = InstructionFilters { gpu: page.gpu.clone(), feature: Some(typed), ..Default::default() };
     let table = InstructionTable::new(&page, &filters, paging).await?;
-    let (availability, grid) = (atlas.isa().gpu_ranges(gpus), GpuGrid::new(&page, gpus, page.gpu_id));
-    render(&FeaturePage { page: &page, feature: atlas.feature(id), availability, grid, table })
+    let (availability, grid) = (reference.isa().gpu_ranges(gpus), GpuGrid::new(&page, gpus, page.gpu_id));
+    render(&FeaturePage { page: &page, feature: reference.feature(id), availability, grid, table })
 }
 
 /// LLVM's features, in order of name.
@@ -80,5 +80,5 @@ pub(in crate::web) async fn feature(
     State(explorer): State<Arc<Explorer>>,
     Path(name): Path<String>,
 ) -> Result<Json<FeatureDetail>> {
-    Ok(Json(explorer.atlas.feature(explorer.atlas.find_feature(&name)?)))
+    Ok(Json(explorer.reference.feature(explorer.reference.find_feature(&name)?)))
 }

@@ -76,11 +76,11 @@ struct FormatPage {
 }
 
 async fn format_page(page: Page, Path(typed): Path<String>, Query(paging): Query<Paging>) -> Result<Response> {
-    let (atlas, name) = (&page.explorer.atlas, find_format(&typed)?);
+    let (reference, name) = (&page.explorer.reference, find_format(&typed)?);
     let filters = InstructionFilters { gpu: page.gpu.clone(), format: Some(name.to_owned()), ..Default::default() };
     let table = InstructionTable::new(&page, &filters, paging).await?;
-    let own_name = page.gpu_id.and_then(|gpu| atlas.format_on(name, gpu).ok());
-    render(&FormatPage { format: atlas.format(name), hues: Hues::default(), own_name, table, page })
+    let own_name = page.gpu_id.and_then(|gpu| reference.format_on(name, gpu).ok());
+    render(&FormatPage { format: reference.format(name), hues: Hues::default(), own_name, table, page })
 }
 
 enum Cell<'a> {
@@ -131,7 +131,7 @@ async fn map_page(
     Query(asked): Query<Asked>,
 ) -> Result<Response> {
     let explorer = page.explorer.clone();
-    let gpu = page.gpu_id.map_or_else(|| explorer.atlas.find_gpu(&gpu), Ok)?;
+    let gpu = page.gpu_id.map_or_else(|| explorer.reference.find_gpu(&gpu), Ok)?;
     let opcode = asked.opcode.as_deref().map(parse_opcode).transpose()?;
     let map = explorer.opcode_map(gpu, find_format(&format)?, opcode).await?;
     // The switch adds `?gpu=` to whatever page it is on.
@@ -170,7 +170,7 @@ pub(in crate::web) async fn format(
     State(explorer): State<Arc<Explorer>>,
     Path(name): Path<String>,
 ) -> Result<Json<FormatDetail>> {
-    Ok(Json(explorer.atlas.format(find_format(&name)?)))
+    Ok(Json(explorer.reference.format(find_format(&name)?)))
 }
 
 /// The opcode map of one format on one GPU.
@@ -184,5 +184,5 @@ pub(in crate::web) async fn map(
     Query(asked): Query<Asked>,
 ) -> Result<Json<OpcodeMap>> {
     let opcode = asked.opcode.as_deref().map(parse_opcode).transpose()?;
-    Ok(Json(explorer.opcode_map(explorer.atlas.find_gpu(&gpu)?, find_format(&format)?, opcode).await?))
+    Ok(Json(explorer.opcode_map(explorer.reference.find_gpu(&gpu)?, find_format(&format)?, opcode).await?))
 }

@@ -55,12 +55,12 @@ impl<'a> GpuGrid<'a> {
 
     /// Newest first.
     fn rows(&self) -> impl Iterator<Item = (&str, Vec<GridCell<'_>>)> {
-        let atlas = &self.page.explorer.atlas;
-        atlas.architectures.iter().rev().map(|architecture| {
+        let reference = &self.page.explorer.reference;
+        reference.architectures().iter().rev().map(|architecture| {
             let gpus = architecture.gpus.iter().copied();
-            let gpus = gpus.filter(|&gpu| !atlas.isa().gpus[gpu].is_generic() || self.shown == Some(gpu));
+            let gpus = gpus.filter(|&gpu| !reference.isa().gpus[gpu].is_generic() || self.shown == Some(gpu));
             let cell = |gpu| GridCell {
-                name: atlas.gpu_name(gpu),
+                name: reference.gpu_name(gpu),
                 is_present: self.present.contains(gpu),
                 is_shown: self.shown == Some(gpu),
                 renamed: self.renamed.iter().find(|(other, _)| *other == gpu).map(|(_, link)| link),
@@ -78,9 +78,9 @@ struct ListPage {
 }
 
 async fn list_page(page: Page) -> Result<Response> {
-    let atlas = &page.explorer.atlas;
-    let newest_first = atlas.architectures.iter().rev().flat_map(|architecture| &architecture.gpus);
-    render(&ListPage { gpus: newest_first.map(|&gpu| atlas.gpu_item(gpu)).collect(), page })
+    let reference = &page.explorer.reference;
+    let newest_first = reference.architectures().iter().rev().flat_map(|architecture| &architecture.gpus);
+    render(&ListPage { gpus: newest_first.map(|&gpu| reference.gpu_item(gpu)).collect(), page })
 }
 
 #[derive(Template)]
@@ -92,8 +92,8 @@ struct GpuPage {
 
 async fn gpu_page(mut page: Page, Path(typed): Path<String>) -> Result<Response> {
     // The switch adds `?gpu=` to whatever page it is on.
-    let gpu = page.gpu_id.map_or_else(|| page.explorer.atlas.find_gpu(&typed), Ok)?;
-    let name = page.explorer.atlas.gpu_name(gpu);
+    let gpu = page.gpu_id.map_or_else(|| page.explorer.reference.find_gpu(&typed), Ok)?;
+    let name = page.explorer.reference.gpu_name(gpu);
     if page.gpu.is_some() || name != typed {
         return Ok(Redirect::temporary(&urls::gpu(name)).into_response());
     }
@@ -113,15 +113,16 @@ struct DiffPage {
 }
 
 async fn diff_page(page: Page) -> Result<Response> {
-    let atlas = &page.explorer.atlas;
-    let (from, to) = (atlas.find_optional_gpu(page.parameter("from"))?, atlas.find_optional_gpu(page.parameter("to"))?);
-    let name = |gpu: Option<GpuId>| gpu.map(|gpu| atlas.gpu_name(gpu).to_owned());
-    let steps = atlas.architectures.iter().rev().filter_map(|newer| {
-        let older = atlas.predecessor(newer)?;
-        let (from, to) = (atlas.gpu_name(older.representative), atlas.gpu_name(newer.representative));
+    let reference = &page.explorer.reference;
+    let (from, to) =
+        (reference.find_optional_gpu(page.parameter("from"))?, reference.find_optional_gpu(page.parameter("to"))?);
+    let name = |gpu: Option<GpuId>| gpu.map(|gpu| reference.gpu_name(gpu).to_owned());
+    let steps = reference.architectures().iter().rev().filter_map(|newer| {
+        let older = reference.predecessor(newer)?;
+        let (from, to) = (reference.gpu_name(older.representative), reference.gpu_name(newer.representative));
         Some(Link::new(format!("{} → {}", older.name, newer.name), urls::diff(from, to)))
     });
-    let diff = from.zip(to).map(|(from, to)| atlas.diff(from, to));
+    let diff = from.zip(to).map(|(from, to)| reference.diff(from, to));
     render(&DiffPage { from: name(from.or(page.gpu_id)), to: name(to), diff, steps: steps.collect(), page })
 }
 
@@ -132,7 +133,7 @@ pub(in crate::web) async fn list(
     State(explorer): State<Arc<Explorer>>,
     Query(paging): Query<Paging>,
 ) -> Json<List<GpuItem>> {
-    Json(paging.of(explorer.atlas.gpu_items()))
+    Json(paging.of(explorer.reference.gpu_items()))
 }
 
 /// One GPU, with its formats and features.
@@ -143,7 +144,7 @@ pub(in crate::web) async fn gpu(
     State(explorer): State<Arc<Explorer>>,
     Path(name): Path<String>,
 ) -> Result<Json<GpuDetail>> {
-    Ok(Json(explorer.gpu(explorer.atlas.find_gpu(&name)?).await?))
+    Ok(Json(explorer.gpu(explorer.reference.find_gpu(&name)?).await?))
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -164,6 +165,6 @@ pub(in crate::web) async fn diff(
     State(explorer): State<Arc<Explorer>>,
     Query(pair): Query<Pair>,
 ) -> Result<Json<Diff>> {
-    let atlas = &explorer.atlas;
-    Ok(Json(atlas.diff(atlas.find_gpu(&pair.from)?, atlas.find_gpu(&pair.to)?)))
+    let reference = &explorer.reference;
+    Ok(Json(reference.diff(reference.find_gpu(&pair.from)?, reference.find_gpu(&pair.to)?)))
 }

@@ -51,7 +51,7 @@ pub(in crate::web) async fn lanes(
     State(explorer): State<Arc<Explorer>>,
     Query(query): Query<LanesQuery>,
 ) -> Result<Json<Lanes>> {
-    let gpu = explorer.atlas.find_optional_gpu(query.gpu.as_deref())?;
+    let gpu = explorer.reference.find_optional_gpu(query.gpu.as_deref())?;
     explorer.lanes(&query.pattern, gpu).map(Json)
 }
 

@@ -84,57 +84,58 @@ impl InstructionPage<'_> {
 }
 
 async fn instruction(page: Page, Path(typed): Path<String>) -> Result<Response> {
-    let (explorer, atlas) = (&page.explorer, &page.explorer.atlas);
-    let isa = atlas.isa();
+    let (explorer, reference) = (&page.explorer, &page.explorer.reference);
+    let isa = reference.isa();
     let id = explorer.find_instruction(&typed, page.gpu_id)?;
     let name = isa.name(id);
     if name != typed {
         return Ok(Redirect::temporary(&page.link(urls::instruction(name))).into_response());
     }
     let gpu =
-        atlas.nearest_gpu(isa.gpus_with(id), page.gpu_id).ok_or_else(|| Error::internal("a page without a GPU"))?;
+        reference.nearest_gpu(isa.gpus_with(id), page.gpu_id).ok_or_else(|| Error::internal("a page without a GPU"))?;
     let link = |id| Link::to(isa.name(id), urls::instruction);
     let instead = page.gpu_id.filter(|&chosen| chosen != gpu).map(|chosen| {
-        match (atlas.counterpart(id, gpu, chosen), atlas.alias_on(id, chosen)) {
+        match (reference.counterpart(id, gpu, chosen), reference.alias_on(id, chosen)) {
             (Some(renamed), _) => Instead::Renamed(link(renamed)),
             (None, Some(alias)) => Instead::Alias(link(alias)),
-            (None, None) if atlas.has_with_true16(chosen, id) => Instead::True16,
+            (None, None) if reference.has_with_true16(chosen, id) => Instead::True16,
             (None, None) => Instead::Nothing,
         }
     });
-    let features = atlas.needed_features(id).into_iter().filter(|(_, gpus)| gpus.contains(gpu));
-    let chosen = page.parameter("record").and_then(|record| atlas.record_named(record));
+    let features = reference.needed_features(id).into_iter().filter(|(_, gpus)| gpus.contains(gpu));
+    let chosen = page.parameter("record").and_then(|record| reference.record_named(record));
     let with_sample = |era: Era| {
         // The oldest GPU of an era has the bits that all of them have.
         let on = Some(gpu).filter(|&gpu| era.set.contains(gpu)).or(era.set.iter().next());
-        let sample = on.and_then(|on| atlas.first_sample(era.name, on));
+        let sample = on.and_then(|on| reference.first_sample(era.name, on));
         (era, sample)
     };
-    let counterparts = isa.gpus.entries().filter_map(|(other, _)| Some((other, atlas.counterpart(id, gpu, other)?)));
+    let counterparts =
+        isa.gpus.entries().filter_map(|(other, _)| Some((other, reference.counterpart(id, gpu, other)?)));
     let renamed = counterparts.filter(|&(_, name)| name != id).map(|(other, name)| (other, link(name)));
-    let (stem, siblings) = atlas.siblings(id, gpu);
+    let (stem, siblings) = reference.siblings(id, gpu);
     render(&InstructionPage {
         page: &page,
         name,
-        summary: atlas.summary(id, Some(gpu)),
-        shown: atlas.gpu_name(gpu),
+        summary: reference.summary(id, Some(gpu)),
+        shown: reference.gpu_name(gpu),
         instead,
-        other_meaning: atlas.other_meaning(id, gpu),
-        aliases: atlas.aliases_of(id),
-        formats: atlas.item(id, Some(gpu)).formats,
+        other_meaning: reference.other_meaning(id, gpu),
+        aliases: reference.aliases_of(id),
+        formats: reference.item(id, Some(gpu)).formats,
         grid: GpuGrid::new(&page, isa.gpus_with(id), Some(gpu)).with_renamed(renamed.collect()),
-        features: features.map(|(feature, _)| atlas.feature_link(feature)).collect(),
-        first_release: atlas.first_release(id, gpu),
-        llvm_lacks: atlas.isa().llvm_lacks(id),
-        releases: atlas.releases_of(id),
+        features: features.map(|(feature, _)| reference.feature_link(feature)).collect(),
+        first_release: reference.first_release(id, gpu),
+        llvm_lacks: reference.isa().llvm_lacks(id),
+        releases: reference.releases_of(id),
         architecture: isa.gpus[gpu].architecture(),
-        encodings: atlas.fold(id, gpu, chosen),
+        encodings: reference.fold(id, gpu, chosen),
         chosen,
-        eras: atlas.eras(id, gpu).into_iter().map(with_sample).collect(),
+        eras: reference.generations(id, gpu).into_iter().map(with_sample).collect(),
         painter: Painter::default(),
         twin: urls::on_gpu(
             &format!("/api/v1/instructions{}", urls::instruction(name)),
-            page.gpu.as_ref().map(|_| atlas.gpu_name(gpu)),
+            page.gpu.as_ref().map(|_| reference.gpu_name(gpu)),
         ),
         stem,
         more_siblings: siblings.len() > MOST_SIBLINGS,

@@ -62,7 +62,7 @@ async fn list_page(
     // A filter that is set stays in its menu, even where this GPU has nothing for it.
     let is_set = |key, name: &str| page.value(key).eq_ignore_ascii_case(name);
     let mut formats = format_names();
-    let gpus = |format| page.explorer.atlas.gpus_with_format(format);
+    let gpus = |format| page.explorer.reference.gpus_with_format(format);
     formats.retain(|name| is_set("format", name) || page.gpu_id.is_none_or(|gpu| gpus(name).contains(gpu)));
     let features = page.explorer.features(None).await?.into_iter();
     let features = features.filter(|it| it.instructions > 0 || is_set("feature", &it.name)).map(|it| it.name).collect();

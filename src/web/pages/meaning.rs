@@ -8,11 +8,11 @@ use axum::routing::get;
 use axum::{Json, Router};
 use isadex::catalog::{GpuId, MnemonicId};
 
-use crate::atlas::summary;
 use crate::explorer::descriptions::AmdDescription;
 use crate::explorer::timing::Timing;
 use crate::explorer::{Error, Explorer, Link, Result};
 use crate::web::{App, Page};
+use isadex::atlas::summary;
 
 pub(in crate::web) fn routes() -> Router<App> {
     Router::new()

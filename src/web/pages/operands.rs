@@ -74,7 +74,7 @@ impl ClassPage<'_> {
 }
 
 async fn class_page(page: Page, Path(typed): Path<String>, Query(paging): Query<Paging>) -> Result<Response> {
-    let detail = page.explorer.class(page.explorer.atlas.find_class(&typed)?, page.gpu_id).await?;
+    let detail = page.explorer.class(page.explorer.reference.find_class(&typed)?, page.gpu_id).await?;
     let role = page.parameter("role").map(str::to_owned);
     let filters = InstructionFilters { gpu: page.gpu.clone(), operand_class: Some(typed), role, ..Default::default() };
     let table = InstructionTable::new(&page, &filters, paging.or_limit(50)).await?;
@@ -103,5 +103,5 @@ pub(in crate::web) async fn class(
     Path(name): Path<String>,
     Query(on): Query<OnGpu>,
 ) -> Result<Json<ClassDetail>> {
-    Ok(Json(explorer.class(explorer.atlas.find_class(&name)?, on.resolve(&explorer)?).await?))
+    Ok(Json(explorer.class(explorer.reference.find_class(&name)?, on.resolve(&explorer)?).await?))
 }

@@ -44,14 +44,14 @@ struct Home {
 }
 
 async fn home(page: Page) -> Result<Response> {
-    let atlas = &page.explorer.atlas;
+    let reference = &page.explorer.reference;
     render(&Home {
-        instructions: atlas.instructions().count(),
-        gpus: atlas
-            .architectures
+        instructions: reference.instructions().count(),
+        gpus: reference
+            .architectures()
             .iter()
             .rev()
-            .map(|architecture| atlas.gpu_item(architecture.representative))
+            .map(|architecture| reference.gpu_item(architecture.representative))
             .collect(),
         formats: page.explorer.formats(page.gpu_id).await?,
         page,
@@ -95,6 +95,6 @@ pub(in crate::web) async fn search(
     Query(question): Query<Question>,
     Query(paging): Query<Paging>,
 ) -> Result<Json<Found>> {
-    let gpu = explorer.atlas.find_optional_gpu(question.gpu.as_deref())?;
+    let gpu = explorer.reference.find_optional_gpu(question.gpu.as_deref())?;
     Ok(Json(explorer.find(&question.q, gpu, paging).await?))
 }

@@ -11,9 +11,10 @@ impl Server {
         loop {
             tokio::time::sleep(Duration::from_secs(1)).await;
             let explorer = self.explorer();
-            let _ =
-                tokio::task::spawn_blocking(move || explorer.atlas.trim_targets(Limits::TABLES_BYTES).then(release))
-                    .await;
+            let _ = tokio::task::spawn_blocking(move || {
+                explorer.reference.targets.trim(Limits::TABLES_BYTES).then(release)
+            })
+            .await;
         }
     }
 }

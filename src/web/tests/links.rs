@@ -53,11 +53,11 @@ fn check_examples(url: &str, html: &str) -> usize {
         html.split("class=\"open\" ").skip(1).filter_map(|rest| attributes(rest, "href=\"/workbench?").next());
     let encoded = examples.inspect(|query| {
         let parameters: BTreeMap<String, String> = serde_urlencoded::from_str(query).unwrap();
-        let gpu = explorer.atlas.find_gpu(&parameters["gpu"]).unwrap();
+        let gpu = explorer.reference.find_gpu(&parameters["gpu"]).unwrap();
         let wave = parameters.get("wave").map(|wave| wave.parse().unwrap());
-        let outcome = explorer.atlas.target(gpu, wave).encode(&parameters["asm"]);
+        let outcome = explorer.reference.targets.usual(gpu, wave).encode(&parameters["asm"]);
         let bytes = outcome.unwrap_or_else(|refusal| panic!("{url}: {parameters:?}: {refusal:?}"));
-        assert!(html.contains(&crate::explorer::code::as_bytes(bytes.bytes())), "{url}: {parameters:?}");
+        assert!(html.contains(&isadex::amdgpu::syntax::hex::as_bytes(bytes.bytes())), "{url}: {parameters:?}");
     });
     encoded.count()
 }

@@ -1,13 +1,13 @@
-//! Directives that put data or padding in the code.
+//! Directives that put data or padding in a section.
 
 use std::ops::Range;
 use std::rc::Rc;
 
 use super::symbols::StandIn;
-use super::{Assembler, Content, Outcome, text};
+use super::{Assembler, Content, Outcome, SectionKind, text};
 use crate::amdgpu::syntax::cursor::Cursor;
 use crate::amdgpu::syntax::expr::{self, Symbols};
-use crate::diagnostic::{Code, Diagnostic};
+use crate::diagnostic::{Code, Diagnostic, Refusal};
 
 /// `s_nop 0`, which is the same on every GPU and pads code.
 const NO_OPERATION: [u8; 4] = 0xbf80_0000u32.to_le_bytes();
@@ -53,25 +53,35 @@ impl Data {
 pub(super) fn integer(cursor: &mut Cursor, symbols: &dyn Symbols, size: usize, out: &mut Vec<u8>) -> Outcome {
     let start = cursor.start();
     let value = expr::evaluate_number(cursor, symbols)?;
-    if size < 8 && !(-1 << (8 * size - 1)..1 << (8 * size)).contains(&value) {
-        return Err(out_of_range(start..cursor.at, format!("{value} does not fit in {} bits", 8 * size)));
-    }
-    out.extend(&value.to_le_bytes()[..size]);
+    out.extend(&fitted(value, size, start..cursor.at)?[..size]);
     Ok(())
 }
 
-fn out_of_range(span: Range<usize>, message: impl Into<String>) -> Diagnostic {
+fn fitted(value: i64, size: usize, span: Range<usize>) -> Outcome<[u8; 8]> {
+    if (1..8).contains(&size) && !(-1 << (8 * size - 1)..1 << (8 * size)).contains(&value) {
+        return Err(out_of_range(span, format!("{value} does not fit in {} bits", 8 * size)));
+    }
+    Ok(value.to_le_bytes())
+}
+
+/// Appends what fills a gap where the program does not say.
+pub(super) fn padding(length: usize, is_code: bool, out: &mut Vec<u8>) {
+    out.resize(out.len() + if is_code { length % 4 } else { length }, 0);
+    out.extend(NO_OPERATION.repeat(if is_code { length / 4 } else { 0 }));
+}
+
+fn out_of_range(span: Range<usize>, message: impl Into<String>) -> Refusal {
     Diagnostic::new(Code::OutOfRange, span, message)
 }
 
 impl Assembler<'_> {
     pub(super) fn data(&mut self, kind: Data, cursor: &mut Cursor) -> Outcome {
-        let (offset, waiting, span) = (self.program.bytes.len(), self.pending.len(), cursor.start()..cursor.text.len());
+        let (start, waiting, span) = (self.sections.here(), self.pending.len(), cursor.start()..cursor.text.len());
         let outcome = match kind {
             Data::Integers(size) => self.integers(size, cursor),
-            Data::Reals(size) => each_item(cursor, |cursor| real(cursor, size, &mut self.program.bytes)),
+            Data::Reals(size) => each_item(cursor, |cursor| real(cursor, size, &mut self.sections.bytes)),
             Data::Strings { terminated } => each_item(cursor, |cursor| {
-                self.program.bytes.extend(text::string(cursor)?.into_iter().chain(terminated.then_some(0)));
+                self.sections.bytes.extend(text::string(cursor)?.into_iter().chain(terminated.then_some(0)));
                 Ok(())
             }),
             Data::Space => self.space(cursor),
@@ -81,25 +91,27 @@ impl Assembler<'_> {
         };
         let outcome = outcome.and_then(|()| cursor.expect_end());
         if outcome.is_err() {
-            self.program.bytes.truncate(offset);
+            self.sections.bytes.truncate(start.offset);
             self.pending.truncate(waiting);
         }
         let is_padding = matches!(kind, Data::Space | Data::Fill | Data::Origin | Data::Align { .. });
-        outcome.and_then(|()| self.close_piece(offset, if is_padding { Content::Padding } else { Content::Data }, span))
+        outcome.and_then(|()| self.close_piece(start, if is_padding { Content::Padding } else { Content::Data }, span))
     }
 
     /// `. = value`.
     pub(super) fn origin(&mut self, cursor: &mut Cursor) -> Outcome {
-        if self.sections.in_code() { self.data(Data::Origin, cursor) } else { Ok(()) }
+        if self.sections.kind() != SectionKind::Unread { self.data(Data::Origin, cursor) } else { Ok(()) }
     }
 
     fn integers(&mut self, size: usize, cursor: &mut Cursor) -> Outcome {
         let mut line: Option<Rc<str>> = None;
         each_item(cursor, |cursor| {
-            let (start, offset) = (cursor.start(), self.program.bytes.len());
-            let mut scope = self.symbols.now(Some(offset));
-            let outcome = integer(cursor, &scope, size, &mut self.program.bytes);
-            if scope.lacked.get().is_none() {
+            let (start, here) = (cursor.start(), self.sections.here());
+            let mut scope = self.symbols.now(Some(here));
+            let outcome = integer(cursor, &scope, size, &mut self.sections.bytes);
+            if scope.lacked.get().is_none()
+                && !outcome.as_ref().is_err_and(|refusal| refusal.kind() == Code::Relocation)
+            {
                 return outcome;
             }
             // Only to find where the expression ends.
@@ -107,14 +119,20 @@ impl Assembler<'_> {
             if expr::evaluate(cursor, &scope).is_err() {
                 cursor.at = cursor.text[start..].find(',').map_or(cursor.text.len(), |length| start + length);
             }
-            self.program.bytes.resize(offset + size, 0);
-            self.defer(line.get_or_insert_with(|| cursor.text.into()).clone(), start..cursor.at, offset, false)
+            self.sections.bytes.resize(here.offset + size, 0);
+            self.defer(line.get_or_insert_with(|| cursor.text.into()).clone(), start..cursor.at, here, false)
         })
     }
 
     /// `, value`, where the value may be left out.
     fn optional(&self, cursor: &mut Cursor) -> Outcome<Option<i64>> {
         if cursor.eat(b',') && !matches!(cursor.peek(), b',' | 0) { self.number(cursor).map(Some) } else { Ok(None) }
+    }
+
+    /// The same as an item of `size` bytes.
+    fn filler(&self, size: usize, cursor: &mut Cursor) -> Outcome<Option<[u8; 8]>> {
+        let start = cursor.start() + 1;
+        self.optional(cursor)?.map(|value| fitted(value, size, start..cursor.at)).transpose()
     }
 
     fn count(&self, cursor: &mut Cursor) -> Outcome<(u64, Range<usize>)> {
@@ -127,14 +145,14 @@ impl Assembler<'_> {
     fn repeat(&mut self, pattern: &[u8], times: u64, span: Range<usize>) -> Outcome {
         let length = times.saturating_mul(pattern.len() as u64);
         self.check_room(length, span)?;
-        self.program.bytes.extend(pattern.iter().cycle().take(length as usize));
+        self.sections.bytes.extend(pattern.repeat(times as usize));
         Ok(())
     }
 
     fn space(&mut self, cursor: &mut Cursor) -> Outcome {
         let (count, span) = self.count(cursor)?;
-        let fill = self.optional(cursor)?.unwrap_or(0);
-        self.repeat(&[fill as u8], count, span)
+        let fill = self.filler(1, cursor)?.unwrap_or_default();
+        self.repeat(&fill[..1], count, span)
     }
 
     fn fill(&mut self, cursor: &mut Cursor) -> Outcome {
@@ -143,19 +161,24 @@ impl Assembler<'_> {
         if !(0..=8).contains(&size) {
             return Err(out_of_range(span.start..cursor.at, "each item of a `.fill` has 0 to 8 bytes"));
         }
-        // As in other assemblers, only 32 bits of the value count.
-        let value = u64::from(self.optional(cursor)?.unwrap_or(0) as u32);
-        self.repeat(&value.to_le_bytes()[..size as usize], count, span)
+        // Other assemblers keep 32 bits of the value, and zeros above them.
+        let (start, mut value) = (cursor.start(), self.filler(size.min(4) as usize, cursor)?.unwrap_or_default());
+        if value[4..][..(size as usize).saturating_sub(4)].iter().any(|&byte| byte != 0) {
+            return Err(out_of_range(start..cursor.at, "a `.fill` of more than 4 bytes cannot be negative"));
+        }
+        value[4..].fill(0);
+        self.repeat(&value[..size as usize], count, span)
     }
 
     fn advance_to(&mut self, cursor: &mut Cursor) -> Outcome {
         let start = cursor.start();
-        let place = expr::evaluate(cursor, &self.symbols.now(self.here()))?.number;
-        let (span, here) = (start..cursor.at, self.program.bytes.len());
-        let count = u64::try_from(place.saturating_sub(here as i64))
-            .map_err(|_| out_of_range(span.clone(), format!("the code is already at offset {here}, past {place}")))?;
-        let fill = self.optional(cursor)?.unwrap_or(0);
-        self.repeat(&[fill as u8], count, span)
+        let place = expr::evaluate(cursor, &self.symbols.now(self.sections.known_place()))?.number;
+        let (span, here) = (start..cursor.at, self.sections.bytes.len());
+        let count = u64::try_from(place.saturating_sub(here as i64)).map_err(|_| {
+            out_of_range(span.clone(), format!("the section is already at offset {here}, past {place}"))
+        })?;
+        let fill = self.filler(1, cursor)?.unwrap_or_default();
+        self.repeat(&fill[..1], count, span)
     }
 
     fn align(&mut self, power_of_two: bool, fill_size: usize, cursor: &mut Cursor) -> Outcome {
@@ -166,20 +189,22 @@ impl Assembler<'_> {
             _ if amount == 0 || amount.is_power_of_two() => amount.max(1),
             _ => return Err(out_of_range(span, "an alignment is a power of two")),
         };
-        let (fill, most) = (self.optional(cursor)?, self.optional(cursor)?);
-        let here = self.program.bytes.len() as u64;
+        self.sections.align_to(alignment);
+        let (fill, most) = (self.filler(fill_size, cursor)?, self.optional(cursor)?);
+        let here = self.sections.bytes.len() as u64;
         let missing = here.next_multiple_of(alignment) - here;
         if most.is_some_and(|most| most > 0 && missing > most as u64) {
             return Ok(());
         }
         let Some(fill) = fill else {
-            self.repeat(&[0], missing % 4, span.clone())?;
-            return self.repeat(&NO_OPERATION, missing / 4, span);
+            self.check_room(missing, span)?;
+            padding(missing as usize, self.sections.kind() == SectionKind::Code, &mut self.sections.bytes);
+            return Ok(());
         };
         if !missing.is_multiple_of(fill_size as u64) {
             return Err(out_of_range(span, format!("{missing} bytes of padding are not whole items of {fill_size}")));
         }
-        self.repeat(&fill.to_le_bytes()[..fill_size], missing / fill_size as u64, span)
+        self.repeat(&fill[..fill_size], missing / fill_size as u64, span)
     }
 }
 
@@ -195,7 +220,16 @@ fn each_item(cursor: &mut Cursor, mut item: impl FnMut(&mut Cursor) -> Outcome) 
 fn real(cursor: &mut Cursor, size: usize, out: &mut Vec<u8>) -> Outcome {
     let start = cursor.start();
     let text = cursor.text[start..].split(',').next().unwrap_or_default().trim_end();
+    let is_finite = text.starts_with(|c: char| !c.is_alphabetic()) && text.ends_with(|c: char| !c.is_alphabetic());
+    let is_zero = !text.split(['e', 'E']).next().unwrap_or_default().contains(|c| matches!(c, '1'..='9'));
+    let is_lost = |value: f64| is_finite && (value.is_infinite() || value == 0.0 && !is_zero);
     match (size, text.parse::<f32>(), text.parse::<f64>()) {
+        (_, Ok(single), Ok(double)) if is_lost(if size == 4 { single.into() } else { double }) => {
+            return Err(out_of_range(
+                start..start + text.len(),
+                format!("{text:.40} does not fit a float of {} bits", 8 * size),
+            ));
+        }
         (4, Ok(value), _) => out.extend(value.to_le_bytes()),
         (_, _, Ok(value)) => out.extend(value.to_le_bytes()),
         _ => return Err(cursor.expected("a decimal number")),

@@ -1,15 +1,14 @@
-//! Sorts directives, and keeps track of sections.
+//! Sorts directives.
 
 use std::ops::Range;
-
-use rustc_hash::FxHashSet;
 
 use super::blocks::Conditions;
 use super::data::Data;
 use super::text::{self, Lines};
-use super::{Assembler, Flow, Outcome};
+use super::{Assembler, Flow, Outcome, SectionKind, Source};
 use crate::amdgpu::syntax::cursor::Cursor;
-use crate::diagnostic::{Code, Diagnostic};
+use crate::catalog::target_id;
+use crate::diagnostic::{Code, Diagnostic, Refusal, Severity};
 
 /// Directives for the linker and the debugger, which change no byte of the code.
 const FOR_OTHER_TOOLS: &str = ".globl .global .local .weak .hidden .protected .internal .extern .type .size .comm .lcomm \
@@ -25,68 +24,7 @@ const DESCRIPTIONS: [(&str, &str); 5] = [
     (".amdgpu_pal_metadata", "Metadata is passed over."),
 ];
 
-const OUTSIDE_THE_CODE: &str = "Data in sections that hold no code is passed over.";
-
-#[derive(Clone, PartialEq, Eq)]
-struct Section {
-    name: Box<str>,
-    is_code: bool,
-}
-
-pub(super) struct Sections {
-    current: Section,
-    previous: Option<Section>,
-    pushed: Vec<(Section, Option<Section>)>,
-    /// Those declared with the flag `x`, which later mentions leave out.
-    executable: FxHashSet<Box<str>>,
-    first_with_code: Option<Box<str>>,
-    just_entered: bool,
-}
-
-impl Default for Sections {
-    fn default() -> Self {
-        let current = Section { name: ".text".into(), is_code: true };
-        let executable = FxHashSet::default();
-        Self { current, previous: None, pushed: Vec::new(), executable, first_with_code: None, just_entered: true }
-    }
-}
-
-impl Sections {
-    #[inline]
-    pub fn in_code(&self) -> bool {
-        self.current.is_code
-    }
-
-    /// To be called when the current section gains code: whether another one has some too.
-    #[inline]
-    pub fn take_is_second_with_code(&mut self) -> bool {
-        std::mem::take(&mut self.just_entered)
-            && *self.first_with_code.get_or_insert_with(|| self.current.name.clone()) != self.current.name
-    }
-
-    fn enter(&mut self, name: &str, is_executable: bool) {
-        if is_executable {
-            self.executable.insert(name.into());
-        }
-        let is_code =
-            name == ".text" || name.starts_with(".text.") || name == ".hsatext" || self.executable.contains(name);
-        self.switch_to(Section { name: name.into(), is_code });
-    }
-
-    fn switch_to(&mut self, section: Section) {
-        self.previous = Some(std::mem::replace(&mut self.current, section));
-        self.just_entered = true;
-    }
-
-    /// `.section name, "flags", …`
-    fn enter_named(&mut self, cursor: &mut Cursor) -> Outcome {
-        let mut parts = cursor.text[cursor.start()..].split(',').map(|part| part.trim().trim_matches('"'));
-        let name = parts.next().filter(|name| !name.is_empty()).ok_or_else(|| cursor.expected("a section's name"))?;
-        let flags = parts.next().unwrap_or_default();
-        self.enter(name, flags.contains('x') || parts.any(|part| part == "#execinstr"));
-        Ok(())
-    }
-}
+const OUTSIDE_THE_CODE: &str = "The output is the code alone, without the data in other sections.";
 
 impl Assembler<'_> {
     pub(super) fn directive(
@@ -100,13 +38,13 @@ impl Assembler<'_> {
         let name = &written.to_ascii_lowercase()[..];
         let misplaced = |message: String| Diagnostic::new(Code::Directive, span.clone(), message);
         if let Some(kind) = Data::named(name) {
-            if self.sections.in_code() {
-                return self.data(kind, cursor);
+            if self.sections.kind() != SectionKind::Code && !matches!(kind, Data::Align { .. }) {
+                self.pass_over(OUTSIDE_THE_CODE);
             }
-            if !matches!(kind, Data::Align { .. }) {
-                self.note_once(OUTSIDE_THE_CODE);
-            }
-            return Ok(());
+            return if self.sections.kind() == SectionKind::Unread { Ok(()) } else { self.data(kind, cursor) };
+        }
+        if let Some(outcome) = self.change_section(name, span.clone(), cursor) {
+            return outcome;
         }
         if let Some(outcome) = self.conditional(name, span.clone(), cursor, conditions) {
             return outcome;
@@ -147,41 +85,13 @@ impl Assembler<'_> {
                 if !matches!(name, ".warning" | ".print") {
                     return Err(misplaced(said));
                 }
-                self.note_once(&said.replacen('t', "T", 1));
+                let severity = if name == ".warning" { Severity::Warning } else { Severity::Note };
+                self.note(severity, Code::Directive, &said.replacen('t', "T", 1));
             }
-            ".text" | ".hsatext" | ".data" | ".rodata" | ".bss" => {
-                self.sections.enter(name, false);
-                return cursor.expect_end();
-            }
-            ".section" => self.sections.enter_named(cursor)?,
-            ".pushsection" => {
-                self.sections.pushed.push((self.sections.current.clone(), self.sections.previous.clone()));
-                self.sections.enter_named(cursor)?;
-            }
-            ".popsection" => {
-                let (section, previous) =
-                    self.sections.pushed.pop().ok_or_else(|| misplaced("no section was pushed".into()))?;
-                self.sections.switch_to(section);
-                self.sections.previous = previous;
-            }
-            ".previous" => {
-                let section =
-                    self.sections.previous.take().ok_or_else(|| misplaced("there is no previous section".into()))?;
-                self.sections.switch_to(section);
-            }
-            ".amdgcn_target" => {
-                let target = String::from_utf8_lossy(&text::string(cursor)?).into_owned();
-                let named = crate::catalog::target_id::after_triple(&target).unwrap_or_default();
-                let named = crate::catalog::target_id::gpu(&named);
-                if named.starts_with("gfx") && named != self.target.gpu() {
-                    self.note_once(&format!(
-                        "The program says that it is for {named:.40}; it was read for {}.",
-                        self.target.gpu()
-                    ));
-                }
-            }
-            ".uleb128" | ".sleb128" | ".octa" | ".incbin" if !self.sections.in_code() => {
-                self.note_once(OUTSIDE_THE_CODE)
+            ".amdgcn_target" => return self.check_target(cursor),
+            ".uleb128" | ".sleb128" | ".octa" | ".incbin" if self.sections.kind() != SectionKind::Code => {
+                self.sections.stop_reading_data();
+                self.pass_over(OUTSIDE_THE_CODE);
             }
             _ if name.starts_with(".cfi_") || FOR_OTHER_TOOLS.split(' ').any(|known| known == name) => {}
             _ => {
@@ -191,7 +101,8 @@ impl Assembler<'_> {
                     .ok_or_else(|| unknown(name, span.clone()))?;
                 let closer = format!(".end_{}", &name[1..]);
                 lines.block(&[], &[&closer]).ok_or_else(|| misplaced(format!("this `{name}` has no `{closer}`")))?;
-                self.note_once(note);
+                self.sections.stop_reading_data();
+                self.pass_over(note);
             }
         }
         Ok(())
@@ -206,13 +117,24 @@ impl Assembler<'_> {
         })?;
         let source = read(&path).map_err(|cause| refusal(format!("cannot read {path:.200}: {cause}")))?;
         self.expand(source.len(), span, |this| {
-            this.site.called_from = Some((this.site.program_line(), path.into()));
-            this.run_file(&crate::input::with_plain_lines(&source));
+            this.site.enter_file(Source::new(Some(path), crate::input::with_plain_lines(&source).into_owned().into()));
+            this.run_file();
         })
+    }
+
+    fn check_target(&self, cursor: &mut Cursor) -> Outcome {
+        let (start, id) = (cursor.start(), text::string(cursor)?);
+        let named = target_id::after_triple(&String::from_utf8_lossy(&id)).unwrap_or_default();
+        let (named, own) = (target_id::gpu(&named), self.target.gpu());
+        if named.is_empty() || self.target.isa().resolve_gpu(named) == Some(self.target.gpu_id()) {
+            return Ok(());
+        }
+        Err(Diagnostic::new(Code::WrongTarget, start..cursor.at, format!("the program is for {named:.40}, not {own}"))
+            .with_help(format!("choose {named:.40}, or see what `isadex port` says of moving it to {own}")))
     }
 }
 
-fn unknown(name: &str, span: Range<usize>) -> Diagnostic {
+fn unknown(name: &str, span: Range<usize>) -> Refusal {
     let refusal = Diagnostic::new(
         Code::Directive,
         span,

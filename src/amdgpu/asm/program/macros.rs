@@ -9,7 +9,7 @@ use super::blocks::take_rest;
 use super::text::{self, Lines};
 use super::{Assembler, Flow, Outcome};
 use crate::amdgpu::syntax::cursor::{Cursor, continues_name};
-use crate::diagnostic::{Code, Diagnostic};
+use crate::diagnostic::{Code, Diagnostic, Refusal};
 use crate::limits::MACRO_PARAMETERS;
 
 pub(super) struct Macro {
@@ -28,7 +28,7 @@ struct Parameter {
     takes_the_rest: bool,
 }
 
-fn misuse(span: Range<usize>, message: String) -> Diagnostic {
+fn misuse(span: Range<usize>, message: String) -> Refusal {
     Diagnostic::new(Code::Macro, span, message)
 }
 
@@ -110,7 +110,7 @@ impl Assembler<'_> {
         let text = substitute(&called.body, &substitution, self.allowance.expansion_bytes);
         self.macro_calls += 1;
         self.expand(text.len().max(called.body.len()) + parameters.len(), span, |this| {
-            this.site.called_from = Some((this.site.program_line(), title.clone()));
+            this.site.enter_macro(title.clone());
             this.run(&text, called.first_line);
         })?;
         self.end_of_macro();
@@ -147,7 +147,10 @@ impl Assembler<'_> {
                     cursor.peek();
                     continue;
                 }
-                '"' if let Some(end) = text::string_end(text.as_bytes(), cursor.at) => {
+                '"' => {
+                    let end = text::string_end(text.as_bytes(), cursor.at).ok_or_else(|| {
+                        misuse(cursor.at..text.len(), "this argument has a `\"` that is never closed".into())
+                    })?;
                     value.push_str(&text[cursor.at + 1..end - 1]);
                     cursor.at = end;
                     continue;

@@ -1,10 +1,13 @@
 //! Labels and `.set` symbols, and what their names meant on a given line.
 
 use std::cell::Cell;
+use std::ops::Range;
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
+use super::FixupKind;
+use super::sections::Place;
 use crate::amdgpu::syntax::cursor::Cursor;
 use crate::amdgpu::syntax::expr::{self, Symbols, Value};
 use crate::catalog::Gfx;
@@ -15,7 +18,7 @@ enum Binding {
     Known(Value),
     /// An index in `formulas`.
     Formula(usize),
-    /// A label in a section that is not code.
+    /// A label in a section that is passed over.
     Outside,
     /// The definition of a numeric label with this index, which is still to come.
     NextNumeric(usize),
@@ -33,6 +36,8 @@ struct Formula {
     text: Box<str>,
     captured: Captured,
     value: Cell<Option<Value>>,
+    /// The table's age when it last had no value, and the depth at which it was tried.
+    failure: Cell<Option<(usize, usize)>>,
 }
 
 /// What the known names of a line meant, since `.set` may change them before the line is read again.
@@ -51,10 +56,16 @@ pub(super) struct SymbolTable {
     /// Each definition of `1:`, `2:` and so on.
     numeric: FxHashMap<Box<str>, Vec<Binding>>,
     formulas: Vec<Formula>,
+    /// Counts new names, since only one of those can give a value to a formula that had none.
+    age: usize,
 }
 
-fn place(offset: Option<usize>) -> Binding {
-    offset.map_or(Binding::Outside, |offset| Binding::Known(Value { number: offset as i64, labels: 1, late: true }))
+fn address(Place { section, offset }: Place) -> Value {
+    Value { number: offset as i64, labels: 1, late: true, section, is_relocated: false }
+}
+
+fn place(place: Option<Place>) -> Binding {
+    place.map_or(Binding::Outside, |place| Binding::Known(address(place)))
 }
 
 /// Splits `1f` and `1b` into the label's digits and whether it lies ahead.
@@ -72,13 +83,8 @@ impl SymbolTable {
         let mut table = Self::default();
         let gfx @ Gfx(digits) = Gfx::of(gpu).unwrap_or(Gfx(0));
         let parts = [gfx.generation().into(), digits >> 4 & 15, digits & 15];
-        for names in [
-            [".amdgcn.gfx_generation_number", ".amdgcn.gfx_generation_minor", ".amdgcn.gfx_generation_stepping"],
-            [".option.machine_version_major", ".option.machine_version_minor", ".option.machine_version_stepping"],
-        ] {
-            for (name, part) in names.into_iter().zip(parts) {
-                table.set(name, Value::constant(part.into()));
-            }
+        for (name, part) in ["number", "minor", "stepping"].into_iter().zip(parts) {
+            table.set(&format!(".amdgcn.gfx_generation_{name}"), Value::constant(part.into()));
         }
         table
     }
@@ -91,9 +97,9 @@ impl SymbolTable {
         self.named.get(name).is_some_and(|symbol| symbol.is_label)
     }
 
-    /// `offset` is `None` outside the code.
-    pub fn label(&mut self, name: Rc<str>, offset: Option<usize>) {
-        let binding = place(offset);
+    pub fn label(&mut self, name: Rc<str>, here: Option<Place>) {
+        let binding = place(here);
+        self.age += 1;
         if is_numeric(&name) {
             self.numeric.entry(name.as_ref().into()).or_default().push(binding);
         } else {
@@ -106,18 +112,21 @@ impl SymbolTable {
     }
 
     pub fn set_formula(&mut self, name: &str, text: &str, captured: Captured) {
-        self.formulas.push(Formula { text: text.into(), captured, value: Cell::new(None) });
+        self.formulas.push(Formula { text: text.into(), captured, value: Cell::new(None), failure: Cell::new(None) });
         self.bind(name, Binding::Formula(self.formulas.len() - 1));
     }
 
     fn bind(&mut self, name: &str, binding: Binding) {
         match self.named.get_mut(name) {
             Some(symbol) => symbol.current = binding,
-            None => drop(self.named.insert(name.into(), Symbol { first: binding, current: binding, is_label: false })),
+            None => {
+                self.age += 1;
+                self.named.insert(name.into(), Symbol { first: binding, current: binding, is_label: false });
+            }
         }
     }
 
-    fn current(&self, name: &str, here: Option<usize>) -> Option<Binding> {
+    fn current(&self, name: &str, here: Option<Place>) -> Option<Binding> {
         if let Some(symbol) = self.named.get(name) {
             return Some(symbol.current);
         }
@@ -126,15 +135,16 @@ impl SymbolTable {
         if ahead { Some(Binding::NextNumeric(so_far.len())) } else { so_far.last().copied() }
     }
 
-    pub fn capture(&self, text: &str, here: Option<usize>) -> Captured {
+    pub fn capture(&self, text: &str, here: Option<Place>) -> Captured {
         let names = text.split(|c: char| !u8::try_from(c).is_ok_and(crate::amdgpu::syntax::cursor::continues_name));
         Captured(names.chain(["."]).filter_map(|name| Some((name.into(), self.current(name, here)?))).collect())
     }
 
     /// The symbols as they are now, for a line at `here`.
     #[inline]
-    pub fn now(&self, here: Option<usize>) -> Scope<'_> {
-        Scope { table: self, captured: None, here, depth: 0, stand_in: StandIn::None, lacked: Cell::new(None) }
+    pub fn now(&self, here: Option<Place>) -> Scope<'_> {
+        let (stand_in, lacked, fixup) = (StandIn::None, Cell::new(None), Cell::new(None));
+        Scope { table: self, captured: None, here, depth: 0, stand_in, lacked, takes_fixups: false, fixup }
     }
 
     /// The symbols as they were for an earlier line, with those defined since.
@@ -163,15 +173,28 @@ pub(super) enum Lack {
 pub(super) struct Scope<'t> {
     table: &'t SymbolTable,
     captured: Option<&'t Captured>,
-    here: Option<usize>,
+    here: Option<Place>,
     depth: usize,
     pub stand_in: StandIn,
     /// Why the last name without a value had none.
     pub lacked: Cell<Option<Lack>>,
+    takes_fixups: bool,
+    fixup: Cell<Option<(u32, u32, FixupKind)>>,
 }
 
 impl Scope<'_> {
-    fn value(&self, name: &str) -> Result<Value, Lack> {
+    #[inline]
+    pub fn with_fixups(self, takes_fixups: bool) -> Self {
+        Self { takes_fixups, ..self }
+    }
+
+    /// Where the line's one symbol with a fixup is.
+    #[inline]
+    pub fn fixup(&self) -> Option<(Range<usize>, FixupKind)> {
+        self.fixup.get().map(|(start, end, kind)| (start as usize..end as usize, kind))
+    }
+
+    pub fn value(&self, name: &str) -> Result<Value, Lack> {
         let binding = match self.captured {
             None => self.table.current(name, self.here),
             Some(captured) => captured.0.get(name).copied().or_else(|| {
@@ -194,7 +217,10 @@ impl Scope<'_> {
             }
             Binding::Formula(index) => {
                 let formula = &self.table.formulas[index];
-                if formula.value.get().is_none() && self.depth < SYMBOL_DEPTH {
+                let has_failed =
+                    formula.failure.get().is_some_and(|(age, depth)| age == self.table.age && depth <= self.depth);
+                if formula.value.get().is_none() && self.depth < SYMBOL_DEPTH && !has_failed {
+                    formula.failure.set(Some((self.table.age, self.depth)));
                     let scope = Scope { depth: self.depth + 1, ..self.table.then(&formula.captured) };
                     let mut cursor = Cursor::new(&formula.text);
                     let value = expr::evaluate(&mut cursor, &scope).ok().filter(|_| cursor.is_done());
@@ -207,6 +233,11 @@ impl Scope<'_> {
 }
 
 impl Symbols for Scope<'_> {
+    fn relocate(&self, symbol: Range<usize>, kind: FixupKind) -> bool {
+        let wanted = (symbol.start as u32, symbol.end as u32, kind);
+        self.takes_fixups && self.fixup.replace(Some(wanted)).is_none_or(|other| other == wanted)
+    }
+
     fn lookup(&self, name: &str) -> Option<Value> {
         match (self.value(name), self.stand_in) {
             (Ok(value), StandIn::Number) if name != "." => Some(Value { labels: 0, ..value }),
@@ -217,8 +248,8 @@ impl Symbols for Scope<'_> {
                 self.lacked.set(Some(lack));
                 match stand_in {
                     StandIn::None => None,
-                    StandIn::Label => Some(Value { number: self.here.unwrap_or(0) as i64, labels: 1, late: true }),
-                    StandIn::Number => Some(Value { number: 1, labels: 0, late: true }),
+                    StandIn::Label => self.here.map(address),
+                    StandIn::Number => Some(Value { late: true, ..Value::constant(1) }),
                 }
             }
         }

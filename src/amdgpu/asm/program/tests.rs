@@ -44,6 +44,17 @@ fn a_line_that_is_read_again_keeps_the_values_that_it_saw() {
 fn each_program_means_the_same_as_its_plain_form() {
     for (program, plain) in [
         ("s_nop 1 ; one\rs_nop 2\r", "s_nop 1\ns_nop 2"),
+        ("; k\rs_nop 1\r\ns_nop 2\n", "s_nop 1\ns_nop 2"),
+        ("v_mov_b32\u{202f}v0, \u{2212}1\n.ascii \"\u{2212}a\"", "v_mov_b32 v0, -1\n.long 0x619288e2"),
+        ("s_mov_b32 s0, end - t\n.rodata\nt: .long 1, 2\nend:", ".long 0xbe8000ff, 8"),
+        (
+            "s_branch b\n.section .text.b\n.p2align 4\nb: s_endpgm\n.text\ns_nop 1",
+            "s_branch 3\ns_nop 1\ns_nop 0\ns_nop 0\ns_endpgm",
+        ),
+        (
+            "f: s_getpc_b64 s[0:1]\ns_add_u32 s0, s0, f@rel32@lo+4\ns_addc_u32 s1, s1, f@rel32@hi+12",
+            "s_getpc_b64 s[0:1]\ns_add_u32 s0, s0, lit(-4)\ns_addc_u32 s1, s1, lit(-1)",
+        ),
         (".set acc, 4\nflat_load_dwordx3 v[acc+2:acc+4], v[0:1]", "flat_load_dwordx3 v[6:8], v[0:1]"),
         ("\u{feff}# one\r\ns_nop /* two ; */ 1 // three\r\n/* s_nop 2\r\n*/ .LONG ';' ; /*", "s_nop 1\n.long 59"),
         (".macro m a, b=7\n.long \\a, \\b\n.endm\nm 1\nm 2 3\nm b=4, a=5\nm 1 + 1 (2 * 3)", ".long 1,7,2,3,5,4,2,6"),
@@ -67,12 +78,50 @@ fn each_program_means_the_same_as_its_plain_form() {
 #[test]
 fn what_a_compiler_adds_is_passed_over_with_notes() {
     let program = assemble(
-        ".globl k\nk: s_add_u32 s0, s0, f@rel32@lo+4\n.set k.vgprs, max(3, f.vgprs)\n.section .rodata\n\
+        ".globl k\nk: s_endpgm\n.set k.vgprs, max(3, f.vgprs)\n.section .rodata\n\
          .amdhsa_kernel k\n.amdhsa_next_free_vgpr 3\n.end_amdhsa_kernel\n.amdgpu_metadata\n--- x: [\n.end_amdgpu_metadata",
     );
-    assert_eq!(program.bytes, [0x00, 0xff, 0x00, 0x80, 0, 0, 0, 0]);
-    assert_eq!(program.notes.iter().map(|note| note.line).collect::<Vec<_>>(), [2, 5, 8]);
-    assert!(program.notes[0].message.starts_with("`f@rel32@lo+4` is a relocation"));
+    assert_eq!(program.bytes, [0x00, 0x00, 0x81, 0xbf]);
+    assert_eq!(program.notes.iter().map(|note| note.line).collect::<Vec<_>>(), [5, 8]);
+}
+
+#[test]
+fn a_program_for_a_linker_has_its_sections_symbols_and_fixups() {
+    let source =
+        "s_nop 0\nk: s_add_u32 s0, s0, t@rel32@lo+4\n.rodata\n.byte 7\n.p2align 3\nt: .quad k + 8\n.long f - t";
+    let program = target().assemble(source, Allowance { needs_linker: true, ..Allowance::default() });
+    assert_eq!(program.errors, []);
+    let sections = program.sections.iter().map(|it| (&*it.name, it.alignment, program.contents(it).len()));
+    assert_eq!(Vec::from_iter(sections), [(".text", 1, 12), (".rodata", 8, 20)]);
+    let symbols = program.symbols.iter().map(|it| (&*it.name, it.section, it.offset));
+    assert_eq!(Vec::from_iter(symbols), [("k", 0, 4), ("t", 1, 8)]);
+    let fixups = program.fixups.iter().map(|it| (it.section, it.offset, it.kind, &*it.symbol, it.addend));
+    use FixupKind::{Absolute64, Relative32, Relative32Low};
+    assert_eq!(
+        Vec::from_iter(fixups),
+        [(0, 8, Relative32Low, "t", 4), (1, 8, Absolute64, "k", 8), (1, 16, Relative32, "f", 8)]
+    );
+    assert_eq!(program.bytes[8..], [0; 4]);
+}
+
+#[test]
+fn a_fix_is_offered_only_where_it_mends_the_line() {
+    for (source, fix) in [
+        ("v_mov_b23_e64 v0, v1", Some("v_mov_b32_e64")),
+        ("v_mov_b23 v0", None),
+        ("v_add_nc_u32 v0, v1, v2", Some("v_add_u32")),
+        ("s_mov_b64 s[1:2], 0", Some("s[0:1]")),
+        ("s_nop_e64 0", Some("")),
+    ] {
+        assert_eq!(target().encode_program(source).unwrap_err()[0].fix.as_deref(), fix, "{source}");
+    }
+}
+
+#[test]
+fn a_reason_stops_a_long_program() {
+    let allowance = Allowance { reason_to_stop: &|| Some("enough".into()), ..Allowance::default() };
+    let program = target().assemble(".rept 100000\ns_nop 0\n.endr", allowance);
+    assert!(program.bytes.len() < 4096 && program.errors[0].message.starts_with("enough"), "{:?}", program.errors);
 }
 
 #[test]
@@ -85,6 +134,24 @@ fn each_fault_has_its_code_and_place() {
         (".if later\n.endif\nlater = 1", "undefined-symbol", 1, 5),
         ("v_mov_b32 v[later], 0\nlater = 300", "bad-register", 1, 11),
         ("a: s_mov_b32 s0, a", "relocation", 1, 18),
+        ("s_add_u32 s0, s0, t@rel32@lo+4\n.rodata\nt: .long 1", "relocation", 1, 19),
+        ("f: s_mov_b32 s0, f@gotpcrel32@lo", "relocation", 1, 18),
+        ("f: s_mov_b32 s0, f@abs32@lo", "relocation", 1, 18),
+        ("f: s_load_dword s0, s[0:1], f@rel32@lo", "relocation", 1, 29),
+        ("f: s_add_u32 s0, f@rel32@lo, f@rel32@hi", "relocation", 1, 30),
+        ("f: .quad f", "relocation", 1, 10),
+        (".long missing", "undefined-symbol", 1, 7),
+        ("a: s_mov_b32 s0, b - a\n.data\nb:", "relocation", 1, 18),
+        ("v_add_u16 v0, big, v1\nbig = 0x12345", "out-of-range", 1, 15),
+        (".space 4, 256", "out-of-range", 1, 10),
+        (".fill 1, 8, -1", "out-of-range", 1, 11),
+        (".fill 1, 2, 0x10000", "out-of-range", 1, 12),
+        (".float 1e39", "out-of-range", 1, 8),
+        (".ascii \"\\x100\"", "out-of-range", 1, 8),
+        (".ascii \"\u{fffd}\"", "unreadable-input", 1, 8),
+        (".amdgcn_target \"amdgcn-amd-amdhsa--gfx90a\"", "wrong-target", 1, 16),
+        (".long .option.machine_version_major", "undefined-symbol", 1, 7),
+        (".rept 200\n.pushsection .a\n.endr", "limit-exceeded", 2, 1),
         ("s_branch x\n.data\nx:", "relocation", 1, 10),
         ("a:\n/* é */ a:", "redefined", 2, 9),
         ("s_branch far\n.zero 0x20000\nfar:", "out-of-range", 1, 10),
@@ -103,9 +170,7 @@ fn each_fault_has_its_code_and_place() {
         (".macro m a\nm \\a\\a\n.endm\nm x", "limit-exceeded", 4, 1),
         (".zero 1 << 40", "limit-exceeded", 1, 7),
     ] {
-        let errors = target()
-            .encode_program_within(source, Allowance { expansion_bytes: 1 << 20, ..Allowance::default() })
-            .errors;
+        let errors = target().assemble(source, Allowance { expansion_bytes: 1 << 20, ..Allowance::default() }).errors;
         let found: Vec<_> = errors.iter().map(|error| (error.code, error.line, error.column)).collect();
         assert_eq!(found, [(code, line, column)], "{source}: {errors:?}");
     }
@@ -114,12 +179,11 @@ fn each_fault_has_its_code_and_place() {
 #[test]
 fn an_included_file_shares_its_macros_and_is_named_in_errors() {
     let include = |_: &str| Ok(".macro one\n.long 1\n.endm\ns_nope".to_owned());
-    let program = target().encode_program_within(
-        ".include \"m.inc\"\none",
-        Allowance { include: Some(&include), ..Allowance::default() },
-    );
+    let program =
+        target().assemble(".include \"m.inc\"\none", Allowance { include: Some(&include), ..Allowance::default() });
     assert_eq!(program.bytes, [1, 0, 0, 0]);
-    assert!(program.errors[0].message.ends_with("(in m.inc, line 4: `s_nope`)"), "{:?}", program.errors);
+    let error = &program.errors[0];
+    assert_eq!((error.file.as_deref(), error.line, error.end_column), (Some("m.inc"), 4, 7));
 }
 
 #[test]
@@ -136,7 +200,7 @@ proptest! {
     fn any_mixture_of_statements_gives_pieces_that_cover_the_code_or_errors_on_real_lines(
         source in r#"((\.macro m a|\.endm|m [a1é"(]{0,3}|\.rept [0-3]|\.irp a,1,é|\.endr|\.if [a01]|\.else|\.endif|[ab1]:|a = [b1.]|s_branch (a|b|1f|1b)|\.long (\\a|a-b|a@x)|\.p2align 3|/\*|\*/|\.altmacro) ?\n){0,14}"#
     ) {
-        let program = target().encode_program_within(&source, Allowance { expansion_bytes: 1 << 14, ..Allowance::default() });
+        let program = target().assemble(&source, Allowance { expansion_bytes: 1 << 14, ..Allowance::default() });
         prop_assert!(program.errors.iter().all(|error| (1..=source.lines().count()).contains(&error.line) && error.column < error.end_column));
         let covered: u32 = program.pieces.iter().map(|piece| piece.length).sum();
         prop_assert!(!program.errors.is_empty() || covered as usize == program.bytes.len());

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use crate::amdgpu::syntax::cursor::Cursor;
-use crate::diagnostic::{Code, Diagnostic};
+use crate::diagnostic::{Code, Diagnostic, Refusal};
 
 /// Numbered lines, each without its comment.
 pub(super) struct Lines<'t> {
@@ -67,7 +67,8 @@ pub(super) fn before_comment(line: &str) -> &str {
         match bytes[at..] {
             _ if is_character => at += 1,
             [b';', ..] | [b'/', b'/', ..] => return &line[..at],
-            [b'"', ..] => at = string_end(bytes, at).unwrap_or(at + 1),
+            // A string that is never closed takes the rest of the line, which is then refused.
+            [b'"', ..] => at = string_end(bytes, at).unwrap_or(bytes.len()),
             _ => at += 1,
         }
     }
@@ -147,17 +148,25 @@ pub(super) fn without_block_comments(source: &str) -> Result<Cow<'_, str>, (u32,
     open.map_or(Ok(Cow::Owned(out)), Err)
 }
 
-/// Whether a statement stands in the source as it is, but for comments.
-pub(super) fn is_spelt_as(statement: &str, written: &str) -> bool {
-    let mut written = written.chars();
-    statement.chars().all(|c| written.next().is_some_and(|original| c == original || c == ' '))
+/// A line as it was before a word processor or a web page typeset its minus signs and spaces. Strings keep theirs.
+pub(crate) fn with_plain_signs(line: &str) -> Cow<'_, str> {
+    if line.is_ascii() {
+        return line.into();
+    }
+    let (code, string) = line.split_at(line.find('"').unwrap_or(line.len()));
+    let plain = |c| match c {
+        '\u{2010}'..='\u{2013}' | '\u{2212}' => '-',
+        '\u{200b}' | '\u{feff}' => ' ',
+        space if space.is_whitespace() => ' ',
+        other => other,
+    };
+    code.chars().map(plain).chain(string.chars()).collect()
 }
 
-/// A span of bytes as columns from 1, at least one wide.
-pub(super) fn columns(line: &str, span: Range<usize>) -> Range<usize> {
-    let column = |offset: usize| line.char_indices().take_while(|(at, _)| *at < offset).count() + 1;
-    let start = column(span.start);
-    start..column(span.end).max(start + 1)
+/// Whether a statement stands in the source as it is, but for comments and typeset signs.
+pub(super) fn is_spelt_as(statement: &str, written: &str) -> bool {
+    let mut written = written.chars();
+    statement.chars().all(|c| written.next().is_some_and(|original| c == original || c == ' ' || !original.is_ascii()))
 }
 
 /// A name, bare or in quotes; empty if there is none.
@@ -173,17 +182,19 @@ pub(super) fn symbol<'t>(cursor: &mut Cursor<'t>) -> &'t str {
 }
 
 /// The bytes of a quoted string.
-pub(super) fn string(cursor: &mut Cursor) -> Result<Vec<u8>, Diagnostic> {
+pub(super) fn string(cursor: &mut Cursor) -> Result<Vec<u8>, Refusal> {
     let start = cursor.start();
     let end = string_end(cursor.text.as_bytes(), start).filter(|_| cursor.byte(0) == b'"');
     cursor.at = end.ok_or_else(|| cursor.expected("a string in double quotes"))?;
+    let refusal = |code, message| Err(Diagnostic::new(code, start..cursor.at, message));
+    if cursor.text[start..cursor.at].contains(char::REPLACEMENT_CHARACTER) {
+        return refusal(Code::UnreadableInput, "this string is not UTF-8; write its bytes as escapes such as `\\xe9`");
+    }
     let (mut rest, mut bytes) = (&cursor.text.as_bytes()[start + 1..cursor.at - 1], Vec::new());
     while let [first, tail @ ..] = rest {
         let number = |digits: &[u8], radix: u32, most: usize| {
             let values = digits.iter().take(most).map_while(|&digit| char::from(digit).to_digit(radix));
-            values.fold((0u8, 0), |(sum, count), value| {
-                (sum.wrapping_mul(radix as u8).wrapping_add(value as u8), count + 1)
-            })
+            values.fold((0u32, 0), |(sum, count), value| (sum.saturating_mul(radix).saturating_add(value), count + 1))
         };
         let (byte, used) = match (first, tail) {
             (b'\\', [b'x' | b'X', digit, ..]) if digit.is_ascii_hexdigit() => {
@@ -192,12 +203,13 @@ pub(super) fn string(cursor: &mut Cursor) -> Result<Vec<u8>, Diagnostic> {
             }
             (b'\\', [b'0'..=b'7', ..]) => number(tail, 8, 3),
             (b'\\', [escape, ..]) => match b"bfnrt\"\\".iter().position(|known| known == escape) {
-                Some(index) => (b"\x08\x0c\n\r\t\"\\"[index], 1),
-                None => {
-                    return Err(Diagnostic::new(Code::Syntax, start..cursor.at, "this string has an unknown escape"));
-                }
+                Some(index) => (b"\x08\x0c\n\r\t\"\\"[index].into(), 1),
+                None => return refusal(Code::Syntax, "this string has an unknown escape"),
             },
-            _ => (*first, 0),
+            _ => ((*first).into(), 0),
+        };
+        let Ok(byte) = byte.try_into() else {
+            return refusal(Code::OutOfRange, "an escape in this string is more than a byte");
         };
         bytes.push(byte);
         rest = &tail[used..];

@@ -3,12 +3,13 @@
 use crate::amdgpu::isa::draft::{Draft, Parsed};
 use crate::amdgpu::isa::instruction::Instruction;
 use crate::amdgpu::isa::operand::DIMENSIONS;
+use crate::amdgpu::isa::slot::Slot;
 use crate::amdgpu::isa::widths::{address_fields, data_field, dwords_of, image_address_dwords, image_data_dwords};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::wording::counted;
 
 pub(super) fn has_dimension(draft: &Draft) -> Parsed<()> {
-    if draft.instruction.form.field("dim").is_none_or(|field| draft.was_written(field)) {
+    if draft.instruction.form.field(Slot::Dim).is_none_or(|field| draft.was_written(field)) {
         return Ok(());
     }
     let end = draft.line.text.trim_end().len();
@@ -17,11 +18,11 @@ pub(super) fn has_dimension(draft: &Draft) -> Parsed<()> {
 }
 
 pub(super) fn is_multisampled(draft: &Draft) -> Parsed<()> {
-    if DIMENSIONS[draft.instruction.get("dim") as usize & 7].name.contains("MSAA") {
+    if DIMENSIONS[draft.instruction.get(Slot::Dim) as usize & 7].name.contains("MSAA") {
         return Ok(());
     }
     Err(draft
-        .refuse_at(Code::ImageModifier, "dim", "this instruction reads multisampled images only")
+        .refuse_at(Code::ImageModifier, Slot::Dim, "this instruction reads multisampled images only")
         .with_help("use dim:2D_MSAA or dim:2D_MSAA_ARRAY"))
 }
 
@@ -34,7 +35,7 @@ fn wrong_data_size(instruction: &Instruction) -> Option<u8> {
 /// Likewise for the address, with the number that it has.
 fn wrong_address_size(instruction: &Instruction) -> Option<(u8, u8)> {
     let form = instruction.form;
-    let wanted = image_address_dwords(instruction, form.image.as_ref().filter(|_| form.field("dim").is_some())?);
+    let wanted = image_address_dwords(instruction, form.image.as_ref().filter(|_| form.field(Slot::Dim).is_some())?);
     let given: u8 = address_fields(form).map(dwords_of).sum();
     // Before there were tuples of every width, 5 to 7 addresses were written as 8.
     let is_padded = address_fields(form).count() == 1 && matches!((wanted, given), (5..=7, 8) | (13.., 16));
@@ -72,34 +73,38 @@ pub(super) fn address_size(draft: &Draft) -> Parsed<()> {
 
 pub(super) fn ray_precision(draft: &Draft) -> Parsed<()> {
     let needs_a16 = draft.instruction.form.image.as_ref().is_some_and(|image| image.a16);
-    if needs_a16 == (draft.instruction.get("a16") != 0) {
+    if needs_a16 == (draft.instruction.get(Slot::A16) != 0) {
         return Ok(());
     }
     let message = format!("an address of this size holds a {}-bit ray direction", if needs_a16 { 16 } else { 32 });
-    Err(draft.refuse_at(Code::ImageSize, "a16", message).with_help(if needs_a16 { "add a16" } else { "leave a16 out" }))
+    Err(draft.refuse_at(Code::ImageSize, Slot::A16, message).with_help(if needs_a16 {
+        "add a16"
+    } else {
+        "leave a16 out"
+    }))
 }
 
 pub(super) fn atomic_mask(draft: &Draft) -> Parsed<()> {
-    if matches!(draft.instruction.get("dmask"), 0x1 | 0x3 | 0xf) {
+    if matches!(draft.instruction.get(Slot::Dmask), 0x1 | 0x3 | 0xf) {
         return Ok(());
     }
-    Err(draft.refuse_at(Code::ImageModifier, "dmask", "an atomic's dmask must be 0x1, 0x3 or 0xf").with_help(
+    Err(draft.refuse_at(Code::ImageModifier, Slot::Dmask, "an atomic's dmask must be 0x1, 0x3 or 0xf").with_help(
         "0x1 is a 32-bit value, 0x3 a 64-bit one or a 32-bit compare and swap, and 0xf a 64-bit compare and swap",
     ))
 }
 
 pub(super) fn gather_mask(draft: &Draft) -> Parsed<()> {
-    if draft.instruction.get("dmask").is_power_of_two() {
+    if draft.instruction.get(Slot::Dmask).is_power_of_two() {
         return Ok(());
     }
     Err(draft
-        .refuse_at(Code::ImageModifier, "dmask", "a gather reads one component, so its dmask must have one bit")
+        .refuse_at(Code::ImageModifier, Slot::Dmask, "a gather reads one component, so its dmask must have one bit")
         .with_help("use 0x1, 0x2, 0x4 or 0x8"))
 }
 
 pub(super) fn tensor_descriptor(draft: &Draft) -> Parsed<()> {
-    if draft.instruction.get("r128") == 0 {
+    if draft.instruction.get(Slot::R128) == 0 {
         return Ok(());
     }
-    Err(draft.refuse_at(Code::ImageModifier, "r128", "a tensor instruction cannot have r128"))
+    Err(draft.refuse_at(Code::ImageModifier, Slot::R128, "a tensor instruction cannot have r128"))
 }

@@ -1,6 +1,7 @@
 //! Rules of the matrix instructions and the accumulator registers.
 
 use crate::amdgpu::isa::draft::{Draft, Parsed};
+use crate::amdgpu::isa::slot::Slot;
 use crate::amdgpu::isa::widths::{matrix_dwords, typed_matrices};
 use crate::amdgpu::syntax::register::LDS_DIRECT_CODE;
 use crate::diagnostic::Code;
@@ -8,7 +9,7 @@ use crate::wording::counted;
 
 pub(super) fn accumulator_write_source(draft: &Draft) -> Parsed<()> {
     let Some((field, _)) = draft
-        .named_register("src0")
+        .register_in(Slot::Src0)
         .filter(|&(field, register)| !register.file.is_vector() && draft.instruction.value(field) != LDS_DIRECT_CODE)
     else {
         return Ok(());
@@ -19,12 +20,12 @@ pub(super) fn accumulator_write_source(draft: &Draft) -> Parsed<()> {
 }
 
 pub(super) fn no_constant_accumulator(draft: &Draft) -> Parsed<()> {
-    if draft.named_register("src2").is_some() {
+    if draft.register_in(Slot::Src2).is_some() {
         return Ok(());
     }
     let message = format!("on {} matrix C cannot be a constant", draft.instruction.chip.name);
     Err(draft
-        .refuse_at(Code::InvalidOperand, "src2", message)
+        .refuse_at(Code::InvalidOperand, Slot::Src2, message)
         .with_help("fill the accumulator registers with v_accvgpr_write_b32 first"))
 }
 
@@ -32,8 +33,9 @@ pub(super) fn widths_match_types(draft: &Draft) -> Parsed<()> {
     let dwords = |code| matrix_dwords(code, draft.instruction.chip);
     for (matrix, modifier) in typed_matrices(draft.instruction.form) {
         let code = draft.instruction.get(modifier);
-        if let Some((field, _)) = draft.named_register(matrix).filter(|(_, register)| register.dwords != dwords(code)) {
-            let message = format!("with {modifier}:{code} this matrix takes {}", counted(dwords(code), "register"));
+        if let Some((field, _)) = draft.register_in(matrix).filter(|(_, register)| register.dwords != dwords(code)) {
+            let message =
+                format!("with {}:{code} this matrix takes {}", modifier.name(), counted(dwords(code), "register"));
             return Err(draft.refuse(Code::InvalidOperand, field, message).with_help(format!(
                 "the 8-bit types (0 and 1) take {} registers, the 6-bit (2 and 3) {}, and the 4-bit (4) {}",
                 dwords(0),
@@ -50,18 +52,18 @@ pub(super) fn scales_match_types(draft: &Draft) -> Parsed<()> {
     const FP4: u32 = 4;
     let get = |name| draft.instruction.get(name);
     let is_fp4 = |name| draft.instruction.form.field(name).is_none() || get(name) == FP4;
-    let (a, b) = (get("matrix_a_scale_fmt"), get("matrix_b_scale_fmt"));
-    let (culprit, message) = match (is_fp4("matrix_a_fmt"), is_fp4("matrix_b_fmt")) {
-        (false, _) if a != 0 => ("matrix_a_scale_fmt", "matrix A can have these scales only if it is MATRIX_FMT_FP4"),
-        (_, false) if b != 0 => ("matrix_b_scale_fmt", "matrix B can have these scales only if it is MATRIX_FMT_FP4"),
-        (true, true) if a != b => ("matrix_b_scale_fmt", "two matrices of 4-bit floats must have scales of one type"),
+    let (a, b) = (get(Slot::MatrixAScaleFmt), get(Slot::MatrixBScaleFmt));
+    let (culprit, message) = match (is_fp4(Slot::MatrixAFmt), is_fp4(Slot::MatrixBFmt)) {
+        (false, _) if a != 0 => (Slot::MatrixAScaleFmt, "matrix A can have these scales only if it is MATRIX_FMT_FP4"),
+        (_, false) if b != 0 => (Slot::MatrixBScaleFmt, "matrix B can have these scales only if it is MATRIX_FMT_FP4"),
+        (true, true) if a != b => (Slot::MatrixBScaleFmt, "two matrices of 4-bit floats must have scales of one type"),
         _ => return Ok(()),
     };
     Err(draft.refuse_at(Code::InvalidValue, culprit, message))
 }
 
 pub(super) fn no_partial_overlap(draft: &Draft) -> Parsed<()> {
-    let (Some((_, result)), Some((field, addend))) = (draft.named_register("vdst"), draft.named_register("src2"))
+    let (Some((_, result)), Some((field, addend))) = (draft.register_in(Slot::Vdst), draft.register_in(Slot::Src2))
     else {
         return Ok(());
     };

@@ -2,6 +2,7 @@
 
 use crate::amdgpu::isa::draft::{Draft, Parsed};
 use crate::amdgpu::isa::operand::{cache_bit_name, cache_policy_returns};
+use crate::amdgpu::isa::slot::Slot;
 use crate::amdgpu::syntax::register::{ACCUMULATOR, File};
 use crate::amdgpu::syntax::register_syntax::misaligned;
 use crate::diagnostic::{Code, Diagnostic};
@@ -9,7 +10,7 @@ use crate::diagnostic::{Code, Diagnostic};
 /// The policy's return bit must agree with whether the line has a place for the old value.
 pub(super) fn atomic_return(draft: &Draft) -> Parsed<()> {
     let (form, chip) = (draft.instruction.form, draft.instruction.chip);
-    if form.image.is_some() || cache_policy_returns(draft.instruction.get("cpol")) == form.traits.returns_atomic {
+    if form.image.is_some() || cache_policy_returns(draft.instruction.get(Slot::Cpol)) == form.traits.returns_atomic {
         return Ok(());
     }
     let name = if chip.generation >= 12 {
@@ -27,7 +28,7 @@ pub(super) fn atomic_return(draft: &Draft) -> Parsed<()> {
             format!("put a destination first, or leave {name} out"),
         ),
     };
-    Err(draft.refuse_at(Code::CachePolicy, "cpol", message).with_help(help))
+    Err(draft.refuse_at(Code::CachePolicy, Slot::Cpol, message).with_help(help))
 }
 
 /// One bit chooses AGPRs for all the data of a load or store, and only from gfx90a on.
@@ -61,7 +62,7 @@ pub(super) fn data_file(draft: &Draft) -> Parsed<()> {
 }
 
 pub(super) fn even_wave_sync_data(draft: &Draft) -> Parsed<()> {
-    let odd = draft.named_register("data0").filter(|(_, register)| register.index % 2 != 0);
+    let odd = draft.register_in(Slot::Data0).filter(|(_, register)| register.index % 2 != 0);
     odd.map_or(Ok(()), |(field, register)| Err(misaligned(register, 2, 256, draft.span(field))))
 }
 
@@ -79,7 +80,7 @@ pub(super) fn no_status_for_stores(draft: &Draft) -> Parsed<()> {
 }
 
 pub(super) fn wait_register_is_null(draft: &Draft) -> Parsed<()> {
-    let other = draft.named_register("sdst").filter(|(_, register)| !register.is_null());
+    let other = draft.register_in(Slot::Sdst).filter(|(_, register)| !register.is_null());
     other.map_or(Ok(()), |(field, _)| {
         Err(draft.refuse(Code::InvalidOperand, field, "on gfx11 this operand must be `null`"))
     })

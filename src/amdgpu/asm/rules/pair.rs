@@ -2,18 +2,20 @@
 
 use crate::amdgpu::isa::draft::{Draft, Parsed};
 use crate::amdgpu::isa::form::Field;
+use crate::amdgpu::isa::slot::Slot;
 use crate::amdgpu::syntax::register::{File, Register};
+use crate::catalog::{Flag, Flags};
 use crate::diagnostic::Code;
 
 type Port<'a> = Option<(&'a Field, Register)>;
 
 /// The VGPRs of one half: its destination, and what it reads through each of the three source ports.
-fn ports<'a>(draft: &Draft<'a>, names: [&str; 5], mnemonic: &str) -> [Port<'a>; 4] {
-    let [destination, src0, src1, src2, accumulator] = names;
-    let vgpr = |name| draft.named_register(name).filter(|(_, register)| register.file == File::Vgpr);
+fn ports<'a>(draft: &Draft<'a>, slots: [Slot; 5], flags: Flags) -> [Port<'a>; 4] {
+    let [destination, src0, src1, src2, accumulator] = slots;
+    let vgpr = |name| draft.register_in(name).filter(|(_, register)| register.file == File::Vgpr);
     match () {
         // In `fmamk` the literal takes the second port.
-        () if mnemonic.contains("fmamk") => [vgpr(destination), vgpr(src0), None, vgpr(src1)],
+        () if flags.has(Flag::LiteralFactor) => [vgpr(destination), vgpr(src0), None, vgpr(src1)],
         () if draft.instruction.form.field(accumulator).is_some() => [destination, src0, src1, destination].map(vgpr),
         () => [destination, src0, src1, src2].map(vgpr),
     }
@@ -21,8 +23,8 @@ fn ports<'a>(draft: &Draft<'a>, names: [&str; 5], mnemonic: &str) -> [Port<'a>; 
 
 pub(super) fn banks(draft: &Draft) -> Parsed<()> {
     let form = draft.instruction.form;
-    let x = ports(draft, ["vdstX", "src0X", "vsrc1X", "vsrc2X", "src2X"], &form.mnemonic);
-    let y = ports(draft, ["vdstY", "src0Y", "vsrc1Y", "vsrc2Y", "src2Y"], &form.second_mnemonic);
+    let x = ports(draft, [Slot::VdstX, Slot::Src0X, Slot::Vsrc1X, Slot::Vsrc2X, Slot::Src2X], form.flags);
+    let y = ports(draft, [Slot::VdstY, Slot::Src0Y, Slot::Vsrc1Y, Slot::Vsrc2Y, Slot::Src2Y], form.second_flags);
     compare_ports(draft, x, y)
 }
 
@@ -31,8 +33,8 @@ fn compare_ports(draft: &Draft, x: [Port; 4], y: [Port; 4]) -> Parsed<()> {
     let is_long = form.dwords == 3;
     // From gfx1170 on, the second of two moves reads through another port.
     let are_moves = (chip.generation >= 12 || chip.gfx1170)
-        && form.mnemonic == "v_dual_mov_b32"
-        && form.second_mnemonic == form.mnemonic;
+        && form.has(Flag::PairedMove)
+        && form.second_flags.has(Flag::PairedMove);
     for (port, pair) in x.into_iter().zip(y).enumerate().take(if are_moves { 1 } else { 4 }) {
         let (Some((_, x)), Some((field, y))) = pair else { continue };
         let bank_count = if matches!(port, 1 | 2) || is_long { 4 } else { 2 };

@@ -5,8 +5,10 @@ use smallvec::SmallVec;
 use crate::amdgpu::isa::draft::{Draft, Parsed};
 use crate::amdgpu::isa::form::{Field, Form};
 use crate::amdgpu::isa::instruction::Instruction;
+use crate::amdgpu::isa::slot::Slot;
 use crate::amdgpu::syntax::constant;
 use crate::amdgpu::syntax::register::{LDS_DIRECT_CODE, Register, VECTOR};
+use crate::catalog::Flag;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::wording::listed;
 
@@ -54,8 +56,7 @@ fn read_by(instruction: &Instruction, field: &Field) -> Option<Read> {
 }
 
 fn limit(form: &Form, generation: u8) -> usize {
-    let is_wide_shift = || matches!(form.mnemonic.as_str(), "v_lshlrev_b64" | "v_lshrrev_b64" | "v_ashrrev_i64");
-    if generation < 10 || generation < 13 && is_wide_shift() { 1 } else { 2 }
+    if generation < 10 || generation < 13 && form.has(Flag::WideShift) { 1 } else { 2 }
 }
 
 /// The rules about `lds_direct`, literals and the constant bus, with one look at the sources that settles most lines.
@@ -79,7 +80,7 @@ fn constant_bus(draft: &Draft) -> Parsed<()> {
     let mut reads = SmallVec::<[(Read, Option<&Field>); 8]>::new();
     reads.extend(form.implicit_scalar.map(|register| (Read::Register(register), None)));
     if form.mandatory_literal > 0 {
-        reads.push((Read::Literal(form.mandatory_literal.into()), form.field("imm")));
+        reads.push((Read::Literal(form.mandatory_literal.into()), form.field(Slot::Imm)));
     }
     for field in form.source_fields() {
         if let Some(read) = read_by(instruction, field).filter(|read| reads.iter().all(|(other, _)| other != read)) {
@@ -90,7 +91,7 @@ fn constant_bus(draft: &Draft) -> Parsed<()> {
         return Ok(());
     }
     // The lane of a `v_writelane` does not use the bus when it is in M0.
-    let lane = draft.named_register("src1").filter(|_| form.mnemonic == "v_writelane_b32");
+    let lane = draft.register_in(Slot::Src1).filter(|_| form.has(Flag::WriteLane));
     if lane.is_some_and(|(_, register)| register.named().is_some_and(|named| named.name == "m0")) {
         return Ok(());
     }

@@ -3,10 +3,11 @@
 use crate::amdgpu::isa::draft::{Draft, Parsed};
 use crate::amdgpu::isa::form::Field;
 use crate::amdgpu::isa::operand::Select;
+use crate::amdgpu::isa::slot::Slot;
 use crate::amdgpu::syntax::line::ArgKind;
 use crate::amdgpu::syntax::register::{File, LDS_DIRECT_CODE, VECTOR};
 use crate::amdgpu::syntax::register_syntax::misaligned;
-use crate::catalog::ValueType;
+use crate::catalog::{Flag, ValueType};
 use crate::diagnostic::Code;
 
 pub(super) fn lds_direct(draft: &Draft) -> Parsed<()> {
@@ -17,16 +18,15 @@ pub(super) fn lds_direct(draft: &Draft) -> Parsed<()> {
             && draft.arg(field).is_some_and(|arg| matches!(arg.kind, ArgKind::Register(_)))
     };
     let Some(field) = form.source_fields().filter(is_it).last() else { return Ok(()) };
-    let is_reversed = form.mnemonic.contains("rev_") && !form.mnemonic.starts_with("v_bfrev");
     let (code, message) = match () {
         () if chip.gfx90a || chip.generation >= 11 => {
             (Code::RegisterNotOnGpu, format!("{} has no lds_direct", chip.name))
         }
-        () if is_reversed || form.has("SDWA") => (
+        () if form.flags.any([Flag::Reversed, Flag::Sdwa]) => (
             Code::InvalidOperand,
             "lds_direct cannot be read by SDWA or by an instruction that reverses its operands".to_owned(),
         ),
-        () if field.name != "src0" => (Code::InvalidOperand, "lds_direct can only be src0".to_owned()),
+        () if field.slot != Slot::Src0 => (Code::InvalidOperand, "lds_direct can only be src0".to_owned()),
         () => return Ok(()),
     };
     Err(draft.refuse(code, field, message))
@@ -47,12 +47,12 @@ pub(super) fn no_half_float_constant(draft: &Draft) -> Parsed<()> {
 }
 
 pub(super) fn no_integer_clamp(draft: &Draft) -> Parsed<()> {
-    if draft.instruction.get("clamp") == 0 {
+    if draft.instruction.get(Slot::Clamp) == 0 {
         return Ok(());
     }
     Err(draft.refuse_at(
         Code::ModifierNotOnGpu,
-        "clamp",
+        Slot::Clamp,
         format!("{} cannot clamp an integer result", draft.instruction.chip.name),
     ))
 }
@@ -65,10 +65,10 @@ pub(super) fn selects(draft: &Draft) -> Parsed<()> {
     }
     let written = |select: Select| draft.selects[select as usize].unwrap_or(0);
     let refuse = |select: Select, why: &str| {
-        Err(draft.refuse_at(Code::OperandSelect, select.name(), format!("{} {why}", select.name())))
+        Err(draft.refuse_at(Code::OperandSelect, select.slot(), format!("{} {why}", select.name())))
     };
-    let is_dot = form.has("IsDOT");
-    if form.mnemonic.starts_with("v_permlane") && written(Select::OpSel) > 3 {
+    let is_dot = form.has(Flag::Dot);
+    if form.has(Flag::Permlane) && written(Select::OpSel) > 3 {
         return refuse(Select::OpSel, "has two elements in this instruction");
     }
     if is_dot && chip.gfx940 {
@@ -80,7 +80,7 @@ pub(super) fn selects(draft: &Draft) -> Parsed<()> {
             refuse(select, &format!("cannot be used in a dot product on {}", chip.name))
         });
     }
-    if is_dot && chip.generation >= 11 && !form.has("VOP3P") && written(Select::OpSel) & 3 != 0 {
+    if is_dot && chip.generation >= 11 && !form.has(Flag::Vop3p) && written(Select::OpSel) & 3 != 0 {
         return refuse(Select::OpSel, "must be 0 for the two packed sources of a dot product");
     }
     for select in [Select::NegLo, Select::NegHi].into_iter().filter(|_| is_dot || form.traits.is_wmma) {
@@ -114,7 +114,7 @@ pub(super) fn scalar_has_one_half(draft: &Draft) -> Parsed<()> {
 
 pub(super) fn dpp_second_source(draft: &Draft) -> Parsed<()> {
     let (instruction, chip) = (&draft.instruction, draft.instruction.chip);
-    let Some(field) = instruction.form.field("src1").filter(|field| instruction.value(field) & VECTOR == 0) else {
+    let Some(field) = instruction.form.field(Slot::Src1).filter(|field| instruction.value(field) & VECTOR == 0) else {
         return Ok(());
     };
     if chip.dpp_scalar_src1 {
@@ -126,20 +126,20 @@ pub(super) fn dpp_second_source(draft: &Draft) -> Parsed<()> {
 }
 
 pub(super) fn indexed_source_is_vgpr(draft: &Draft) -> Parsed<()> {
-    if draft.instruction.get("src0") & VECTOR != 0 {
+    if draft.instruction.get(Slot::Src0) & VECTOR != 0 {
         return Ok(());
     }
-    Err(draft.refuse_at(Code::InvalidOperand, "src0", "the source is indexed by M0, so it must be a VGPR"))
+    Err(draft.refuse_at(Code::InvalidOperand, Slot::Src0, "the source is indexed by M0, so it must be a VGPR"))
 }
 
 pub(super) fn accumulator_is_whole(draft: &Draft) -> Parsed<()> {
     const DWORD: u32 = 6;
-    if draft.instruction.get("dst_sel") == DWORD {
+    if draft.instruction.get(Slot::DstSel) == DWORD {
         return Ok(());
     }
     Err(draft.refuse_at(
         Code::InvalidValue,
-        "dst_sel",
+        Slot::DstSel,
         "this instruction adds to its destination, so dst_sel must be DWORD",
     ))
 }

@@ -7,6 +7,7 @@ use crate::amdgpu::chip::Chip;
 use crate::amdgpu::isa::draft::{Draft, Inside, Parsed};
 use crate::amdgpu::isa::form::{Field, Form};
 use crate::amdgpu::isa::instruction::Instruction;
+use crate::amdgpu::isa::slot::Slot;
 use crate::amdgpu::syntax::text::PushNumber;
 use crate::diagnostic::{Code, Diagnostic};
 
@@ -136,7 +137,8 @@ impl OperandKind for BufferFormat {
         if draft.was_written(field) {
             return Ok(false);
         }
-        let follows_soffset = draft.instruction.form.field("soffset").is_some_and(|soffset| draft.was_written(soffset));
+        let follows_soffset =
+            draft.instruction.form.field(Slot::Soffset).is_some_and(|soffset| draft.was_written(soffset));
         if !follows_soffset && chip.generation < 10 {
             return read_numbers(draft)?.map_or(Ok(false), |format| draft.fill(field, format));
         }

@@ -5,8 +5,10 @@ use crate::amdgpu::chip::Chip;
 use crate::amdgpu::isa::draft::{Draft, Parsed};
 use crate::amdgpu::isa::form::{Field, Form};
 use crate::amdgpu::isa::instruction::Instruction;
+use crate::amdgpu::isa::slot::Slot;
 use crate::amdgpu::syntax::line::ArgKind;
 use crate::amdgpu::syntax::text::PushNumber;
+use crate::catalog::Flag;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::wording::listed;
 
@@ -17,17 +19,18 @@ const SCOPE_SHIFT: u32 = 3;
 const SYSTEM_SCOPE: u32 = 3;
 
 /// Name, bit and meaning.
-type Flag = (&'static str, u32, &'static str);
+type PolicyBit = (&'static str, u32, &'static str);
 
-const GLC: Flag = ("glc", 0, "globally coherent; an atomic returns the old value");
-const SLC: Flag = ("slc", 1, "streams through the L2 cache");
-const DLC: Flag = ("dlc", 2, "device-level cache policy");
-const SCC: Flag = ("scc", 4, "system-level coherence");
-const SC0: Flag = ("sc0", 0, "the low bit of the scope; an atomic returns the old value");
-const NT: Flag = ("nt", 1, "non-temporal: the data is not expected to be used again");
-const SC1: Flag = ("sc1", 4, "the high bit of the scope");
-const NON_VOLATILE: Flag = ("nv", 5, "non-volatile: acquires and releases leave the data in the caches");
-const SCALE_OFFSET: Flag = ("scale_offset", 11, "the register offset counts elements of the access's size, not bytes");
+const GLC: PolicyBit = ("glc", 0, "globally coherent; an atomic returns the old value");
+const SLC: PolicyBit = ("slc", 1, "streams through the L2 cache");
+const DLC: PolicyBit = ("dlc", 2, "device-level cache policy");
+const SCC: PolicyBit = ("scc", 4, "system-level coherence");
+const SC0: PolicyBit = ("sc0", 0, "the low bit of the scope; an atomic returns the old value");
+const NT: PolicyBit = ("nt", 1, "non-temporal: the data is not expected to be used again");
+const SC1: PolicyBit = ("sc1", 4, "the high bit of the scope");
+const NON_VOLATILE: PolicyBit = ("nv", 5, "non-volatile: acquires and releases leave the data in the caches");
+const SCALE_OFFSET: PolicyBit =
+    ("scale_offset", 11, "the register offset counts elements of the access's size, not bytes");
 
 const SCOPES: [(&str, &str); 4] = [
     ("SCOPE_CU", "one compute unit"),
@@ -81,13 +84,13 @@ pub(super) struct CachePolicy {
 fn has_register_offset(form: &Form) -> bool {
     let has = |name| form.field(name).is_some_and(|field| field.is_written);
     match () {
-        () if form.traits.is_scalar_memory => !form.traits.is_buffer && has("sdst"),
-        () if form.has("FlatScratch") => has("vaddr"),
-        () => form.traits.is_flat && has("vaddr") && has("saddr"),
+        () if form.traits.is_scalar_memory => !form.traits.is_buffer && has(Slot::Sdst),
+        () if form.has(Flag::Scratch) => has(Slot::Vaddr),
+        () => form.traits.is_flat && has(Slot::Vaddr) && has(Slot::Saddr),
     }
 }
 
-fn flags(form: &Form, chip: &Chip) -> &'static [Flag] {
+fn flags(form: &Form, chip: &Chip) -> &'static [PolicyBit] {
     match (form.traits.is_scalar_memory, chip.generation) {
         (_, 12..) if !chip.gfx1250 => &[],
         (_, 12..) if has_register_offset(form) => &[SCALE_OFFSET, NON_VOLATILE],
@@ -105,7 +108,7 @@ fn flags(form: &Form, chip: &Chip) -> &'static [Flag] {
 fn hints(form: &Form) -> &'static [Hint] {
     match () {
         () if form.traits.is_atomic => &ATOMIC_HINTS,
-        () if form.has("mayStore") && (!form.has("mayLoad") || form.mnemonic.contains("_store_")) => &STORE_HINTS,
+        () if form.has(Flag::Stores) && (!form.has(Flag::Loads) || form.has(Flag::Store)) => &STORE_HINTS,
         () => &LOAD_HINTS,
     }
 }
@@ -149,7 +152,7 @@ pub(crate) fn scope_meaning(instruction: &Instruction, field: &Field) -> String 
 /// Takes the flags that come next. `seen` has a bit for each that has been given.
 fn parse_flags(draft: &mut Draft, seen: &mut u32) -> Parsed<u32> {
     let (form, chip) = (draft.instruction.form, draft.instruction.chip);
-    let known: &[Flag] =
+    let known: &[PolicyBit] =
         if chip.generation < 12 { &[GLC, SLC, DLC, SCC, SC0, NT, SC1] } else { &[SCALE_OFFSET, NON_VOLATILE] };
     let mut policy = 0;
     while draft.peek().is_some_and(|arg| matches!(arg.kind, ArgKind::Word | ArgKind::Register(_))) {

@@ -6,7 +6,7 @@ use crate::amdgpu::isa::draft::{Draft, Parsed, numbered};
 use crate::amdgpu::isa::form::{Field, Form};
 use crate::amdgpu::isa::instruction::Instruction;
 use crate::amdgpu::syntax::text::PushNumber;
-use crate::diagnostic::{Code, Diagnostic};
+use crate::diagnostic::{Code, Diagnostic, Refusal};
 use crate::wording::listed;
 
 const ANY_16_BITS: std::ops::RangeInclusive<i64> = -0x8000..=0xffff;
@@ -45,7 +45,7 @@ fn all_bits(counters: &[Counter]) -> u32 {
     counters.iter().map(|counter| counter.mask).sum()
 }
 
-fn unknown_counter(draft: &Draft, counters: &[Counter]) -> Diagnostic {
+fn unknown_counter(draft: &Draft, counters: &[Counter]) -> Refusal {
     let (name, span) = (draft.peek_name().unwrap_or_default(), draft.line.args[draft.next].span());
     Diagnostic::new(
         Code::InvalidValue,

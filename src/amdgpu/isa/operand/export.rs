@@ -7,6 +7,7 @@ use crate::amdgpu::chip::Chip;
 use crate::amdgpu::isa::draft::{Draft, Parsed};
 use crate::amdgpu::isa::form::{Field, Form};
 use crate::amdgpu::isa::instruction::Instruction;
+use crate::amdgpu::isa::slot::Slot;
 use crate::amdgpu::syntax::line::ArgKind;
 use crate::amdgpu::syntax::register::{File, Half, Register, VECTOR};
 use crate::diagnostic::{Code, Diagnostic};
@@ -81,17 +82,17 @@ impl OperandKind for ExportTarget {
     }
 }
 
-const SOURCES: [&str; 4] = ["src0", "src1", "src2", "src3"];
+const SOURCES: [Slot; 4] = [Slot::Src0, Slot::Src1, Slot::Src2, Slot::Src3];
 
 /// A VGPR or `off`. Which are on is the field `en`, which the text does not show.
 pub(super) struct ExportSource;
 
 impl OperandKind for ExportSource {
     fn register(&self, instruction: &Instruction, field: &Field) -> Option<Register> {
-        let component = SOURCES.iter().position(|name| *name == field.name)?;
+        let component = SOURCES.iter().position(|name| *name == field.slot)?;
         // A compressed export has two components in each register.
-        let holder = SOURCES[if instruction.get("compr") != 0 { component / 2 } else { component }];
-        (instruction.get("en") >> component & 1 != 0)
+        let holder = SOURCES[if instruction.get(Slot::Compr) != 0 { component / 2 } else { component }];
+        (instruction.get(Slot::En) >> component & 1 != 0)
             .then(|| Register::new(File::Vgpr, instruction.get(holder) as u8, 1))
     }
 
@@ -126,12 +127,12 @@ pub(crate) fn enable_sources(instruction: &mut Instruction) {
     let form = instruction.form;
     let mut sources = SOURCES.map(|name| instruction.get(name));
     let mut enabled = sources.map(|source| source != 0);
-    if instruction.get("compr") != 0 {
+    if instruction.get(Slot::Compr) != 0 {
         sources = [sources[0], sources[2], 0, 0];
         enabled = [enabled[0], enabled[0], enabled[2], enabled[2]];
     }
     let enabled = enabled.into_iter().rev().fold(0, |bits, is_on| bits << 1 | u32::from(is_on));
-    for (name, value) in SOURCES.into_iter().zip(sources).chain([("en", enabled)]) {
+    for (name, value) in SOURCES.into_iter().zip(sources).chain([(Slot::En, enabled)]) {
         form.field(name).inspect(|field| instruction.set(field, value));
     }
 }

@@ -8,9 +8,10 @@ use crate::amdgpu::isa::form::{Field, Form};
 use crate::amdgpu::isa::instruction::Instruction;
 use crate::amdgpu::syntax::constant::{self, Number};
 use crate::amdgpu::syntax::expr::Value;
+use crate::amdgpu::syntax::fixup_kind::FixupKind;
 use crate::amdgpu::syntax::line::{ABS, ArgKind, LIT, LIT64, NEG, number_of};
 use crate::amdgpu::syntax::text::PushNumber;
-use crate::catalog::ValueType;
+use crate::catalog::{Flag, ValueType};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::wording::{counted, listed};
 
@@ -70,7 +71,7 @@ impl OperandKind for Plain {
 
     fn meaning(&self, instruction: &Instruction, field: &Field) -> String {
         match instruction.value(field) {
-            value if instruction.form.mnemonic == "s_set_vgpr_msb" => {
+            value if instruction.form.has(Flag::SetsVgprBanks) => {
                 let [src0, src1, src2, vdst] = [0, 2, 4, 6].map(|bit| (value >> bit & 3) << 8);
                 format!(
                     "from now on, VGPRs count from v{src0} in src0, v{src1} in src1, v{src2} in src2 and v{vdst} in the destination"
@@ -105,7 +106,7 @@ impl OperandKind for MandatoryLiteral {
         let Some(arg) = draft.peek().filter(|arg| arg.modifiers & !(LIT | wide | signs) == 0) else {
             return Ok(false);
         };
-        let Some((number, _)) = number_of(arg, draft.line.text, draft.line.symbols)? else { return Ok(false) };
+        let Some((number, _)) = number_of(arg, draft.line.text, draft.line.symbols, true)? else { return Ok(false) };
         let folded = if arg.modifiers & signs == 0 { Some(number) } else { fold(draft, number, arg.modifiers, self.0) };
         let (Some(number), width) = (folded, constant::width(self.0)) else { return Ok(false) };
         let bits = match number {
@@ -155,11 +156,22 @@ impl OperandKind for BranchTarget {
             ArgKind::Word => draft.line.symbols.lookup(draft.peek_text()),
             _ => None,
         };
-        let (Some(Value { number: address, labels: 1, .. }), Some(here)) = (value, draft.line.symbols.lookup("."))
+        let (Some(Value { number: address, labels: 1, section, .. }), Some(here)) =
+            (value, draft.line.symbols.lookup("."))
         else {
             return draft.fill_from_integer(field, -0x8000..=0xffff);
         };
         draft.next += 1;
+        if section != here.section {
+            if matches!(arg.kind, ArgKind::Word) && draft.line.symbols.relocate(arg.span(), FixupKind::Branch) {
+                return draft.fill(field, 0);
+            }
+            return Err(Diagnostic::new(
+                Code::Relocation,
+                arg.span(),
+                "a branch to another section takes a label alone",
+            ));
+        }
         let distance = address.wrapping_sub(here.number).wrapping_sub(4);
         if distance % 4 != 0 {
             return Err(Diagnostic::new(

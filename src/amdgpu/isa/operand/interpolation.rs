@@ -5,6 +5,7 @@ use crate::amdgpu::chip::Chip;
 use crate::amdgpu::isa::draft::{Draft, Parsed, in_range, numbered};
 use crate::amdgpu::isa::form::{Field, Form};
 use crate::amdgpu::isa::instruction::Instruction;
+use crate::amdgpu::isa::slot::Slot;
 use crate::amdgpu::syntax::line::ArgKind;
 use crate::amdgpu::syntax::text::PushNumber;
 use crate::diagnostic::{Code, Diagnostic};
@@ -31,7 +32,7 @@ impl OperandKind for Attribute {
             )
             .with_help("write attr, its number, a dot, and x, y, z or w: attr0.x"));
         };
-        draft.instruction.form.field("attrchan").inspect(|field| draft.instruction.set(field, channel));
+        draft.instruction.form.field(Slot::Attrchan).inspect(|field| draft.instruction.set(field, channel));
         draft.next += 1;
         draft.fill(field, in_range(number.into(), "the attribute's number", 0..=LAST_ATTRIBUTE, arg.span())?)
     }
@@ -39,7 +40,7 @@ impl OperandKind for Attribute {
     fn print(&self, instruction: &Instruction, field: &Field, out: &mut String) {
         out.push_str("attr");
         out.push_decimal(instruction.value(field));
-        out.extend([".", CHANNELS[instruction.get("attrchan") as usize & 3]]);
+        out.extend([".", CHANNELS[instruction.get(Slot::Attrchan) as usize & 3]]);
     }
 
     fn meaning(&self, instruction: &Instruction, field: &Field) -> String {

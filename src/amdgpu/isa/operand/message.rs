@@ -8,6 +8,7 @@ use crate::amdgpu::isa::draft::{Draft, Inside, Parsed};
 use crate::amdgpu::isa::form::{Field, Form};
 use crate::amdgpu::isa::instruction::Instruction;
 use crate::amdgpu::syntax::text::PushNumber;
+use crate::catalog::Flag;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::wording::listed;
 
@@ -171,6 +172,6 @@ impl OperandKind for Message {
     }
 
     fn sample(&self, form: &Form, _: &Chip) -> u32 {
-        if form.mnemonic.contains("_rtn") { 131 } else { 1 }
+        if form.has(Flag::ReturnsMessage) { 131 } else { 1 }
     }
 }

@@ -6,6 +6,7 @@ use crate::amdgpu::isa::draft::{Draft, Parsed, numbered};
 use crate::amdgpu::isa::form::{Field, Form};
 use crate::amdgpu::isa::instruction::Instruction;
 use crate::amdgpu::syntax::text::PushNumber;
+use crate::catalog::Flag;
 use crate::diagnostic::{Code, Diagnostic};
 
 #[rustfmt::skip]
@@ -13,34 +14,34 @@ pub(super) fn kind_of(class: &str, form: &Form, chip: &Chip) -> Option<&'static 
     use Shown::*;
     const fn everywhere(_: &Chip) -> bool { true }
     Some(match class {
-        "GDS" => &Flag { name: "gds", on: |chip| chip.gds, about: "uses the global data share in place of LDS" },
-        "Clamp" if chip.gfx1250 && ["v_cvt_f32_fp8", "v_cvt_pk_fp8_f32", "v_cvt_sr_fp8_f32"].contains(&form.mnemonic.as_str()) => &Flag { name: "clamp", on: everywhere, about: "makes the 8-bit float the scale format E5M3, not E4M3" },
-        "Clamp" => &Flag { name: "clamp", on: everywhere, about: "clamps the result: a float to 0…1, an integer to its type's range" },
-        "High" => &Flag { name: "high", on: everywhere, about: "takes the attribute from the high 16 bits" },
-        "TFE" => &Flag { name: "tfe", on: everywhere, about: "returns one more dword, which says whether the fetch failed" },
-        "UNorm" => &Flag { name: "unorm", on: everywhere, about: "takes coordinates in texels, not from 0 to 1" },
-        "DA" => &Flag { name: "da", on: everywhere, about: "says that the address has an array index" },
-        "LWE" => &Flag { name: "lwe", on: everywhere, about: "asks for a warning when the level of detail is clamped" },
-        "D16" => &Flag { name: "d16", on: |chip| chip.generation >= 8, about: "makes each component of the data 16 bits" },
+        "GDS" => &Switch { name: "gds", on: |chip| chip.gds, about: "uses the global data share in place of LDS" },
+        "Clamp" if chip.gfx1250 && form.has(Flag::ClampPicksFormat) => &Switch { name: "clamp", on: everywhere, about: "makes the 8-bit float the scale format E5M3, not E4M3" },
+        "Clamp" => &Switch { name: "clamp", on: everywhere, about: "clamps the result: a float to 0…1, an integer to its type's range" },
+        "High" => &Switch { name: "high", on: everywhere, about: "takes the attribute from the high 16 bits" },
+        "TFE" => &Switch { name: "tfe", on: everywhere, about: "returns one more dword, which says whether the fetch failed" },
+        "UNorm" => &Switch { name: "unorm", on: everywhere, about: "takes coordinates in texels, not from 0 to 1" },
+        "DA" => &Switch { name: "da", on: everywhere, about: "says that the address has an array index" },
+        "LWE" => &Switch { name: "lwe", on: everywhere, about: "asks for a warning when the level of detail is clamped" },
+        "D16" => &Switch { name: "d16", on: |chip| chip.generation >= 8, about: "makes each component of the data 16 bits" },
         "A16" => &A16,
         "R128A16" if chip.a16_in_r128 => &A16,
-        "R128A16" => &Flag { name: "r128", on: |chip| chip.r128, about: "says that the resource descriptor is 128 bits, not 256" },
-        "ExpCompr" => &Flag { name: "compr", on: everywhere, about: "packs two 16-bit components in each register" },
-        "ExpVM" => &Flag { name: "vm", on: everywhere, about: "says that EXEC is the mask of valid pixels" },
-        "MatrixAReuse" => &Flag { name: "matrix_a_reuse", on: everywhere, about: "hints that matrix A is used again" },
-        "MatrixBReuse" => &Flag { name: "matrix_b_reuse", on: everywhere, about: "hints that matrix B is used again" },
+        "R128A16" => &Switch { name: "r128", on: |chip| chip.r128, about: "says that the resource descriptor is 128 bits, not 256" },
+        "ExpCompr" => &Switch { name: "compr", on: everywhere, about: "packs two 16-bit components in each register" },
+        "ExpVM" => &Switch { name: "vm", on: everywhere, about: "says that EXEC is the mask of valid pixels" },
+        "MatrixAReuse" => &Switch { name: "matrix_a_reuse", on: everywhere, about: "hints that matrix A is used again" },
+        "MatrixBReuse" => &Switch { name: "matrix_b_reuse", on: everywhere, about: "hints that matrix B is used again" },
         "Offset0" => &Count { name: "offset0", shown: Decimal, about: "the first address's offset, in elements (in 64s of them for the st64 forms)" },
         "Offset1" => &Count { name: "offset1", shown: Decimal, about: "the second address's offset, in elements (in 64s of them for the st64 forms)" },
         "DMask" => &Count { name: "dmask", shown: Hex, about: "a bit for each of the components x, y, z and w that is read or written" },
         "DppRowMask" => &Count { name: "row_mask", shown: Mask, about: "a bit for each row of 16 lanes that writes its result" },
         "DppBankMask" => &Count { name: "bank_mask", shown: Mask, about: "a bit for each group of 4 lanes in a row that writes its result" },
-        "CBSZ" if form.mnemonic.ends_with("f8f6f4") => &Count { name: "cbsz", shown: Decimal, about: "the type of matrix A: 0 fp8, 1 bf8, 2 fp6, 3 bf6, 4 fp4" },
-        "BLGP" if form.mnemonic.ends_with("f8f6f4") => &Count { name: "blgp", shown: Decimal, about: "the type of matrix B: 0 fp8, 1 bf8, 2 fp6, 3 bf6, 4 fp4" },
-        "CBSZ" if form.mnemonic.starts_with("v_smfmac") => &Count { name: "cbsz", shown: Decimal, about: "when 0, lets abid pick the set of sparse indices" },
-        "ABID" if form.mnemonic.starts_with("v_smfmac") => &Count { name: "abid", shown: Decimal, about: "which set of sparse indices in the index register is used" },
+        "CBSZ" if form.has(Flag::ChosenFormats) => &Count { name: "cbsz", shown: Decimal, about: "the type of matrix A: 0 fp8, 1 bf8, 2 fp6, 3 bf6, 4 fp4" },
+        "BLGP" if form.has(Flag::ChosenFormats) => &Count { name: "blgp", shown: Decimal, about: "the type of matrix B: 0 fp8, 1 bf8, 2 fp6, 3 bf6, 4 fp4" },
+        "CBSZ" if form.has(Flag::SparseMfma) => &Count { name: "cbsz", shown: Decimal, about: "when 0, lets abid pick the set of sparse indices" },
+        "ABID" if form.has(Flag::SparseMfma) => &Count { name: "abid", shown: Decimal, about: "which set of sparse indices in the index register is used" },
         "CBSZ" => &Count { name: "cbsz", shown: Decimal, about: "log2 of the number of blocks that share one block of matrix A" },
         "ABID" => &Count { name: "abid", shown: Decimal, about: "which block of matrix A is broadcast" },
-        "BLGP" if chip.gfx940 && form.mnemonic.starts_with("v_mfma_f64") => &MatrixNegation,
+        "BLGP" if chip.gfx940 && form.has(Flag::DoubleMfma) => &MatrixNegation,
         "BLGP" => &Count { name: "blgp", shown: Decimal, about: "the pattern in which lanes of matrix B are broadcast or rotated" },
         "WaitEXP" => &Count { name: "wait_exp", shown: Always, about: "waits until the export counter is at most this" },
         "WaitVDST" => &Count { name: "wait_vdst", shown: Always, about: "waits until at most this many vector ALU results are pending" },
@@ -70,15 +71,15 @@ fn sentence(phrase: &str) -> String {
     format!("{}{}.", phrase[..1].to_uppercase(), &phrase[1..])
 }
 
-struct Flag {
+struct Switch {
     name: &'static str,
     on: fn(&Chip) -> bool,
     about: &'static str,
 }
 
-static A16: Flag = Flag { name: "a16", on: |chip| chip.a16, about: "makes each component of the address 16 bits" };
+static A16: Switch = Switch { name: "a16", on: |chip| chip.a16, about: "makes each component of the address 16 bits" };
 
-impl OperandKind for Flag {
+impl OperandKind for Switch {
     fn parse(&self, draft: &mut Draft, field: &Field) -> Parsed {
         let Some(is_set) = draft.take_flag(self.name) else { return Ok(false) };
         let chip = draft.instruction.chip;

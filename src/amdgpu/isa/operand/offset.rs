@@ -8,6 +8,7 @@ use crate::amdgpu::isa::draft::{Draft, Parsed};
 use crate::amdgpu::isa::form::{Field, Form};
 use crate::amdgpu::isa::instruction::Instruction;
 use crate::amdgpu::syntax::text::{PushNumber, sign_extend};
+use crate::catalog::Flag;
 use crate::diagnostic::{Code, Diagnostic};
 
 fn signed(width: u32) -> RangeInclusive<i64> {
@@ -118,7 +119,7 @@ impl OperandKind for VectorOffset {
     }
 
     fn sample(&self, form: &Form, chip: &Chip) -> u32 {
-        if form.traits.is_flat && !chip.flat_offsets || form.has("GWS") { 0 } else { 16 }
+        if form.traits.is_flat && !chip.flat_offsets || form.has(Flag::Gws) { 0 } else { 16 }
     }
 }
 

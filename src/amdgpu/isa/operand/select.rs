@@ -7,15 +7,18 @@ use crate::amdgpu::chip::Chip;
 use crate::amdgpu::isa::draft::{Draft, Parsed};
 use crate::amdgpu::isa::form::{Field, Form};
 use crate::amdgpu::isa::instruction::Instruction;
+use crate::amdgpu::isa::slot::Slot;
 use crate::amdgpu::syntax::register::{HIGH_HALF, VECTOR};
 use crate::amdgpu::syntax::text::PushNumber;
-use crate::diagnostic::{Code, Diagnostic};
+use crate::catalog::Flag;
+use crate::diagnostic::{Code, Refusal};
 
 pub(crate) const OP_SEL: u32 = 4;
 /// In VOP3, which has no op_sel_hi, that bit of src0's modifiers is the destination's op_sel.
 pub(crate) const DESTINATION_HIGH: u32 = 8;
 
-const SOURCES: [(&str, &str); 3] = [("src0", "src0_modifiers"), ("src1", "src1_modifiers"), ("src2", "src2_modifiers")];
+const SOURCES: [(Slot, Slot); 3] =
+    [(Slot::Src0, Slot::Src0Modifiers), (Slot::Src1, Slot::Src1Modifiers), (Slot::Src2, Slot::Src2Modifiers)];
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) enum Select {
@@ -37,8 +40,12 @@ pub(crate) fn is_select(field: &Field) -> bool {
 }
 
 impl Select {
+    pub fn slot(self) -> Slot {
+        [Slot::OpSel, Slot::OpSelHi, Slot::NegLo, Slot::NegHi][self as usize]
+    }
+
     pub fn name(self) -> &'static str {
-        ["op_sel", "op_sel_hi", "neg_lo", "neg_hi"][self as usize]
+        self.slot().name()
     }
 
     pub fn bit(self) -> u32 {
@@ -64,14 +71,10 @@ impl Select {
 
     fn about(self, form: &Form) -> &'static str {
         match self {
-            Self::OpSel if is_permlane16(form) => {
+            Self::OpSel if form.has(Flag::PermlaneControls) => {
                 "first, whether inactive lanes are read; second, whether a lane that may not be read gives 0"
             }
-            Self::OpSel
-                if form.mnemonic.contains("_scale")
-                    || form.mnemonic.contains("f8")
-                    || form.mnemonic.contains("fp8") =>
-            {
+            Self::OpSel if form.flags.any([Flag::Scaled, Flag::EightBitFloats]) => {
                 "which part of each register is used"
             }
             Self::OpSel if form.selects.has_destination => {
@@ -81,14 +84,14 @@ impl Select {
                 "for each source, 1 feeds its high half to the low half of the result"
             }
             Self::OpSel => "for each source, 1 picks the high half",
-            Self::OpSelHi if form.mnemonic.contains("_mix") => {
+            Self::OpSelHi if form.has(Flag::MixedPrecision) => {
                 "for each source, 1 reads it as a 16-bit float and 0 as a 32-bit one"
             }
-            Self::OpSelHi if form.mnemonic.contains("_scale") => "with op_sel, which byte of each scale is used",
+            Self::OpSelHi if form.has(Flag::Scaled) => "with op_sel, which byte of each scale is used",
             Self::OpSelHi => {
                 "for each source, 1 feeds its high half to the high half of the result, and 0 its low half"
             }
-            Self::NegLo if form.mnemonic.contains("_iu") => "for each of the first two sources, 1 makes it signed",
+            Self::NegLo if form.has(Flag::ChosenSigns) => "for each of the first two sources, 1 makes it signed",
             Self::NegLo if form.traits.is_wmma => "1 negates the values in the low halves of A or B, or all of C",
             Self::NegHi if form.traits.is_wmma => {
                 "1 negates the values in the high halves of A or B, or makes C absolute"
@@ -97,11 +100,6 @@ impl Select {
             Self::NegHi => "for each source, 1 negates what it feeds to the high half of the result",
         }
     }
-}
-
-fn is_permlane16(form: &Form) -> bool {
-    form.mnemonic.starts_with("v_permlane16_") && !form.mnemonic.contains("swap")
-        || form.mnemonic.starts_with("v_permlanex16_")
 }
 
 /// How long a form's lists are, and where their elements go.
@@ -115,18 +113,18 @@ pub(crate) struct SelectLayout {
 impl SelectLayout {
     pub fn new(form: &Form) -> Self {
         let modifiers = SOURCES.map(|(_, modifiers)| form.field(modifiers).map(Field::position));
-        if is_permlane16(form) {
+        if form.has(Flag::PermlaneControls) {
             return Self { modifiers, count: 2, has_destination: false };
         }
         let count = if form.traits.is_wmma {
             3
         } else {
-            SOURCES.iter().rposition(|(source, _)| form.field(source).is_some()).map_or(0, |last| last + 1)
+            SOURCES.iter().rposition(|(source, _)| form.field(*source).is_some()).map_or(0, |last| last + 1)
         };
         Self {
             modifiers,
             count,
-            has_destination: form.has("VOP3_OPSEL") && form.fields.iter().any(|field| field.is_result),
+            has_destination: form.has(Flag::Vop3OpSel) && form.fields.iter().any(|field| field.is_result),
         }
     }
 }
@@ -182,7 +180,7 @@ impl OperandKind for Select {
     }
 }
 
-fn half_conflict(draft: &Draft, op_sel: &Field, register: &Field) -> Diagnostic {
+fn half_conflict(draft: &Draft, op_sel: &Field, register: &Field) -> Refusal {
     let message = format!("op_sel picks the other half than `{}` does", draft.text(register));
     draft.refuse(Code::OperandSelect, op_sel, message).with_help("leave op_sel out: .l and .h already say it")
 }
@@ -210,11 +208,12 @@ pub(crate) fn spread_selects(draft: &mut Draft) -> Parsed<()> {
     // A 16-bit accumulator is the destination, so an op_sel that is given must pick the same half for both.
     if let Some(op_sel) = op_sel
         && let Some(field) = form
-            .field("src2")
+            .field(Slot::Src2)
             .filter(|field| !field.is_written)
-            .and(form.field("vdst"))
+            .and(form.field(Slot::Vdst))
             .filter(|field| is_select(field))
-        && (draft.instruction.value(field) & HIGH_HALF != 0) != (draft.instruction.get("src2_modifiers") & OP_SEL != 0)
+        && (draft.instruction.value(field) & HIGH_HALF != 0)
+            != (draft.instruction.get(Slot::Src2Modifiers) & OP_SEL != 0)
     {
         return Err(half_conflict(draft, op_sel, field));
     }

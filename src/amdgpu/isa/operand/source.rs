@@ -4,13 +4,14 @@ use super::select::{DESTINATION_HIGH, OP_SEL};
 use crate::amdgpu::chip::Chip;
 use crate::amdgpu::isa::form::{Field, Form};
 use crate::amdgpu::isa::instruction::Instruction;
+use crate::amdgpu::isa::slot::Slot;
 use crate::amdgpu::syntax::constant::{self, LITERAL_CODE, WIDE_LITERAL_CODE};
 use crate::amdgpu::syntax::plain_codes::PlainCodes;
 use crate::amdgpu::syntax::register::{
-    ACCUMULATOR, HIGH_HALF, Register, RegisterSet, VCC_CODE, VECTOR, print_numbers, scalar_alignment,
+    ACCUMULATOR, HIGH_HALF, Half, Register, RegisterSet, VCC_CODE, VECTOR, print_numbered, scalar_alignment,
 };
 use crate::amdgpu::syntax::text::PushNumber;
-use crate::catalog::{Amdgpu, Constants, Operand, ValueType, Variant};
+use crate::catalog::{Amdgpu, Constants, Flag, Operand, ValueType, Variant};
 
 /// Bits of a `_modifiers` operand.
 pub(super) const NEG_BIT: u32 = 1;
@@ -69,11 +70,6 @@ pub(super) fn modifiers_of_class(class: &str) -> InputModifiers {
     }
 }
 
-/// Their three registers may start anywhere.
-fn is_six_bit_transpose(form: &Form) -> bool {
-    form.mnemonic.ends_with("_b96_tr_b6") || form.mnemonic.ends_with("_tr6_b96")
-}
-
 impl Source {
     pub fn new(isa: &Amdgpu, operand: &Operand, field: &Field, form: &Form, chip: &Chip) -> Self {
         let registers =
@@ -85,7 +81,7 @@ impl Source {
             .find(|other| other.name.strip_suffix("_modifiers") == Some(&field.name) && !other.is_written);
         let position = |field: &Field| field.position() as u8;
         let select = if field.is_result {
-            form.field("src0_modifiers").zip(Some(DESTINATION_HIGH))
+            form.field(Slot::Src0Modifiers).zip(Some(DESTINATION_HIGH))
         } else {
             modifiers.zip(Some(OP_SEL))
         };
@@ -97,9 +93,9 @@ impl Source {
                 bit,
             }),
             () if form.variant == Variant::Sdwa && !field.is_result => Storage::Sdwa,
-            () if form.variant == Variant::Sdwa && field.name == "sdst" => Storage::SdwaDestination,
-            () if field.name == "vdstY" && field.placed & 1 == 0 => {
-                form.field("vdstX").map_or(Storage::Plain, |x| Storage::OppositeParity(position(x)))
+            () if form.variant == Variant::Sdwa && field.slot == Slot::Sdst => Storage::SdwaDestination,
+            () if field.slot == Slot::VdstY && field.placed & 1 == 0 => {
+                form.field(Slot::VdstX).map_or(Storage::Plain, |x| Storage::OppositeParity(position(x)))
             }
             () if operand.type_name.starts_with("AVLdSt") => {
                 Storage::SharedAccumulator(position(holds_accumulator.unwrap_or(field)))
@@ -127,7 +123,7 @@ impl Source {
             storage,
             is_aligned: chip.aligns_vector_tuples
                 && registers.dwords > 1
-                && !(field.is_result && is_six_bit_transpose(form)),
+                && !(field.is_result && form.has(Flag::SixBitTranspose)),
             implied: if is_always_vector { VECTOR } else { 0 }
                 | if registers.agprs && registers.vgprs == 0 { ACCUMULATOR } else { 0 },
         }
@@ -244,8 +240,13 @@ impl Source {
         }
         // A misaligned scalar tuple reads as the aligned one below it.
         let ignored = if code & VECTOR == 0 { scalar_alignment(self.registers.dwords) - 1 } else { 0 };
-        out.push(char::from(b"svsa"[(code >> 8 & 3) as usize] & 0x7f));
-        print_numbers(code as u8 & !ignored, self.registers.dwords, out);
+        print_numbered(
+            ["s", "v", "s", "a"][(code >> 8 & 3) as usize],
+            (code as u8 & !ignored).into(),
+            self.registers.dwords.into(),
+            Half::Whole,
+            out,
+        );
     }
 
     fn print_bare(&self, instruction: &Instruction, field: &Field, out: &mut String) {

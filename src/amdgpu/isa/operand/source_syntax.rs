@@ -9,7 +9,7 @@ use crate::amdgpu::syntax::line::{ABS, Arg, ArgKind, LIT, LIT64, NEG, SEXT, numb
 use crate::amdgpu::syntax::plain_codes::PlainCodes;
 use crate::amdgpu::syntax::register::{Register, RegisterSet};
 use crate::catalog::{Amdgpu, Constants, OperandClass, ValueType};
-use crate::diagnostic::{Code, Diagnostic};
+use crate::diagnostic::{Code, Diagnostic, Refusal};
 
 /// What one matcher row lets a source be, which can differ from what its field can hold.
 #[derive(Debug, Clone, Copy)]
@@ -145,7 +145,9 @@ impl Source {
         arg: &Arg,
     ) -> Parsed<Option<u32>> {
         let (Some(taken), Some(own)) = (accepts.constants, self.constants) else { return Ok(None) };
-        let Some((mut number, is_late)) = number_of(arg, draft.line.text, draft.line.symbols)? else { return Ok(None) };
+        let Some((mut number, is_late)) = number_of(arg, draft.line.text, draft.line.symbols, true)? else {
+            return Ok(None);
+        };
         // Such an integer is only the high half of the double, and llvm-mc gives it no sign modifiers.
         let is_integer_in_double = constant::is_double(taken.value_type) && matches!(number, Number::Integer(_));
         let folded = arg.modifiers & !allowed & !(LIT | LIT64);
@@ -187,7 +189,8 @@ impl Source {
                 Some(Encoding::WideLiteral(integer as u64))
             }
             Number::Integer(integer) if is_late => {
-                constant::fits(integer, 32).then_some(Encoding::Literal(integer as u32))
+                let width = constant::width(own.value_type).min(32);
+                constant::fits(integer, width).then_some(Encoding::Literal(integer as u32))
             }
             _ => constant::encode(number, own.value_type, chip, forced, is_wide_allowed).filter(|_| in_range),
         };
@@ -246,7 +249,7 @@ pub(super) fn fold(draft: &Draft, number: Number, modifiers: u8, value_type: Val
     }
 }
 
-pub(super) fn does_not_fit(text: &str, value_type: ValueType, number: Number, arg: &Arg) -> Diagnostic {
+pub(super) fn does_not_fit(text: &str, value_type: ValueType, number: Number, arg: &Arg) -> Refusal {
     let width = constant::width(value_type).min(32);
     let help = match (number, value_type) {
         (Number::Float(_), ValueType::Bf16) => {
@@ -268,7 +271,7 @@ pub(super) fn does_not_fit(text: &str, value_type: ValueType, number: Number, ar
     .with_help(help)
 }
 
-fn no_wide_literal(chip: &Chip, arg: &Arg) -> Diagnostic {
+fn no_wide_literal(chip: &Chip, arg: &Arg) -> Refusal {
     let message = match chip.literals_64 {
         true => "only 32-bit encodings can carry a 64-bit literal".to_owned(),
         false => format!("{} has no 64-bit literals", chip.name),
@@ -276,7 +279,7 @@ fn no_wide_literal(chip: &Chip, arg: &Arg) -> Diagnostic {
     Diagnostic::new(Code::LiteralNotAllowed, arg.span(), message).with_help("move the value into registers first")
 }
 
-fn loses_low_half(bits: u64, draft: &Draft, arg: &Arg) -> Diagnostic {
+fn loses_low_half(bits: u64, draft: &Draft, arg: &Arg) -> Refusal {
     let nearest = [bits >> 32, (bits >> 32) + 1].map(|high| format!("{high:#x} ({:?})", f64::from_bits(high << 32)));
     let message =
         format!("a literal here holds only the high 32 bits of a double, and `{}` needs more", draft.peek_text());
@@ -286,7 +289,7 @@ fn loses_low_half(bits: u64, draft: &Draft, arg: &Arg) -> Diagnostic {
     ))
 }
 
-fn not_on_gpu(register: Register, chip: &Chip, arg: &Arg) -> Diagnostic {
+fn not_on_gpu(register: Register, chip: &Chip, arg: &Arg) -> Refusal {
     let refusal =
         Diagnostic::new(Code::RegisterNotOnGpu, arg.span(), format!("{} has no register {register}", chip.name));
     match register.named() {

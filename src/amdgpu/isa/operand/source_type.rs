@@ -3,7 +3,7 @@
 
 use crate::amdgpu::isa::form::{Field, Form};
 use crate::amdgpu::syntax::constant;
-use crate::catalog::{ValueType, data_rows};
+use crate::catalog::{ValueType, data_rows, fits_pattern};
 
 const OPERAND_TYPES: &str = include_str!("../../../../data/operand-types.tsv");
 
@@ -16,7 +16,7 @@ impl SourceType {
     pub fn of(form: &Form, field: &Field, in_llvm: ValueType) -> Self {
         let row = data_rows(OPERAND_TYPES).find(|[instructions, operands, _, _]| {
             operands.split(' ').any(|operand| operand == field.name)
-                && instructions.split(' ').any(|pattern| fits(pattern, &form.mnemonic))
+                && instructions.split(' ').any(|pattern| fits_pattern(pattern, &form.mnemonic))
         });
         let (value_type, words) = row.map_or((in_llvm, ""), |[_, _, name, words]| (value_type(name), words));
         Self { value_type, words: if words.is_empty() { constant::type_name(value_type) } else { words } }
@@ -38,12 +38,6 @@ fn value_type(name: &str) -> ValueType {
     }
 }
 
-/// `*` stands for any text.
-fn fits(pattern: &str, name: &str) -> bool {
-    let Some((start, rest)) = pattern.split_once('*') else { return pattern == name };
-    name.strip_prefix(start).is_some_and(|name| (0..=name.len()).any(|skipped| fits(rest, &name[skipped..])))
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -56,7 +50,10 @@ mod tests {
         let catalog = Catalog::embedded();
         for [instructions, _, name, _, source] in data_rows(OPERAND_TYPES) {
             for pattern in instructions.split(' ') {
-                assert!(catalog.amdgpu().mnemonics.iter().any(|mnemonic| fits(pattern, &mnemonic.name)), "{pattern}");
+                assert!(
+                    catalog.amdgpu().mnemonics.iter().any(|mnemonic| fits_pattern(pattern, &mnemonic.name)),
+                    "{pattern}"
+                );
             }
             assert!(!constant::type_name(value_type(name)).is_empty() && !source.is_empty(), "{instructions}");
         }
@@ -77,7 +74,7 @@ mod tests {
         ] {
             let target = Target::new(&catalog, gpu, &Mode::default()).unwrap();
             let form = target.form(target.encode(line).unwrap().record());
-            let field = form.field(operand).unwrap();
+            let field = form.field_named(operand).unwrap();
             let found = SourceType::of(form, field, field.source().unwrap().constants.unwrap().value_type).words;
             assert!(format!("as {found}").ends_with(words), "{line}: {found}");
         }

@@ -70,9 +70,8 @@ fn bit_mask(inside: &mut Inside) -> Parsed<u32> {
 fn read_pattern(inside: &mut Inside, chip: &Chip) -> Parsed<u32> {
     let names: Vec<_> = modes(chip).iter().map(|mode| mode.0).collect();
     Ok(match names[inside.choice("a swizzle mode of this GPU", numbered(&names))? as usize] {
-        "QUAD_PERM" => {
-            (0..4).try_fold(QUAD, |pattern, lane| Ok(pattern | argument(inside, "a lane", 0, 3)? << (2 * lane)))?
-        }
+        "QUAD_PERM" => (0..4)
+            .try_fold(QUAD, |pattern, lane| Parsed::Ok(pattern | argument(inside, "a lane", 0, 3)? << (2 * lane)))?,
         "BITMASK_PERM" => bit_mask(inside)?,
         "BROADCAST" => {
             let size = group_size(inside, 2, 32)?;

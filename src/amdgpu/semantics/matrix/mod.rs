@@ -2,14 +2,13 @@
 
 mod layout;
 mod rules;
-mod shape;
 
 use crate::catalog::Gfx;
+pub use crate::catalog::matrix_shape::Shape;
+use crate::catalog::matrix_shape::bits_of;
 use layout::Axis;
 pub use layout::{Layout, Place};
 use rules::{Family, Input};
-pub use shape::Shape;
-use shape::bits_of;
 
 /// The layouts of an instruction's operands.
 pub struct Layouts {

@@ -1,8 +1,8 @@
 //! The layout rules of each family of matrix cores, over shape and element width alone.
 
 use super::layout::{Axis, Layout};
-use super::shape::Shape;
 use crate::catalog::Gfx;
+use crate::catalog::matrix_shape::Shape;
 
 /// GPUs that share layout rules.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -84,7 +84,7 @@ impl Builder {
             self.requirement(&rename.predicates);
         }
         let gpus = self.gpu_sets.intern(GpuSet::default());
-        self.isa.mnemonics = names.into_iter().map(|name| Mnemonic { name: name.to_owned(), gpus }).collect();
+        self.isa.mnemonics = names.into_iter().map(|name| Mnemonic::new(name.to_owned(), gpus)).collect();
         self.isa.requirements = self.requirements.table.iter().cloned().collect();
         self.meeting = gpus_by_requirement(&self.isa);
     }
@@ -93,7 +93,8 @@ impl Builder {
     /// default mode goes by its decoder namespace; the image records without one are gfx9's.
     fn generation(&self, instruction: &Instruction, gpus: GpuSet) -> u8 {
         let by_gpu = gpus.iter().next().map(|gpu| self.isa.gpus[gpu].generation);
-        let otherwise = if instruction.has("MIMG") { 9 } else { self.isa.gpus.last().map_or(0, |gpu| gpu.generation) };
+        let otherwise =
+            if instruction.has(Flag::Mimg) { 9 } else { self.isa.gpus.last().map_or(0, |gpu| gpu.generation) };
         by_gpu.or_else(|| namespace_generation(instruction.namespace.as_deref()?)).unwrap_or(otherwise)
     }
 
@@ -131,7 +132,7 @@ impl Builder {
         let shape = Shape { size: instruction.size, fixed, operands, syntax, layout, ties };
         let registers = |names: &[String]| names.iter().map(|name| collected.operands.register_name(name)).collect();
         let behaviour = Behaviour {
-            flags: instruction.flags.clone(),
+            flags: instruction.flags,
             reads: registers(&instruction.reads),
             writes: registers(&instruction.writes),
         };
@@ -269,7 +270,8 @@ fn origins(instructions: &[Instruction], pseudos: &FxHashMap<String, (String, St
 impl Collector {
     pub fn finish(mut self, mut matcher: Matcher) -> Result<(Amdgpu, Origins)> {
         for instruction in &mut self.instructions {
-            instruction.add_flags(self.packed_flags.get(&instruction.packed_flags).map_or(&[], Vec::as_slice));
+            instruction.flags =
+                instruction.flags | self.packed_flags.get(&instruction.packed_flags).copied().unwrap_or_default();
         }
         corrections::apply(&mut self.instructions, &mut matcher.rows)?;
         let matcher = &matcher;
@@ -291,6 +293,6 @@ impl Collector {
         builder.restore_strays(&self.renames);
         builder.add_aliases(&self.renames);
         self.operands.finish(&mut builder.isa);
-        Ok((builder.finish(), origins))
+        Ok((builder.finish().completed(), origins))
     }
 }

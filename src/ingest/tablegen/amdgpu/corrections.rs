@@ -1,7 +1,7 @@
 //! Applies `data/corrections.tsv`: instructions that LLVM lacks, and bits that it fixes and the hardware ignores.
 
 use anyhow::{Context, Result, bail};
-use isadex::catalog::{BitRun, MatchTable, NOT_IN_LLVM, data_rows};
+use isadex::catalog::{BitRun, Flag, MatchTable, data_rows};
 use regex::Regex;
 
 use super::instruction::Instruction;
@@ -33,8 +33,8 @@ impl Addition {
         record.layout = places.into_iter().filter_map(run).collect();
         // All but the destination and the three sources.
         (record.size, record.bits, record.fixed) = (8, 0x34 << 26, 0xf800_0000_ffff_ff00);
-        record.flags.retain(|flag| !matches!(flag.as_str(), "VOP1" | "VOP2"));
-        record.flags.push("VOP3".to_owned());
+        record.flags = record.flags.iter().filter(|flag| !matches!(flag, Flag::Vop1 | Flag::Vop2)).collect();
+        record.flags |= Flag::Vop3;
         record.printed_name += "_e64";
         self.rows.iter_mut().for_each(|row| row.table = MatchTable::Vop3);
     }
@@ -104,7 +104,7 @@ pub(super) fn apply(records: &mut Vec<Instruction>, rows: &mut Vec<Row>) -> Resu
                 continue;
             }
             let mut record = Instruction { name: name.to_owned(), locations: Vec::new(), ..model.clone() };
-            record.flags.push(NOT_IN_LLVM.to_owned());
+            record.flags |= Flag::NotInLlvm;
             let own_rows = rows.iter().filter(|row| row.record == model.name);
             let own_rows = own_rows.map(|row| Row { record: name.to_owned(), ..row.clone() }).collect();
             additions.extend(Addition { record, rows: own_rows }.apply(changes, records, rows)?);

@@ -1,62 +1,9 @@
 //! One real instruction record: its text, operands and bits.
 
-use isadex::catalog::{BitRun, Suffix, UNREADABLE_LAYOUT, Variant};
+use isadex::catalog::{BitRun, Flag, Flags, Suffix, Variant};
 
 use super::processors::owned;
 use crate::ingest::tablegen::dump::{Bit, DagArg, Def};
-
-/// The flags that say something about the instruction, not about how LLVM compiles to it.
-const FLAGS: [&str; 49] = [
-    "SALU",
-    "VALU",
-    "VOP1",
-    "VOP2",
-    "VOPC",
-    "VOP3",
-    "VOP3P",
-    "VOPD3",
-    "SDWA",
-    "DPP",
-    "TRANS",
-    "MUBUF",
-    "MTBUF",
-    "SMRD",
-    "MIMG",
-    "VIMAGE",
-    "VSAMPLE",
-    "EXP",
-    "FLAT",
-    "FlatGlobal",
-    "FlatScratch",
-    "DS",
-    "GWS",
-    "VINTRP",
-    "VINTERP",
-    "LDSDIR",
-    "VM_CNT",
-    "EXP_CNT",
-    "LGKM_CNT",
-    "TENSOR_CNT",
-    "ASYNC_CNT",
-    "VOP3_OPSEL",
-    "IntClamp",
-    "IsPacked",
-    "IsMAI",
-    "IsDOT",
-    "IsWMMA",
-    "IsSWMMAC",
-    "IsAtomicRet",
-    "IsAtomicNoRet",
-    "is_buffer",
-    "is_dgemm",
-    "mayLoad",
-    "mayStore",
-    "isBranch",
-    "isCall",
-    "isTerminator",
-    "isBarrier",
-    "isCommutable",
-];
 
 #[derive(Clone)]
 pub(super) struct Instruction {
@@ -71,7 +18,7 @@ pub(super) struct Instruction {
     pub fixed: u128,
     pub layout: Vec<BitRun>,
     pub ties: Vec<(u8, u8)>,
-    pub flags: Vec<String>,
+    pub flags: Flags,
     /// `TSFlags`, which a record may copy whole from its pseudo without the fields that name its bits.
     pub packed_flags: i64,
     pub reads: Vec<String>,
@@ -97,17 +44,16 @@ fn evaluate(def: &Def, expression: &str) -> Option<Bit> {
     Some(Bit::Of { variable: variable.to_owned(), index: index.parse().ok()? })
 }
 
+fn set_flags(def: &Def) -> impl Iterator<Item = Flag> {
+    Flag::IN_LLVM.iter().copied().filter(|flag| def.flag(flag.name()))
+}
+
 /// The flags that a record has set and that are bits of `TSFlags`.
-pub(super) fn packed_flag_names(def: &Def) -> impl Iterator<Item = &'static str> {
-    FLAGS.into_iter().filter(|flag| flag.starts_with(char::is_uppercase) && def.flag(flag))
+pub(super) fn packed_flags(def: &Def) -> Flags {
+    set_flags(def).filter(|flag| flag.name().starts_with(char::is_uppercase)).collect()
 }
 
 impl Instruction {
-    pub fn add_flags(&mut self, more: &[&str]) {
-        let known = FLAGS.into_iter().chain([UNREADABLE_LAYOUT]);
-        self.flags = owned(known.filter(|flag| self.has(flag) || more.contains(flag)).collect());
-    }
-
     pub fn read(def: &Def) -> Self {
         // `{_e32}` is text that is printed, but that the assembler does not require.
         let text = def.text("AsmString").replace(['{', '}'], "");
@@ -133,7 +79,7 @@ impl Instruction {
             fixed: 0,
             layout: Vec::new(),
             ties: Vec::new(),
-            flags: owned(FLAGS.into_iter().filter(|flag| def.flag(flag)).collect()),
+            flags: set_flags(def).collect(),
             packed_flags: def.number("TSFlags").unwrap_or(0),
             reads: owned(def.defs("Uses")),
             writes: owned(def.defs("Defs")),
@@ -150,8 +96,8 @@ impl Instruction {
         instruction
     }
 
-    pub fn has(&self, flag: &str) -> bool {
-        self.flags.iter().any(|set| set == flag)
+    pub fn has(&self, flag: Flag) -> bool {
+        self.flags.has(flag)
     }
 
     pub fn position(&self, operand: &str) -> Option<u8> {
@@ -207,7 +153,9 @@ impl Instruction {
                 Bit::Expression(_) => is_readable = false,
             }
         }
-        self.flags.extend((!is_readable).then(|| UNREADABLE_LAYOUT.to_owned()));
+        if !is_readable {
+            self.flags |= Flag::UnreadableLayout;
+        }
     }
 
     pub fn variant(&self) -> Variant {
@@ -215,9 +163,9 @@ impl Instruction {
             Variant::Dpp8
         } else if self.position("dpp_ctrl").is_some() {
             Variant::Dpp
-        } else if self.has("SDWA") {
+        } else if self.has(Flag::Sdwa) {
             Variant::Sdwa
-        } else if self.has("MIMG") && self.position("vaddr1").is_some() {
+        } else if self.has(Flag::Mimg) && self.position("vaddr1").is_some() {
             Variant::Nsa
         } else {
             Variant::Plain
@@ -242,11 +190,11 @@ impl Instruction {
         match print_method {
             "printVINTRPDst" if generation < 8 => Some(Suffix::None),
             "printVINTRPDst" => Some(Suffix::E32),
-            "printVOPDst" if self.has("VOP3") && self.has("DPP") => Some(Suffix::E64Dpp),
-            "printVOPDst" if self.has("VOP3") => Some(if self.is_single { Suffix::None } else { Suffix::E64 }),
-            "printVOPDst" if self.has("DPP") => Some(Suffix::Dpp),
-            "printVOPDst" if self.has("SDWA") => Some(Suffix::Sdwa),
-            "printVOPDst" if self.has("VOP1") || self.has("VOP2") => Some(short),
+            "printVOPDst" if self.has(Flag::Vop3) && self.has(Flag::Dpp) => Some(Suffix::E64Dpp),
+            "printVOPDst" if self.has(Flag::Vop3) => Some(if self.is_single { Suffix::None } else { Suffix::E64 }),
+            "printVOPDst" if self.has(Flag::Dpp) => Some(Suffix::Dpp),
+            "printVOPDst" if self.has(Flag::Sdwa) => Some(Suffix::Sdwa),
+            "printVOPDst" if self.has(Flag::Vop1) || self.has(Flag::Vop2) => Some(short),
             "printVOPDst" => Some(Suffix::None),
             _ => None,
         }

@@ -9,6 +9,7 @@ mod processors;
 
 use anyhow::{Result, ensure};
 use instruction::Instruction;
+use isadex::catalog::Flags;
 use isadex::catalog::ImageOperation;
 use rustc_hash::FxHashMap;
 
@@ -27,7 +28,7 @@ pub(super) struct Collector {
     /// By `PseudoInstr`: the pseudo's record name and mnemonic.
     pseudos: FxHashMap<String, (String, String)>,
     /// By the value of `TSFlags`: the flags that pseudos with that value have.
-    packed_flags: FxHashMap<i64, Vec<&'static str>>,
+    packed_flags: FxHashMap<i64, Flags>,
     images: FxHashMap<String, ImageOperation>,
     renames: Vec<Rename>,
 }
@@ -68,9 +69,7 @@ impl Collector {
                 self.instructions.push(Instruction::read(def));
             } else if def.has("PseudoInstr") {
                 let flags = self.packed_flags.entry(def.number("TSFlags").unwrap_or(0)).or_default();
-                flags.extend(instruction::packed_flag_names(def));
-                flags.sort_unstable();
-                flags.dedup();
+                *flags = *flags | instruction::packed_flags(def);
                 self.pseudos
                     .entry(def.text("PseudoInstr"))
                     .or_insert_with(|| (def.name.to_owned(), def.text("Mnemonic")));

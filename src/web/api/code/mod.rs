@@ -6,14 +6,15 @@ use axum::extract::State;
 use axum::http::header::CONTENT_TYPE;
 use axum::response::{IntoResponse, Response};
 use axum::routing::post;
-use isadex::amdgpu::{Mode, Program, Target};
+use isadex::amdgpu::{Mode, Program};
+use isadex::analysis::{Identified, Ported};
 use isadex::input::ReadAs;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
-use crate::atlas::Atlas;
-use crate::explorer::code::{self, Decoding, Detail, Encoding, Identified, Objects, Ported, Quota};
+use crate::explorer::Reference;
+use crate::explorer::code::{self, Decoding, Detail, Encoding, Objects, Quota};
 use crate::explorer::{Error, Result};
 use crate::web::server::Expected;
 use crate::web::{App, Query};
@@ -29,10 +30,10 @@ pub(in crate::web) fn routes() -> Router<App> {
 
 /// A route's JSON.
 trait Question: DeserializeOwned {
-    fn answer(self, atlas: &Atlas, quota: &Quota) -> Result<Response>;
+    fn answer(self, reference: &Reference, quota: &Quota) -> Result<Response>;
 
     /// Whether a short one is sure to take less time than handing it to another thread.
-    fn is_instant(&self, _: &Atlas) -> bool {
+    fn is_instant(&self, _: &Reference) -> bool {
         false
     }
 
@@ -49,11 +50,11 @@ async fn ask<Q: Question>(app: App, body: Body) -> Result<Response> {
     let (explorer, jobs) = (app.explorer.clone(), &app.shared.jobs);
     let body = jobs.receive(body, Expected::Json).await?;
     if body.bytes.len() <= SHORT
-        && let Some(question) = Some(Q::read(&body.bytes)?).filter(|question| question.is_instant(&explorer.atlas))
+        && let Some(question) = Some(Q::read(&body.bytes)?).filter(|question| question.is_instant(&explorer.reference))
     {
-        return question.answer(&explorer.atlas, &Quota::new(app.settings().limits));
+        return question.answer(&explorer.reference, &Quota::new(app.settings().limits));
     }
-    jobs.run(body, move |body, quota| Q::read(&body)?.answer(&explorer.atlas, quota)).await
+    jobs.run(body, move |body, quota| Q::read(&body)?.answer(&explorer.reference, quota)).await
 }
 
 fn json(answer: &impl Serialize) -> Result<Response> {
@@ -88,8 +89,7 @@ pub(in crate::web) fn read_as(name: &str) -> Result<Option<ReadAs>> {
     }
 }
 
-fn assembled(quota: &Quota, target: &Target, source: &str, detail: Detail) -> Result<Program> {
-    let program = quota.assemble(target, source, detail)?;
+fn sound(program: Program) -> Result<Program> {
     if program.errors.is_empty() { Ok(program) } else { Err(code::refusal(&program.errors)) }
 }
 
@@ -119,16 +119,18 @@ pub(in crate::web) async fn encode(State(app): State<App>, body: Body) -> Result
 }
 
 impl Question for EncodeRequest {
-    fn answer(self, atlas: &Atlas, quota: &Quota) -> Result<Response> {
+    fn answer(self, reference: &Reference, quota: &Quota) -> Result<Response> {
         let detail = Detail { explain: self.explain == Some(true), exact: false };
-        let target = code::target(atlas, &self.gpu, &mode(self.wave, self.features))?;
-        json(&Encoding::new(&target, &assembled(quota, &target, &self.source, detail)?, detail))
+        let target = code::target(reference, &self.gpu, &mode(self.wave, self.features))?;
+        json(&Encoding::new(&target, &sound(quota.assemble(&target, &self.source, detail)?)?, detail))
     }
 
     /// One good line. A refusal looks through every GPU for its help.
-    fn is_instant(&self, atlas: &Atlas) -> bool {
-        let (line, gpu) = (self.source.trim(), atlas.isa().resolve_gpu(&self.gpu).filter(|_| self.features.is_none()));
-        !line.contains(['\n', '\r']) && gpu.is_some_and(|gpu| atlas.target(gpu, self.wave).try_encode(line).is_some())
+    fn is_instant(&self, reference: &Reference) -> bool {
+        let (line, gpu) =
+            (self.source.trim(), reference.isa().resolve_gpu(&self.gpu).filter(|_| self.features.is_none()));
+        !line.contains(['\n', '\r'])
+            && gpu.is_some_and(|gpu| reference.targets.usual(gpu, self.wave).try_encode(line).is_some())
     }
 }
 
@@ -162,18 +164,18 @@ pub(in crate::web) async fn decode(State(app): State<App>, body: Body) -> Result
 }
 
 impl Question for DecodeRequest {
-    fn answer(self, atlas: &Atlas, quota: &Quota) -> Result<Response> {
+    fn answer(self, reference: &Reference, quota: &Quota) -> Result<Response> {
         let detail = Detail { explain: self.explain == Some(true), exact: self.exact == Some(true) };
         let pasted = quota.read_text(&self.input, read_as(self.r#as.as_deref().unwrap_or_default())?)?;
         let gpu = self.gpu.as_deref().filter(|gpu| !gpu.trim().is_empty());
-        let (target, guess) = code::target_for(atlas, gpu, &mode(self.wave, self.features), &pasted.bytes)?;
+        let (target, guess) = code::target_for(reference, gpu, &mode(self.wave, self.features), &pasted.bytes)?;
         quota.check_code(&target, &pasted.bytes, detail)?;
         json(&Decoding::new(&target, pasted, guess, detail))
     }
 
     /// One line for a known GPU. Only a second line can repeat the first.
-    fn is_instant(&self, atlas: &Atlas) -> bool {
-        let gpu = self.gpu.as_ref().and_then(|gpu| atlas.isa().resolve_gpu(gpu));
+    fn is_instant(&self, reference: &Reference) -> bool {
+        let gpu = self.gpu.as_ref().and_then(|gpu| reference.isa().resolve_gpu(gpu));
         gpu.is_some() && self.features.is_none() && !self.input.trim().contains(['\n', '\r'])
     }
 }
@@ -202,9 +204,9 @@ pub(in crate::web) async fn identify(State(app): State<App>, body: Body) -> Resu
 }
 
 impl Question for IdentifyRequest {
-    fn answer(self, atlas: &Atlas, quota: &Quota) -> Result<Response> {
+    fn answer(self, reference: &Reference, quota: &Quota) -> Result<Response> {
         let pasted = quota.read_text(&self.input, read_as(self.r#as.as_deref().unwrap_or_default())?)?;
-        let mut ranking = code::identify(atlas, &pasted.bytes, &Mode::default())?;
+        let mut ranking = isadex::analysis::identify(&reference.targets, &pasted.bytes, &Mode::default())?;
         ranking.notes.extend(pasted.notes);
         json(&Identification { read_as: pasted.read_as, ranking })
     }
@@ -232,11 +234,11 @@ pub(in crate::web) async fn port(State(app): State<App>, body: Body) -> Result<R
 }
 
 impl Question for PortRequest {
-    fn answer(self, atlas: &Atlas, quota: &Quota) -> Result<Response> {
+    fn answer(self, reference: &Reference, quota: &Quota) -> Result<Response> {
         let mode = mode(self.wave, None);
-        let (from, to) = (code::target(atlas, &self.from, &mode)?, code::target(atlas, &self.to, &mode)?);
-        let program = assembled(quota, &from, &self.source, Detail::default())?;
-        json(&code::port(atlas, &from, &to, &self.source, &program))
+        let (from, to) = (code::target(reference, &self.from, &mode)?, code::target(reference, &self.to, &mode)?);
+        let program = sound(quota.assemble_unlinked(&from, &self.source)?)?;
+        json(&isadex::analysis::port(&from, &to, &self.source, &program))
     }
 }
 
@@ -278,7 +280,7 @@ pub(in crate::web) async fn objects(
     jobs.run(file, move |file, quota| {
         let detail = Detail { explain: query.explain == Some(true), exact: query.exact == Some(true) };
         let (gpu, kernel) = (query.gpu.as_deref(), query.kernel.as_deref());
-        let objects = code::objects(&explorer.atlas, quota, &file, gpu, kernel, &mode(query.wave, None), detail)?;
+        let objects = code::objects(&explorer.reference, quota, &file, gpu, kernel, &mode(query.wave, None), detail)?;
         drop(file);
         json(&objects)
     })

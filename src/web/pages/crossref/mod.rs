@@ -61,8 +61,8 @@ pub(in crate::web) fn section(page: &Page, mnemonic: MnemonicId, gpu: GpuId) -> 
     let origins = explorer.origins(mnemonic, Some(gpu));
     let section = Section {
         page,
-        mnemonic: explorer.atlas.isa().name(mnemonic),
-        gpu: explorer.atlas.gpu_name(gpu),
+        mnemonic: explorer.reference.isa().name(mnemonic),
+        gpu: explorer.reference.gpu_name(gpu),
         is_selected_elsewhere: origins.is_empty() && !explorer.origins(mnemonic, None).is_empty(),
         origins,
         counterparts: explorer.ptx_counterparts(mnemonic, gpu),

@@ -31,7 +31,7 @@ impl FromRequestParts<App> for PtxPage {
     async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self> {
         let mut page = Page::without_gpu(app, &parts.uri);
         let explorer = page.explorer.clone();
-        page.choose(page.parameter("gpu").and_then(|name| explorer.atlas.isa().resolve_gpu(name)));
+        page.choose(page.parameter("gpu").and_then(|name| explorer.reference.isa().resolve_gpu(name)));
         for (key, value) in &mut page.parameters {
             if key == "sm" || key == "gpu" && page.gpu.is_none() {
                 let target = &explorer.catalog.ptx().targets

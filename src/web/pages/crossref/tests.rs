@@ -146,11 +146,11 @@ fn pages_say_since_which_release_an_instruction_assembles() {
     assert!(column(&releases[1]["added"], "name").contains(&"s_set_vgpr_msb"));
 
     // Only what the catalog takes from the manuals, all for gfx6 and gfx7, is in no release.
-    let atlas = &explorer().atlas;
-    for mnemonic in atlas.instructions() {
-        for gpu in atlas.isa().gpus_with(mnemonic).iter().filter(|&gpu| atlas.isa().gpus[gpu].generation > 7) {
-            let (name, on) = (atlas.isa().name(mnemonic), atlas.gpu_name(gpu));
-            assert!(atlas.first_release(mnemonic, gpu).is_some(), "{name} on {on}");
+    let reference = &explorer().reference;
+    for mnemonic in reference.instructions() {
+        for gpu in reference.isa().gpus_with(mnemonic).iter().filter(|&gpu| reference.isa().gpus[gpu].generation > 7) {
+            let (name, on) = (reference.isa().name(mnemonic), reference.gpu_name(gpu));
+            assert!(reference.first_release(mnemonic, gpu).is_some(), "{name} on {on}");
         }
     }
 }

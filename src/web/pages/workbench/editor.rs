@@ -6,7 +6,9 @@ use askama::Template;
 use axum::http::Method;
 use axum::response::{IntoResponse, Redirect, Response};
 use isadex::amdgpu::listing::{Step, steps};
-use isadex::amdgpu::{LineError, Mode, Target};
+use isadex::amdgpu::syntax::hex::{as_bytes, as_dwords};
+use isadex::amdgpu::{Diagnostic, Mode, Target};
+use isadex::analysis::Candidate;
 use isadex::wording::counted;
 
 use super::editor_form::{Fields, LIKELY_GPUS, exact_text};
@@ -14,8 +16,8 @@ use super::inspector::Inspector;
 use super::listing::Listing;
 use super::pane::Pane;
 use super::{Submission, address, given};
-use crate::atlas::Atlas;
-use crate::explorer::code::{self, Candidate, Detail, Quota, as_bytes, as_dwords};
+use crate::explorer::Reference;
+use crate::explorer::code::{self, Detail, Quota};
 use crate::explorer::{Error, Result};
 use crate::web::api::code::read_as;
 use crate::web::{App, Page, render};
@@ -41,7 +43,7 @@ struct Editor {
 struct Answer {
     asm_status: String,
     hex_status: String,
-    errors: Vec<LineError>,
+    errors: Vec<Diagnostic>,
     notes: Vec<String>,
     listing: Option<Listing>,
     inspector: Option<Inspector>,
@@ -100,13 +102,14 @@ pub(super) async fn show(page: Page, method: Method, host: Host, submission: Sub
         form.settle();
         form.check(quota)?;
         let mut answer = Answer::default();
-        let outcome =
-            form.flip(&explorer.atlas, quota).and_then(|()| answer.fill(&explorer.atlas, quota, &mut form, &host.0));
+        let outcome = form
+            .flip(&explorer.reference, quota)
+            .and_then(|()| answer.fill(&explorer.reference, quota, &mut form, &host.0));
         let url = form.address();
         if let Some(url) = url.as_ref().filter(|_| method == Method::POST && form.live.is_empty()) {
             return Ok(Redirect::to(url).into_response());
         }
-        page.choose(explorer.atlas.find_optional_gpu(given(&form.gpu)).unwrap_or_default());
+        page.choose(explorer.reference.find_optional_gpu(given(&form.gpu)).unwrap_or_default());
         let marks = |side| if form.side == side { &answer.errors[..] } else { &[] };
         let asm = Pane::new("asm", "v_mov_b32 v0, v1", form.asm.clone(), marks("asm"));
         let hex = Pane::new("hex", "7e000301, 01 03 00 7e, or a whole dump", form.hex.clone(), marks("hex"));
@@ -131,12 +134,12 @@ impl axum::extract::FromRequestParts<App> for Host {
 }
 
 impl Answer {
-    fn fill(&mut self, atlas: &Atlas, quota: &Quota, form: &mut Fields, host: &str) -> Result<()> {
+    fn fill(&mut self, reference: &Reference, quota: &Quota, form: &mut Fields, host: &str) -> Result<()> {
         let mode = super::mode(&form.wave, &form.features)?;
         let (target, bytes) = if form.side == "asm" {
-            self.encode(atlas, quota, form, &mode)?
+            self.encode(reference, quota, form, &mode)?
         } else {
-            self.decode(atlas, quota, form, &mode)?
+            self.decode(reference, quota, form, &mode)?
         };
         if bytes.is_empty() || !self.errors.is_empty() || bytes.len() > LONGEST_COPIED {
             return Ok(());
@@ -166,12 +169,12 @@ impl Answer {
 
     fn encode(
         &mut self,
-        atlas: &Atlas,
+        reference: &Reference,
         quota: &Quota,
         form: &mut Fields,
         mode: &Mode,
     ) -> Result<(Arc<Target>, Vec<u8>)> {
-        let (target, program) = form.assemble(atlas, quota, mode)?;
+        let (target, program) = form.assemble(reference, quota, mode)?;
         let mut lines = vec![String::new(); form.asm.split('\n').count()];
         let mut last = 0;
         for piece in &program.pieces {
@@ -185,11 +188,11 @@ impl Answer {
         if let Some(piece) = form.line.and_then(|line| program.pieces.iter().find(|piece| piece.line == line)) {
             form.at = piece.offset as usize;
         }
-        self.notes = code::program_notes(&program);
+        self.notes = program.note_sentences();
         self.errors = program.errors.clone();
-        self.show(atlas, &target, mode, form, || program.steps(&target));
+        self.show(reference, &target, mode, form, || program.steps(&target));
         if let Some(listing) = &mut self.listing {
-            listing.name_labels(&program.labels);
+            listing.name_labels(program.labels());
             let whole = if program.errors.is_empty() { "" } else { "incomplete: " };
             self.hex_status =
                 format!("{whole}{}", counted(program.pieces.iter().map(|piece| piece.length).sum::<u32>(), "byte"));
@@ -205,7 +208,7 @@ impl Answer {
 
     fn decode(
         &mut self,
-        atlas: &Atlas,
+        reference: &Reference,
         quota: &Quota,
         form: &mut Fields,
         mode: &Mode,
@@ -213,10 +216,10 @@ impl Answer {
         let pasted = quota.read_text(&form.hex, read_as(&form.read_as)?);
         let pasted = pasted.inspect_err(|error| self.errors.clone_from(&error.errors))?;
         let gpu = given(&form.gpu).or(pasted.bytes.is_empty().then_some(LIKELY_GPUS[1]));
-        let (target, guess) = code::target_for(atlas, gpu, mode, &pasted.bytes)?;
+        let (target, guess) = code::target_for(reference, gpu, mode, &pasted.bytes)?;
         quota.check_code(&target, &pasted.bytes, Detail::default())?;
         form.asm = steps(&target, &pasted.bytes).map(|step| exact_text(&step)).collect::<Vec<_>>().join("\n");
-        self.show(atlas, &target, mode, form, || (1..).zip(steps(&target, &pasted.bytes)));
+        self.show(reference, &target, mode, form, || (1..).zip(steps(&target, &pasted.bytes)));
         if !pasted.bytes.is_empty() {
             self.hex_status = format!("{}, read as {}", counted(pasted.bytes.len(), "byte"), pasted.read_as);
         }
@@ -230,7 +233,7 @@ impl Answer {
 
     fn show<'a, I: Iterator<Item = (u32, Step<'a>)>>(
         &mut self,
-        atlas: &Atlas,
+        reference: &Reference,
         target: &Target,
         mode: &Mode,
         form: &mut Fields,
@@ -247,6 +250,6 @@ impl Answer {
         listing.choose(form.at);
         self.asm_status = format!("{}, wave{}, {}", target.gpu(), target.wave(), counted(listing.len(), "instruction"));
         self.listing = Some(listing);
-        self.inspector = Some(Inspector::new(atlas, target, mode, &chosen, true));
+        self.inspector = Some(Inspector::new(reference, target, mode, &chosen, true));
     }
 }

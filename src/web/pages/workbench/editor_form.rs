@@ -4,12 +4,13 @@ use std::sync::Arc;
 
 use isadex::amdgpu::asm::program::{Content, statement_in};
 use isadex::amdgpu::listing::{Step, steps};
+use isadex::amdgpu::syntax::hex::{as_bytes, as_dwords};
 use isadex::amdgpu::{Mode, Program, Target};
 use serde::Deserialize;
 
 use super::{address, given};
-use crate::atlas::Atlas;
-use crate::explorer::code::{self, Detail, Quota, as_bytes, as_dwords};
+use crate::explorer::Reference;
+use crate::explorer::code::{self, Detail, Quota};
 use crate::explorer::{Error, Result};
 use crate::web::api::code::read_as;
 
@@ -80,13 +81,13 @@ impl Fields {
         if self.read_as == "bytes" { as_bytes(bytes) } else { as_dwords(bytes) }
     }
 
-    pub fn assemble(&self, atlas: &Atlas, quota: &Quota, mode: &Mode) -> Result<(Arc<Target>, Program)> {
+    pub fn assemble(&self, reference: &Reference, quota: &Quota, mode: &Mode) -> Result<(Arc<Target>, Program)> {
         let attempt = |gpu| {
-            let target = code::target(atlas, gpu, mode)?;
+            let target = code::target(reference, gpu, mode)?;
             Ok::<_, Error>((quota.assemble(&target, &self.asm, Detail::default())?, target))
         };
         let named =
-            || self.asm.split(".amdgcn_target").nth(1)?.split('"').nth(1).filter(|id| atlas.find_gpu(id).is_ok());
+            || self.asm.split(".amdgcn_target").nth(1)?.split('"').nth(1).filter(|id| reference.find_gpu(id).is_ok());
         let mut best =
             attempt(given(&self.gpu).or_else(named).unwrap_or(LIKELY_GPUS[usize::from(mode.wave == Some(32))]))?;
         if given(&self.gpu).or_else(named).is_none() && self.asm.len() <= LONGEST_GUESSED {
@@ -103,14 +104,14 @@ impl Fields {
 
     /// Flips one bit of the chosen instruction. An instruction that stands on a line of assembly is rewritten
     /// there, so that comments and labels stay; otherwise the bytes become the user's side.
-    pub fn flip(&mut self, atlas: &Atlas, quota: &Quota) -> Result<()> {
+    pub fn flip(&mut self, reference: &Reference, quota: &Quota) -> Result<()> {
         let Some(bit) = self.flip else { return Ok(()) };
         let mode = super::mode(&self.wave, &self.features)?;
         let (target, mut program) = if self.side == "asm" {
-            self.assemble(atlas, quota, &mode)?
+            self.assemble(reference, quota, &mode)?
         } else {
             let bytes = quota.read_text(&self.hex, read_as(&self.read_as)?)?.bytes;
-            let (target, _) = code::target_for(atlas, given(&self.gpu), &mode, &bytes)?;
+            let (target, _) = code::target_for(reference, given(&self.gpu), &mode, &bytes)?;
             quota.check_code(&target, &bytes, Detail::default())?;
             (target, Program::from(bytes))
         };

@@ -5,7 +5,8 @@ use axum::body::Bytes;
 use axum::extract::{DefaultBodyLimit, FromRequest, Multipart, Request, State};
 use axum::response::Response;
 use isadex::amdgpu::listing::steps;
-use isadex::amdgpu::{LineError, Mode, Target};
+use isadex::amdgpu::{Diagnostic, Mode, Target};
+use isadex::analysis::{Share, instruction_mix};
 use isadex::input;
 use isadex::object::{CodeObject, Function, read_objects_within};
 use isadex::wording::grouped;
@@ -14,8 +15,8 @@ use tokio::runtime::Handle;
 use super::given;
 use super::inspector::Inspector;
 use super::listing::Listing;
-use crate::atlas::Atlas;
-use crate::explorer::code::{self, Detail, Kernel, Quota, Selection, Share};
+use crate::explorer::Reference;
+use crate::explorer::code::{self, Detail, Kernel, Quota, Selection};
 use crate::explorer::{Error, Result};
 use crate::web::server::Expected;
 use crate::web::{App, Page, render};
@@ -40,7 +41,7 @@ struct FilePage {
     page: Page,
     tab: &'static str,
     form: Fields,
-    errors: Vec<LineError>,
+    errors: Vec<Diagnostic>,
     problem: Option<Error>,
     notes: Vec<String>,
     groups: Vec<Group>,
@@ -83,14 +84,14 @@ impl FilePage {
         }
     }
 
-    fn read(&mut self, atlas: &Atlas, quota: &Quota) -> Result<()> {
+    fn read(&mut self, reference: &Reference, quota: &Quota) -> Result<()> {
         let (file, mode) = (std::mem::take(&mut self.form.file), super::mode(&self.form.wave, "")?);
-        self.page.choose(atlas.find_optional_gpu(given(&self.form.gpu))?);
+        self.page.choose(reference.find_optional_gpu(given(&self.form.gpu))?);
         if !input::is_object_file(&file) {
-            return self.read_plain_code(atlas, quota, &file, &mode);
+            return self.read_plain_code(reference, quota, &file, &mode);
         }
         let kernel = given(&self.form.kernel).map(str::to_owned);
-        let selection = quota.select(&atlas.catalog, &file, given(&self.form.gpu), kernel.as_deref())?;
+        let selection = quota.select(&reference.targets, &file, given(&self.form.gpu), kernel.as_deref())?;
         let each_function = |visit: &mut dyn FnMut(usize, &CodeObject, &Function) -> Result<()>| {
             let mut positions = 0..;
             read_objects_within(&file, quota.max_inflated(), |object| {
@@ -113,7 +114,7 @@ impl FilePage {
             if pick == Some(position) {
                 let target = selection.target(object, function, &mode)?;
                 self.notes = selection.notes(object);
-                self.open = Some(Open::of_function(atlas, quota, &target, object, function)?);
+                self.open = Some(Open::of_function(reference, quota, &target, object, function)?);
             }
             Ok(())
         })
@@ -153,18 +154,30 @@ impl FilePage {
         Ok(())
     }
 
-    fn read_plain_code(&mut self, atlas: &Atlas, quota: &Quota, file: &[u8], mode: &Mode) -> Result<()> {
+    fn read_plain_code(&mut self, reference: &Reference, quota: &Quota, file: &[u8], mode: &Mode) -> Result<()> {
         let code = quota.read_file(file)?;
-        let (target, guess) = code::target_for(atlas, given(&self.form.gpu), mode, &code.bytes)?;
+        let (target, guess) = code::target_for(reference, given(&self.form.gpu), mode, &code.bytes)?;
         self.notes = [format!("The file was read as {}.", code.read_as)].into_iter().chain(code.notes).collect();
         self.notes.extend(guess.map(|guess| guess.verdict()));
-        self.open = Some(Open::new(atlas, quota, &target, self.form.file_name.clone(), &code.bytes, 0)?);
+        self.open = Some(Open::new(reference, quota, &target, self.form.file_name.clone(), &code.bytes, 0)?);
         Ok(())
     }
 }
 
+/// The same kind has the same colour in every kernel.
+fn hue(share: &Share) -> usize {
+    share.unit.map_or(5, |unit| [3, 6, 2, 4, 7, 0, 1, 5][unit as usize])
+}
+
 impl Open {
-    fn new(atlas: &Atlas, quota: &Quota, target: &Target, name: String, code: &[u8], address: u64) -> Result<Self> {
+    fn new(
+        reference: &Reference,
+        quota: &Quota,
+        target: &Target,
+        name: String,
+        code: &[u8],
+        address: u64,
+    ) -> Result<Self> {
         quota.check_code(target, code, Detail::default())?;
         let mode = code::mode(Some(target.wave()), "");
         let listing = Listing::new(target, &mode, steps(target, code).map(|step| (None, step)), address);
@@ -174,8 +187,8 @@ impl Open {
             ("Instructions", grouped(listing.len())),
             ("Code bytes", grouped(code.len())),
         ];
-        let inspector = steps(target, code).next().map(|first| Inspector::new(atlas, target, &mode, &first, false));
-        Ok(Self { name, figures, mix: code::instruction_mix(target, code), listing, inspector })
+        let inspector = steps(target, code).next().map(|first| Inspector::new(reference, target, &mode, &first, false));
+        Ok(Self { name, figures, mix: instruction_mix(target, code), listing, inspector })
     }
 
     /// Each share of the mix as its hue, start and width, in percent. The rarest kind still shows.
@@ -187,20 +200,20 @@ impl Open {
         let bar = |share: &Share| {
             let width = LEAST + shared * share.count as f64 / self.listing.len() as f64;
             end += GAP + width;
-            (share.hue, end - width, width)
+            (hue(share), end - width, width)
         };
         self.mix.iter().map(bar).collect()
     }
 
     fn of_function(
-        atlas: &Atlas,
+        reference: &Reference,
         quota: &Quota,
         target: &Target,
         object: &CodeObject,
         function: &Function,
     ) -> Result<Self> {
         let kernel = Kernel::new(function);
-        let mut open = Self::new(atlas, quota, target, kernel.demangled, function.code, function.address)?;
+        let mut open = Self::new(reference, quota, target, kernel.demangled, function.code, function.address)?;
         let if_any = |figure: Option<u64>| figure.filter(|&figure| figure > 0);
         let figures = [
             ("VGPRs", kernel.vgprs),
@@ -231,7 +244,7 @@ pub(super) async fn open(State(app): State<App>, page: Page, mut request: Reques
     jobs.run(jobs.receive(body, Expected::FileInForm).await?, move |body, quota| {
         let form = Handle::current().block_on(Fields::read(Request::from_parts(head.clone(), body.into())))?;
         let mut answer = FilePage::new(page.clone(), form);
-        answer.problem = answer.read(&page.explorer.atlas, quota).err();
+        answer.problem = answer.read(&page.explorer.reference, quota).err();
         render(&answer)
     })
     .await

@@ -10,7 +10,7 @@ use isadex::amdgpu::{BitField, Mode, Target, TokenKind};
 use isadex::input;
 use serde::Deserialize;
 
-use crate::atlas::Atlas;
+use crate::explorer::Reference;
 use crate::explorer::code::{self, Detail, Instruction, InstructionEffects};
 use crate::explorer::{Error, Explorer, Result, urls};
 use crate::web::components::bits::{self, Diagram};
@@ -54,8 +54,8 @@ pub(super) fn query(target: &Target, mode: &Mode) -> String {
 }
 
 impl Inspector {
-    pub fn new(atlas: &Atlas, target: &Target, mode: &Mode, step: &Step, is_flippable: bool) -> Self {
-        let (isa, instruction) = (atlas.isa(), Instruction::new(target, step, Detail::default()));
+    pub fn new(reference: &Reference, target: &Target, mode: &Mode, step: &Step, is_flippable: bool) -> Self {
+        let (isa, instruction) = (reference.isa(), Instruction::new(target, step, Detail::default()));
         let (fields, found) = (step.decoded.fields(), step.decoded.tokens());
         // Operands get their hues in the order of the text, so that a flip seldom changes one.
         let mut hued: Vec<&str> = Vec::new();
@@ -73,7 +73,7 @@ impl Inspector {
         for token in &found {
             let text = &instruction.text[token.span.clone()];
             let page =
-                (token.kind == TokenKind::Mnemonic).then(|| atlas.resolve(text, Some(target.gpu_id()))).flatten();
+                (token.kind == TokenKind::Mnemonic).then(|| reference.resolve(text, Some(target.gpu_id()))).flatten();
             tokens.push(plain(instruction.text.get(end..token.span.start).unwrap_or_default()));
             tokens.push(Token {
                 text: text.into(),
@@ -111,7 +111,7 @@ impl Inspector {
         Self {
             effects: InstructionEffects::of(&step.decoded),
             gpu: target.gpu().to_owned(),
-            summary: mnemonic.map(|mnemonic| atlas.summary(mnemonic, Some(target.gpu_id()))).unwrap_or_default(),
+            summary: mnemonic.map(|mnemonic| reference.summary(mnemonic, Some(target.gpu_id()))).unwrap_or_default(),
             tokens,
             diagram: if is_flippable { diagram.flippable() } else { diagram },
             rows: listed.into_iter().map(row).collect(),
@@ -139,9 +139,9 @@ pub(super) struct Wanted {
 /// The inspector alone, for the script.
 pub(super) async fn show(State(explorer): State<Arc<Explorer>>, Query(wanted): Query<Wanted>) -> Result<Response> {
     let mode = super::mode(&wanted.wave, &wanted.features)?;
-    let target = code::target(&explorer.atlas, &wanted.gpu, &mode)?;
+    let target = code::target(&explorer.reference, &wanted.gpu, &mode)?;
     let mut bytes = Vec::new();
     input::read_line(&wanted.hex, None, &mut bytes)?;
     let step = steps(&target, &bytes).next().ok_or_else(|| Error::bad_request("`hex` is missing."))?;
-    render(&Inspector::new(&explorer.atlas, &target, &mode, &step, !wanted.flippable.is_empty()))
+    render(&Inspector::new(&explorer.reference, &target, &mode, &step, !wanted.flippable.is_empty()))
 }

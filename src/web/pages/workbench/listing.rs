@@ -4,12 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::{self, Display, Formatter};
 
 use askama::filters::HtmlSafe;
-use isadex::amdgpu::listing::{Step, write_label};
+use isadex::amdgpu::listing::{Step, labels};
+use isadex::amdgpu::syntax::hex::as_dwords;
 use isadex::amdgpu::syntax::hex::write_address;
 use isadex::amdgpu::{Mode, Target};
 
 use super::inspector;
-use crate::explorer::{code, urls};
+use crate::explorer::urls;
 use crate::web::components::bits::Escaped;
 
 /// The style sheet knows these two as well.
@@ -58,7 +59,7 @@ impl Listing {
                 offset: step.offset,
                 line,
                 text: step.text(),
-                dwords: code::as_dwords(step.bytes),
+                dwords: as_dwords(step.bytes),
                 links: [
                     record.and_then(|record| page(record.mnemonic)),
                     record.and_then(|record| page(record.second?.0)),
@@ -68,18 +69,8 @@ impl Listing {
             }
         };
         let mut rows: Vec<Row> = steps.map(row).collect();
-        let starts: Vec<usize> = rows.iter().map(|row| row.offset).collect();
-        let mut labels = BTreeMap::new();
-        for row in &mut rows {
-            row.target = row.target.filter(|target| starts.binary_search(target).is_ok());
-            if let Some(target) = row.target {
-                labels.entry(target).or_insert_with(|| {
-                    let mut name = String::new();
-                    write_label(base.wrapping_add(target as u64), &mut name);
-                    name
-                });
-            }
-        }
+        let labels = labels(rows.iter().map(|row| (row.offset, row.target.map(|target| target as i64))), base);
+        rows.iter_mut().for_each(|row| row.target = row.target.filter(|target| labels.contains_key(target)));
         let is_editable = rows.len() <= MOST_BUTTONS && rows.iter().all(|row| row.line.is_some());
         Self {
             rows,
@@ -101,9 +92,9 @@ impl Listing {
     }
 
     /// Gives branch targets the names that the source has for them.
-    pub fn name_labels(&mut self, names: &[(u32, Box<str>)]) {
+    pub fn name_labels<'a>(&mut self, names: impl Iterator<Item = (usize, &'a str)>) {
         for (offset, name) in names {
-            self.labels.entry(*offset as usize).and_modify(|label| *label = format!("{name:.60}"));
+            self.labels.entry(offset).and_modify(|label| *label = format!("{name:.60}"));
         }
     }
 

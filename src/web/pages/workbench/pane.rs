@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use askama::Template;
-use isadex::amdgpu::LineError;
+use isadex::amdgpu::Diagnostic;
 
 const WIDEST: usize = 400;
 
@@ -27,9 +27,9 @@ struct Mark {
 }
 
 impl Pane {
-    pub fn new(name: &'static str, placeholder: &'static str, text: String, errors: &[LineError]) -> Self {
+    pub fn new(name: &'static str, placeholder: &'static str, text: String, errors: &[Diagnostic]) -> Self {
         let lines: Vec<&str> = if errors.is_empty() { Vec::new() } else { text.lines().collect() };
-        let by_line: BTreeMap<usize, &LineError> = errors.iter().rev().map(|error| (error.line, error)).collect();
+        let by_line: BTreeMap<usize, &Diagnostic> = errors.iter().rev().map(|error| (error.line, error)).collect();
         let mut last_line = 0;
         let marks = by_line.values().map(|error| {
             let lines_above = error.line - std::mem::replace(&mut last_line, error.line) - 1;

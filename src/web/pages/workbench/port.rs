@@ -3,13 +3,14 @@
 use askama::Template;
 use axum::http::Method;
 use axum::response::{IntoResponse, Redirect, Response};
-use isadex::amdgpu::LineError;
+use isadex::amdgpu::Diagnostic;
+use isadex::analysis::{PortItem, Ported, port};
 use serde::Deserialize;
 
 use super::pane::Pane;
 use super::{Submission, address, given};
-use crate::atlas::Atlas;
-use crate::explorer::code::{self, Detail, PortItem, Ported, Quota};
+use crate::explorer::Reference;
+use crate::explorer::code::{self, Quota};
 use crate::explorer::{Error, Result};
 use crate::web::{Page, render};
 
@@ -44,7 +45,7 @@ struct PortPage<'a> {
     url: Option<String>,
     source: Pane,
     error_pane: &'static str,
-    errors: Vec<LineError>,
+    errors: Vec<Diagnostic>,
     problem: Option<Error>,
     report: Option<&'a Ported>,
     shown: Vec<&'a PortItem>,
@@ -70,7 +71,7 @@ pub(super) async fn show(page: Page, method: Method, submission: Submission) -> 
         if let Some(url) = url.as_ref().filter(|_| method == Method::POST && form.live.is_empty()) {
             return Ok(Redirect::to(url).into_response());
         }
-        let outcome = check(&explorer.atlas, quota, &mut form, &mut errors);
+        let outcome = check(&explorer.reference, quota, &mut form, &mut errors);
         let report = outcome.as_ref().ok().filter(|report| report.total > 0);
         let items = report.iter().flat_map(|report| &report.items);
         let needs_change = |item: &&PortItem| item.replacement.is_some() || item.reason.is_some();
@@ -92,12 +93,12 @@ pub(super) async fn show(page: Page, method: Method, submission: Submission) -> 
     answer.await
 }
 
-fn check(atlas: &Atlas, quota: &Quota, form: &mut Fields, errors: &mut Vec<LineError>) -> Result<Ported> {
+fn check(reference: &Reference, quota: &Quota, form: &mut Fields, errors: &mut Vec<Diagnostic>) -> Result<Ported> {
     let mode = super::mode(&form.wave, "")?;
-    let (from, to) = (code::target(atlas, &form.from, &mode)?, code::target(atlas, &form.to, &mode)?);
+    let (from, to) = (code::target(reference, &form.from, &mode)?, code::target(reference, &form.to, &mode)?);
     (form.from, form.to) = (from.gpu().to_owned(), to.gpu().to_owned());
-    let program = quota.assemble(&from, &form.source, Detail::default())?;
+    let program = quota.assemble_unlinked(&from, &form.source)?;
     errors.clone_from(&program.errors);
     // The good lines are still worth checking while the user types.
-    Ok(code::port(atlas, &from, &to, &form.source, &program))
+    Ok(port(&from, &to, &form.source, &program))
 }

@@ -1,6 +1,6 @@
 //! What a matrix instruction's name says: dimensions, blocks and element types.
 
-use crate::catalog::Gfx;
+use super::Gfx;
 
 /// The dimensions and types of `D = A × B + C`, where A is `m × k` and B is `k × n`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -61,7 +61,7 @@ impl<'a> Shape<'a> {
 }
 
 /// The width of an element type, as names spell it.
-pub(super) fn bits_of(element: &str) -> Option<u32> {
+pub(crate) fn bits_of(element: &str) -> Option<u32> {
     Some(match element {
         "f64" => 64,
         "f32" | "i32" | "xf32" => 32,

@@ -2,60 +2,18 @@
 
 use std::cmp::Reverse;
 
-use isadex::amdgpu::listing::steps;
-use isadex::amdgpu::{Mode, Target};
-use isadex::catalog::{GpuId, GpuSet};
-use isadex::limits::IDENTIFY_BYTES;
+use crate::amdgpu::listing::steps;
+use crate::amdgpu::{Mode, Target, TargetError, Targets};
+use crate::catalog::{Flag, GpuId, GpuSet};
+use crate::limits::IDENTIFY_BYTES;
 use serde::Serialize;
-use utoipa::ToSchema;
-
-use crate::atlas::Atlas;
-use crate::explorer::{Error, Result};
 
 const DIFFERENCES_SHOWN: usize = 5;
 
-/// Parts of the names that make up most real code. Bytes meant for another generation often decode
-/// without a fault, but to instructions that few programs use.
-const EVERYDAY: [&str; 34] = [
-    "s_wait",
-    "s_endpgm",
-    "s_nop",
-    "s_delay_alu",
-    "s_clause",
-    "s_branch",
-    "s_cbranch_scc",
-    "s_cbranch_exec",
-    "s_cbranch_vcc",
-    "s_load",
-    "s_mov_b",
-    "s_add_",
-    "s_addc",
-    "s_mul_i32",
-    "s_lshl_b",
-    "s_and_",
-    "s_or_b",
-    "s_cmp_",
-    "v_mov_b32",
-    "v_add_",
-    "v_addc_",
-    "v_mul_f32",
-    "v_mul_lo",
-    "v_fma_f",
-    "v_fmac_f",
-    "v_cndmask_b32",
-    "v_lshlrev_b",
-    "v_and_b32",
-    "global_load",
-    "global_store",
-    "ds_read",
-    "ds_write",
-    "ds_load",
-    "ds_store",
-];
-
 /// GPUs that read the code alike.
-#[derive(Serialize, ToSchema)]
-pub(crate) struct Candidate {
+#[derive(Debug, Serialize)]
+#[cfg_attr(feature = "app", derive(utoipa::ToSchema))]
+pub struct Candidate {
     /// Oldest first.
     pub gpus: Vec<String>,
     /// The one that stands for them.
@@ -72,16 +30,18 @@ pub(crate) struct Candidate {
     pub differences: Vec<ReadingDifference>,
 }
 
-#[derive(Serialize, ToSchema)]
-pub(crate) struct ReadingDifference {
+#[derive(Debug, Serialize)]
+#[cfg_attr(feature = "app", derive(utoipa::ToSchema))]
+pub struct ReadingDifference {
     pub offset: usize,
     pub text: String,
     /// The likeliest reading of the same place, unless it has no instruction that starts there.
     pub instead_of: Option<String>,
 }
 
-#[derive(Serialize, ToSchema)]
-pub(crate) struct Identified {
+#[derive(Debug, Serialize)]
+#[cfg_attr(feature = "app", derive(utoipa::ToSchema))]
+pub struct Identified {
     pub total: usize,
     /// Likeliest first.
     pub items: Vec<Candidate>,
@@ -118,7 +78,7 @@ struct Reading {
     /// In dwords.
     invalid: usize,
     unusual: usize,
-    /// The bytes in instructions that are not everyday ones.
+    /// The bytes in instructions that few programs use. Code for another generation often decodes to those without a fault.
     rare_bytes: usize,
 }
 
@@ -130,14 +90,15 @@ impl Reading {
     fn new(target: &Target, gpu: GpuId, code: &[u8], lines: Vec<(usize, String)>) -> Self {
         let (mut valid, mut invalid, mut unusual, mut rare_bytes) = (0, 0, 0, 0);
         let read = 0..lines.last().map_or(0, |&(offset, _)| offset as i64);
-        for (step, (_, text)) in steps(target, code).zip(&lines) {
+        for step in steps(target, code).take(lines.len()) {
             let splits = |to: i64| read.contains(&to) && lines.binary_search_by_key(&to, |line| line.0 as i64).is_err();
             let is_valid = step.decoded.is_valid();
             valid += usize::from(is_valid);
             invalid += if is_valid { 0 } else { step.bytes.len().div_ceil(4) };
             unusual +=
                 usize::from(is_valid && (!step.decoded.is_canonical() || step.branch_target().is_some_and(splits)));
-            rare_bytes += if EVERYDAY.iter().any(|part| text.starts_with(part)) { 0 } else { step.bytes.len() };
+            let is_everyday = step.decoded.instruction().is_some_and(|it| it.flags().has(Flag::Everyday));
+            rare_bytes += if is_everyday { 0 } else { step.bytes.len() };
         }
         Self { gpus: [gpu].into_iter().collect(), lines, valid, invalid, unusual, rare_bytes }
     }
@@ -155,14 +116,23 @@ impl Reading {
     }
 }
 
+#[derive(Debug, thiserror::Error)]
+pub enum IdentifyError {
+    #[error("There is no code to tell the GPU from.")]
+    NoCode,
+    /// No GPU has the mode.
+    #[error(transparent)]
+    Mode(TargetError),
+}
+
 /// There is always at least one candidate. GPUs that lack the mode are left out.
-pub(crate) fn identify(atlas: &Atlas, code: &[u8], mode: &Mode) -> Result<Identified> {
+pub fn identify(targets: &Targets, code: &[u8], mode: &Mode) -> Result<Identified, IdentifyError> {
     if code.is_empty() {
-        return Err(Error::unprocessable("There is no code to tell the GPU from."));
+        return Err(IdentifyError::NoCode);
     }
-    let (mut readings, mut refusal) = (Vec::<Reading>::new(), None);
-    for (id, gpu) in atlas.isa().gpus.entries().filter(|(_, gpu)| !gpu.is_generic()) {
-        let Ok(target) = super::target(atlas, &gpu.name, mode).map_err(|error| refusal = Some(error)) else { continue };
+    let (atlas, mut readings, mut refusal) = (targets.atlas(), Vec::<Reading>::new(), None);
+    for (id, _) in atlas.isa().gpus.entries().filter(|(_, gpu)| !gpu.is_generic()) {
+        let Ok(target) = targets.in_mode(id, mode).map_err(|error| refusal = Some(error)) else { continue };
         let lines = lines(&target, code);
         match readings.iter_mut().find(|reading| reading.lines == lines) {
             Some(reading) => reading.gpus = reading.gpus | [id].into_iter().collect(),
@@ -173,7 +143,7 @@ pub(crate) fn identify(atlas: &Atlas, code: &[u8], mode: &Mode) -> Result<Identi
     readings.sort_by_key(|reading| {
         (reading.invalid, reading.unusual, reading.rare_bytes, Reverse(reading.gpus.len()), Reverse(reading.gpus))
     });
-    let best = readings.first().ok_or_else(|| refusal.unwrap_or_else(|| Error::internal("the catalog has no GPU")))?;
+    let best = readings.first().ok_or_else(|| refusal.map_or(IdentifyError::NoCode, IdentifyError::Mode))?;
     let candidates = readings.iter().map(|reading| Candidate {
         gpus: atlas.gpu_names(reading.gpus),
         gpu: typical(reading).to_owned(),

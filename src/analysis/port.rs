@@ -2,24 +2,25 @@
 
 use std::rc::Rc;
 
-use isadex::amdgpu::asm::program::{Content, statement_in};
-use isadex::amdgpu::listing::{Step, steps};
-use isadex::amdgpu::{Code, Program, Target};
-use isadex::catalog::{MnemonicId, Suffix};
-use isadex::input::with_plain_lines;
+use crate::amdgpu::asm::program::{Content, statement_in};
+use crate::amdgpu::listing::{Step, steps};
+use crate::amdgpu::{Code, Program, Target};
+use crate::catalog::{Flag, MnemonicId, Suffix};
+use crate::input::with_plain_lines;
+use crate::nearest;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
-use utoipa::ToSchema;
 
-use super::{as_dwords, program_notes};
+use crate::amdgpu::syntax::hex::as_dwords;
 use crate::atlas::Atlas;
 
 const SCOPE: &str = "This checks encodings, not hazards or behaviour: wait states, the order of memory operations \
                      and the registers that a kernel starts with can differ even where every line is the same.";
 
-#[derive(Clone, Copy, PartialEq, Eq, Serialize, ToSchema)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "app", derive(utoipa::ToSchema))]
 #[serde(rename_all = "lowercase")]
-pub(crate) enum PortStatus {
+pub enum PortStatus {
     Same,
     Reencoded,
     Renamed,
@@ -36,8 +37,9 @@ impl PortStatus {
     }
 }
 
-#[derive(Clone, Serialize, ToSchema)]
-pub(crate) struct PortItem {
+#[derive(Debug, Clone, Serialize)]
+#[cfg_attr(feature = "app", derive(utoipa::ToSchema))]
+pub struct PortItem {
     /// A line that calls a macro has an item for each different instruction in it.
     pub line: u32,
     /// `same`: the same text and bytes. `reencoded`: the same text. `renamed`: the line must be rewritten.
@@ -49,11 +51,11 @@ pub(crate) struct PortItem {
     pub replacement: Option<String>,
     /// When unsupported: why.
     #[serde(skip_serializing_if = "Option::is_none", serialize_with = "shared_reason")]
-    #[schema(value_type = Option<String>)]
+    #[cfg_attr(feature = "app", schema(value_type = Option<String>))]
     pub reason: Option<Rc<str>>,
     /// When the other GPU lacks the operation: its instructions with the nearest names. They may do something else.
     #[serde(skip_serializing_if = "<[String]>::is_empty", serialize_with = "<[String]>::serialize")]
-    #[schema(value_type = Vec<String>, required = false)]
+    #[cfg_attr(feature = "app", schema(value_type = Vec<String>, required = false))]
     pub nearest: Rc<[String]>,
     pub from_dwords: String,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -68,8 +70,9 @@ fn shared_reason<S: serde::Serializer>(reason: &Option<Rc<str>>, serializer: S) 
 }
 
 /// How many items have each status.
-#[derive(Serialize, ToSchema)]
-pub(crate) struct PortSummary {
+#[derive(Debug, Serialize)]
+#[cfg_attr(feature = "app", derive(utoipa::ToSchema))]
+pub struct PortSummary {
     same: usize,
     reencoded: usize,
     renamed: usize,
@@ -83,8 +86,9 @@ impl PortSummary {
     }
 }
 
-#[derive(Serialize, ToSchema)]
-pub(crate) struct Ported {
+#[derive(Debug, Serialize)]
+#[cfg_attr(feature = "app", derive(utoipa::ToSchema))]
+pub struct Ported {
     pub from: String,
     pub to: String,
     pub summary: PortSummary,
@@ -108,8 +112,8 @@ impl Ported {
 }
 
 /// `program` is `source`, assembled for `from` without errors.
-pub(crate) fn port(atlas: &Atlas, from: &Target, to: &Target, source: &str, program: &Program) -> Ported {
-    let mut porter = Porter { atlas, from, to, lacking: FxHashMap::default() };
+pub fn port(from: &Target, to: &Target, source: &str, program: &Program) -> Ported {
+    let mut porter = Porter { atlas: from.atlas(), from, to, lacking: FxHashMap::default() };
     let source = with_plain_lines(source);
     let lines: Vec<&str> = source.lines().collect();
     let mut seen = FxHashSet::default();
@@ -136,7 +140,7 @@ pub(crate) fn port(atlas: &Atlas, from: &Target, to: &Target, source: &str, prog
     if let Some(data) = pieces.iter().find(|piece| piece.content == Content::Data) {
         notes.push(format!("Data in the code, as on line {}, is not checked; it may hold instructions.", data.line));
     }
-    notes.extend(program_notes(program));
+    notes.extend(program.note_sentences());
     let count = |status| items.iter().filter(|item| item.status == status).count();
     let summary = PortSummary {
         same: count(PortStatus::Same),
@@ -192,10 +196,8 @@ impl Porter<'_> {
         };
         let outcome = self.with_offset_converted(step, &printed).and_then(|converted| match converted {
             // The written operands would encode too, but to another address.
-            Some(line) => {
-                self.translate(&line, &line, isa.name(counterpart)).map(|(bytes, new)| (bytes, new.or(Some(line))))
-            }
-            None => self.translate(text, &printed, isa.name(counterpart)),
+            Some(line) => self.translate(&line, &line, counterpart).map(|(bytes, new)| (bytes, new.or(Some(line)))),
+            None => self.translate(text, &printed, counterpart),
         });
         match outcome {
             Ok((bytes, replacement)) => {
@@ -219,8 +221,7 @@ impl Porter<'_> {
     fn with_offset_converted(&self, step: &Step, printed: &str) -> Result<Option<String>, String> {
         let isa = self.atlas.isa();
         let in_dwords = |target: &Target| isa.gpus[target.gpu_id()].generation <= 7;
-        let is_scalar_memory =
-            step.decoded.record().is_some_and(|record| matches!(isa.format_of(&isa.records[record]), "SMRD" | "SMEM"));
+        let is_scalar_memory = step.decoded.instruction().is_some_and(|it| it.flags().has(Flag::ScalarMemory));
         let Some((before, rest)) =
             printed.rsplit_once(", 0x").filter(|_| is_scalar_memory && in_dwords(self.from) != in_dwords(self.to))
         else {
@@ -243,7 +244,8 @@ impl Porter<'_> {
 
     /// The bytes on the other GPU, and the new line if `text` will not do there.
     /// The printed operands decide, since they spell out what a number such as a wait count means.
-    fn translate(&self, text: &str, printed: &str, name: &str) -> Result<(Vec<u8>, Option<String>), String> {
+    fn translate(&self, text: &str, printed: &str, mnemonic: MnemonicId) -> Result<(Vec<u8>, Option<String>), String> {
+        let (name, flags) = (self.atlas.isa().name(mnemonic), self.atlas.isa().mnemonics[mnemonic].flags());
         let encode = |line: &str| self.to.encode(line).map(|encoded| encoded.bytes().to_vec());
         let ((written_name, written_suffix, written_operands), (_, _, operands)) = (parts(text), parts(printed));
         let with = |suffix: Suffix, operands: &str| format!("{name}{}{operands}", suffix.text());
@@ -263,7 +265,7 @@ impl Porter<'_> {
         let keeps_operands = if stands_alone {
             encode(&with(suffix, written_operands)).is_ok_and(|again| again == bytes)
         } else {
-            !printed.starts_with("s_wait") || written_operands.contains("cnt(")
+            !flags.has(Flag::Wait) || written_operands.contains("cnt(")
         };
         let keeps_name = written_name == name && suffix == written_suffix
             || parts(printed).0 == name && stands_alone && encode(text).is_ok_and(|again| again == bytes);
@@ -283,14 +285,11 @@ impl Porter<'_> {
     }
 
     fn nearest(&self, mnemonic: MnemonicId) -> Rc<[String]> {
-        let (atlas, name) = (self.atlas, self.atlas.isa().name(mnemonic));
+        let name = self.atlas.isa().name(mnemonic);
         let mut near = self.to.nearest_mnemonics(name);
         if near.is_empty() {
-            // No name is a slip away, so offer the closest of its family.
-            let others = atlas.instructions().filter(|&other| atlas.has(self.to.gpu_id(), other));
-            near.extend(others.map(|other| atlas.isa().name(other)).filter(|other| other[..2] == name[..2]));
-            near.sort_by_cached_key(|other| strsim::levenshtein(name, other));
+            near = nearest::closest(name, self.to.mnemonics(), 3);
         }
-        near.into_iter().take(3).map(str::to_owned).collect()
+        near.into_iter().map(str::to_owned).collect()
     }
 }

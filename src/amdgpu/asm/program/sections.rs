@@ -1,0 +1,200 @@
+//! The sections that a program fills, and their layout at the end.
+
+use std::ops::Range;
+
+use rustc_hash::FxHashMap;
+
+use super::data::padding;
+use super::{Assembler, Content, Outcome, Piece, Section, SectionKind};
+use crate::amdgpu::syntax::cursor::Cursor;
+use crate::diagnostic::{Code, Diagnostic};
+use crate::limits::{PROGRAM_NESTING, PROGRAM_SECTIONS};
+
+/// A place in a section.
+#[derive(Clone, Copy)]
+pub(super) struct Place {
+    pub section: u16,
+    pub offset: usize,
+}
+
+pub(super) struct Sections {
+    /// The current section's bytes, which are in `all` only while another is current.
+    pub bytes: Vec<u8>,
+    current: u16,
+    kind: SectionKind,
+    previous: Option<u16>,
+    pushed: Vec<(u16, Option<u16>)>,
+    all: Vec<(Section, Vec<u8>)>,
+    by_name: FxHashMap<Box<str>, u16>,
+    bytes_elsewhere: usize,
+}
+
+impl Default for Sections {
+    fn default() -> Self {
+        Self {
+            bytes: Vec::new(),
+            current: 0,
+            kind: SectionKind::Code,
+            previous: None,
+            pushed: Vec::new(),
+            all: vec![empty(".text", SectionKind::Code)],
+            by_name: FxHashMap::from_iter([(".text".into(), 0)]),
+            bytes_elsewhere: 0,
+        }
+    }
+}
+
+fn empty(name: &str, kind: SectionKind) -> (Section, Vec<u8>) {
+    (Section { name: name.into(), kind, alignment: 1, range: 0..0 }, Vec::new())
+}
+
+/// `attributes` are what follows the name in `.section name, "flags", @type`.
+fn kind_of<'a>(name: &str, attributes: impl Iterator<Item = &'a str> + Clone) -> SectionKind {
+    let is = |family: &str| name.strip_prefix(family).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'));
+    let flags = attributes.clone().next().filter(|first| !first.starts_with('#')).unwrap_or_default();
+    let has = |word: &str| attributes.clone().any(|attribute| attribute == word);
+    match () {
+        () if is(".text") || is(".hsatext") || flags.contains('x') || has("#execinstr") => SectionKind::Code,
+        () if is(".bss") || has("@nobits") => SectionKind::Unread,
+        () if is(".rodata") || is(".data") || flags.contains('a') || has("#alloc") => SectionKind::Data,
+        () => SectionKind::Unread,
+    }
+}
+
+impl Sections {
+    #[inline]
+    pub fn kind(&self) -> SectionKind {
+        self.kind
+    }
+
+    /// Where the next byte goes.
+    #[inline]
+    pub fn here(&self) -> Place {
+        Place { section: self.current, offset: self.bytes.len() }
+    }
+
+    /// The same, unless the section's contents are passed over.
+    #[inline]
+    pub fn known_place(&self) -> Option<Place> {
+        (self.kind != SectionKind::Unread).then(|| self.here())
+    }
+
+    #[inline]
+    pub fn total_bytes(&self) -> usize {
+        self.bytes_elsewhere + self.bytes.len()
+    }
+
+    /// For data that is passed over, after which no offset in the section is known.
+    pub fn stop_reading_data(&mut self) {
+        if self.kind == SectionKind::Data {
+            self.kind = SectionKind::Unread;
+            self.all[usize::from(self.current)].0.kind = self.kind;
+        }
+    }
+
+    pub fn align_to(&mut self, alignment: u64) {
+        let (section, _) = &mut self.all[usize::from(self.current)];
+        section.alignment = section.alignment.max(alignment);
+    }
+
+    pub fn switch_to(&mut self, section: u16) {
+        self.bytes_elsewhere += self.bytes.len();
+        self.all[usize::from(self.current)].1 = std::mem::take(&mut self.bytes);
+        let (entered, bytes) = &mut self.all[usize::from(section)];
+        (self.bytes, self.kind) = (std::mem::take(bytes), entered.kind);
+        self.bytes_elsewhere -= self.bytes.len();
+        self.previous = Some(std::mem::replace(&mut self.current, section));
+    }
+
+    fn enter<'a>(&mut self, name: &str, attributes: impl Iterator<Item = &'a str> + Clone) -> Result<(), String> {
+        if !self.by_name.contains_key(name) {
+            if self.all.len() == PROGRAM_SECTIONS {
+                return Err(format!("there are more than {} sections", crate::wording::grouped(PROGRAM_SECTIONS)));
+            }
+            self.by_name.insert(name.into(), self.all.len() as u16);
+            self.all.push(empty(name, kind_of(name, attributes)));
+        }
+        self.switch_to(self.by_name[name]);
+        Ok(())
+    }
+}
+
+impl Assembler<'_> {
+    /// Follows a directive if it is one that changes the section.
+    pub(super) fn change_section(&mut self, name: &str, span: Range<usize>, cursor: &mut Cursor) -> Option<Outcome> {
+        let (sections, misplaced) = (&mut self.sections, |why| Diagnostic::new(Code::Directive, span.clone(), why));
+        let entered = match name {
+            ".text" | ".hsatext" | ".data" | ".rodata" | ".bss" if !cursor.is_done() => {
+                return Some(cursor.expect_end());
+            }
+            ".text" | ".hsatext" | ".data" | ".rodata" | ".bss" => sections.enter(name, std::iter::empty()),
+            ".pushsection" if sections.pushed.len() == PROGRAM_NESTING => {
+                Err(format!("more than {PROGRAM_NESTING} sections are pushed"))
+            }
+            ".section" | ".pushsection" => {
+                let mut parts = cursor.text[cursor.start()..].split(',').map(|part| part.trim().trim_matches('"'));
+                let Some(section) = parts.next().filter(|section| !section.is_empty()) else {
+                    return Some(Err(cursor.expected("a section's name")));
+                };
+                sections.pushed.extend((name == ".pushsection").then_some((sections.current, sections.previous)));
+                sections.enter(section, parts)
+            }
+            ".popsection" => {
+                let Some((section, previous)) = sections.pushed.pop() else {
+                    return Some(Err(misplaced("no section was pushed")));
+                };
+                sections.switch_to(section);
+                sections.previous = previous;
+                Ok(())
+            }
+            ".previous" => {
+                let previous = sections.previous.ok_or_else(|| misplaced("there is no previous section"));
+                return Some(previous.map(|section| sections.switch_to(section)));
+            }
+            _ => return None,
+        };
+        Some(entered.map_err(|limit| self.abort(span, limit)))
+    }
+
+    /// Joins the code sections, and the data sections, each at its alignment.
+    pub(super) fn lay_out_sections(&mut self) {
+        let (sections, mut gaps) = (&mut self.sections, Vec::new());
+        sections.all[usize::from(sections.current)].1 = std::mem::take(&mut sections.bytes);
+        for (position, (section, bytes)) in (0..).zip(std::mem::take(&mut sections.all)) {
+            let is_code = section.kind == SectionKind::Code;
+            let joined = if is_code { &mut self.program.bytes } else { &mut self.program.data };
+            let (end, length) = (joined.len(), bytes.len());
+            let start = if length == 0 { end } else { end.next_multiple_of(section.alignment as usize) };
+            if start + length > self.allowance.code_bytes {
+                let refusal = self.too_much_code(0..0);
+                self.refuse("", refusal);
+                return self.program = Default::default();
+            }
+            if start == 0 {
+                *joined = bytes;
+            } else {
+                padding(start - end, is_code, joined);
+                joined.extend(bytes);
+            }
+            gaps.extend((is_code && start > end).then_some((position, end..start)));
+            self.program.sections.push(Section { range: start..start + length, ..section });
+        }
+        let (sections, pieces) = (&self.program.sections, &mut self.program.pieces);
+        if pieces.iter().any(|piece| piece.section != 0) {
+            pieces.iter_mut().for_each(|piece| piece.offset += sections[usize::from(piece.section)].range.start as u32);
+            pieces.sort_by_key(|piece| piece.offset);
+            let gap = |(section, gap): (u16, Range<usize>)| {
+                let next = *pieces.get(pieces.partition_point(|piece| (piece.offset as usize) < gap.end))?;
+                Some(Piece {
+                    offset: gap.start as u32,
+                    length: gap.len() as u32,
+                    content: Content::Padding,
+                    section,
+                    ..next
+                })
+            };
+            pieces.extend(Vec::from_iter(gaps.into_iter().filter_map(gap)));
+            pieces.sort_by_key(|piece| piece.offset);
+        }
+    }
+}

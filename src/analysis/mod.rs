@@ -1,0 +1,21 @@
+//! Questions about whole runs of code: which GPU it is for, what it is made of, and what becomes of it on another GPU.
+//!
+//! ```
+//! use isadex::amdgpu::{Mode, Targets};
+//!
+//! let targets = Targets::new(isadex::catalog::Catalog::embedded());
+//! let gfx803 = targets.named("gfx803", &Mode::default())?;
+//! let source = "v_add_u32 v0, vcc, v1, v2";
+//! let program = gfx803.encode_program(source).unwrap();
+//! let ported = isadex::analysis::port(&gfx803, &*targets.named("gfx900", &Mode::default())?, source, &program);
+//! assert_eq!(ported.applied_to(source), "v_add_co_u32 v0, vcc, v1, v2");
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod identify;
+mod mix;
+mod port;
+
+pub use self::identify::{Candidate, Identified, IdentifyError, ReadingDifference, identify};
+pub use self::mix::{Share, instruction_mix};
+pub use self::port::{PortItem, PortStatus, PortSummary, Ported, port};
