@@ -13,6 +13,7 @@ mod sample_objects;
 mod search;
 mod store;
 mod td_lexer;
+mod urls;
 mod web;
 
 fn main() -> std::process::ExitCode {

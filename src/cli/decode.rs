@@ -69,7 +69,7 @@ impl Args {
     }
 
     fn detail(&self) -> Detail {
-        Detail { explain: self.explain, exact: self.exact }
+        Detail { explain: self.explain, exact: self.exact, ..Detail::default() }
     }
 
     /// Junk is wrong input, unless the caller asked for whatever the bytes are.

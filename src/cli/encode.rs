@@ -56,7 +56,7 @@ pub(super) fn run(args: Args) -> Result<ExitCode> {
         );
     }
     let target = target(&args.input.catalog()?, &args.gpu, &args.mode.mode())?;
-    let detail = Detail { explain: args.explain, exact: false };
+    let detail = Detail { explain: args.explain, ..Detail::default() };
     if args.each_line {
         return args.input.each_line(|line, out| one_line(&target, line, args.format, detail, out));
     }

@@ -51,7 +51,7 @@ async fn serve(Args { listen: Listen { address }, state, settings, .. }: Args) -
         }
         outcome => outcome.with_context(|| format!("cannot listen on {address} (choose another with --listen)"))?,
     };
-    let (state, url) = (State::at(state)?, format!("http://{}{}", listener.local_addr()?, settings.base_path.as_str()));
+    let (state, url) = (State::at(state)?, format!("http://{}{}", listener.local_addr()?, settings.urls.base_path()));
     let server = Server::new(ingest::ready(&state).await?, settings);
     tokio::spawn(server.clone().follow_ingests(state));
     tokio::spawn(server.clone().trim_tables());

@@ -36,7 +36,8 @@ pub(super) fn run(args: Args) -> Result<ExitCode> {
     let reference = Reference::new(ingest::catalog_in(args.state.as_deref())?);
     let is_ptx_name = || {
         reference.resolve(&args.name, None).is_none()
-            && crate::explorer::crossref::ptx::find_name(reference.catalog.ptx(), &args.name).is_ok()
+            && crate::explorer::crossref::ptx::find_name(crate::urls::Urls::ROOT, reference.catalog.ptx(), &args.name)
+                .is_ok()
     };
     if args.gpu.as_deref().map_or_else(is_ptx_name, ptx::is_ptx_target) {
         super::show_ptx::run(reference.catalog.ptx(), &args.name, args.gpu.as_deref())?;

@@ -13,9 +13,12 @@ use crate::explorer::crossref::ptx_text;
 /// Prints the forms that have each word of `opcode`, and that `target` has if one is given.
 pub(super) fn run(ptx: &Ptx, opcode: &str, target: Option<&str>) -> Result<()> {
     let explained = |error: Error| anyhow!(error.with_hint());
-    let number =
-        target.map(|name| crate::explorer::crossref::ptx::find_target(ptx, name)).transpose().map_err(explained)?;
-    let (position, name) = crate::explorer::crossref::ptx::find_name(ptx, opcode).map_err(explained)?;
+    let number = target
+        .map(|name| crate::explorer::crossref::ptx::find_target(crate::urls::Urls::ROOT, ptx, name))
+        .transpose()
+        .map_err(explained)?;
+    let (position, name) =
+        crate::explorer::crossref::ptx::find_name(crate::urls::Urls::ROOT, ptx, opcode).map_err(explained)?;
     let has_words = |form: &Form| {
         let words = ptx.words(form);
         opcode.trim().split('.').skip(1).all(|typed| words.iter().any(|word| word.eq_ignore_ascii_case(typed)))

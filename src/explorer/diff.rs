@@ -6,7 +6,6 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::instructions::Opcode;
-use super::urls;
 use crate::explorer::Reference;
 
 #[derive(Debug, Serialize, ToSchema)]
@@ -88,7 +87,7 @@ impl Reference {
             true => Some(format!("On {other_name} this name means something else.")),
             false => self.has_with_true16(other, mnemonic).then(|| format!("{other_name} has it with `+real-true16`.")),
         };
-        let url = urls::with(&urls::instruction(name), "gpu", self.gpu_name(gpu));
+        let url = self.urls.instruction_on(name, Some(self.gpu_name(gpu)));
         Change { mnemonic: name.to_owned(), url, to: None, name_reused, before: Vec::new(), after: Vec::new(), note }
     }
 }

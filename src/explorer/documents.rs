@@ -4,11 +4,12 @@ use std::collections::BTreeSet;
 
 use isadex::catalog::Gpu;
 
+use super::format_names;
 use super::formats::describe_format;
 use super::gpus::few_products;
-use super::{format_names, urls};
 use crate::explorer::Reference;
 use crate::search::Document;
+use crate::urls::Urls;
 
 pub(crate) fn documents(reference: &Reference) -> Vec<Document> {
     instructions(reference)
@@ -32,7 +33,7 @@ fn gpus(reference: &Reference) -> impl Iterator<Item = Document> {
     reference.isa().gpus.iter().map(|gpu| Document {
         kind: "gpu",
         name: gpu.name.clone(),
-        url: urls::gpu(&gpu.name),
+        url: Urls::ROOT.gpu(&gpu.name),
         summary: gpu_summary(gpu),
         other_names: [gpu.other_names.clone(), gpu.products(), gpu.chips().into_iter().map(str::to_owned).collect()]
             .concat(),
@@ -46,7 +47,7 @@ fn formats(reference: &Reference) -> impl Iterator<Item = Document> {
     format_names().into_iter().filter(|name| !reference.gpus_with_format(name).is_empty()).map(|name| Document {
         kind: "format",
         name: name.to_owned(),
-        url: urls::format(name),
+        url: Urls::ROOT.format(name),
         summary: describe_format(name).1.to_owned(),
         keywords: "encoding format layout opcodes opcode map".to_owned(),
         weight: 0.9,
@@ -67,7 +68,7 @@ fn operands(reference: &Reference) -> impl Iterator<Item = Document> {
         Some(Document {
             kind: "operand",
             name: class.name.clone(),
-            url: urls::operand(&class.name),
+            url: Urls::ROOT.operand(&class.name),
             summary: reference.describe_class(id, None)?.about,
             other_names: names
                 .into_iter()
@@ -85,7 +86,7 @@ fn features(reference: &Reference) -> impl Iterator<Item = Document> {
     reference.features().map(|(id, feature)| Document {
         kind: "feature",
         name: feature.name.clone(),
-        url: urls::feature(&feature.name),
+        url: Urls::ROOT.feature(&feature.name),
         summary: match reference.isa().gpu_ranges(reference.gpus_with_feature(id)) {
             gpus if gpus.is_empty() => "A feature that is off by default".to_owned(),
             gpus => format!("A feature of {gpus}"),
@@ -104,7 +105,7 @@ fn instructions(reference: &Reference) -> impl Iterator<Item = Document> {
         Document {
             kind: "instruction",
             name: isa.name(id).to_owned(),
-            url: urls::instruction(isa.name(id)),
+            url: Urls::ROOT.instruction(isa.name(id)),
             summary: reference.summary(id, None),
             other_names: aliases.map(|(alias, _)| isa.name(alias.from).to_owned()).collect(),
             keywords: reference.places(id).map(|(place, _)| place.format).collect::<Vec<_>>().join(" "),

@@ -8,8 +8,9 @@ use utoipa::ToSchema;
 
 use super::relatives::Era;
 use super::releases::ReleaseGpus;
-use super::{Error, Explorer, Link, Result, urls};
+use super::{Error, Explorer, Link, Result};
 use crate::explorer::Reference;
+use crate::urls::Urls;
 use isadex::atlas::Place;
 
 #[derive(Debug, Serialize, ToSchema)]
@@ -121,9 +122,9 @@ impl Reference {
         let decoded = target.decode(example.encoded.bytes());
         // Where two lines have the same bits, the decoder's tokens are those of the other line.
         let tokens = if decoded.to_string() == example.text { decoded.tokens() } else { Vec::new() };
-        let url = urls::with(&urls::with("/workbench", "gpu", self.gpu_name(gpu)), "asm", &example.text);
+
         Some(Sample {
-            url: wave.map_or_else(|| url.clone(), |wave| urls::with(&url, "wave", &wave.to_string())),
+            url: self.urls.example(self.gpu_name(gpu), &example.text, wave),
             code: example.encoded.bytes().to_vec(),
             text: example.text,
             fields: decoded.fields(),
@@ -136,7 +137,7 @@ impl Reference {
     pub fn syntax(&self, record: RecordId, gpu: GpuId) -> (String, Vec<OperandItem>) {
         let (isa, target) = (self.isa(), self.targets.usual(gpu, None));
         let item = |operand: OperandDescription| {
-            let Link { name: class, url } = Link::to(&isa.classes[operand.class].name, urls::operand);
+            let Link { name: class, url } = self.urls.link(&isa.classes[operand.class].name, Urls::operand);
             let role = match (operand.description.category, operand.is_read, operand.is_written_to) {
                 (Category::Modifier, ..) => "modifier",
                 (_, true, true) => "source and result",
@@ -192,7 +193,8 @@ impl Reference {
         self.alias_on(mnemonic, gpu).map(|meant| (meant, gpu)).ok_or_else(|| {
             let message =
                 format!("{} has no {}, which is on {}.", self.gpu_name(gpu), isa.name(mnemonic), isa.gpu_ranges(gpus));
-            let renamed = self.counterpart(mnemonic, nearest, gpu).map(|id| Link::to(isa.name(id), urls::instruction));
+            let renamed =
+                self.counterpart(mnemonic, nearest, gpu).map(|id| self.urls.link(isa.name(id), Urls::instruction));
             Error::not_found(message).suggesting(renamed)
         })
     }

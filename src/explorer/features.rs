@@ -5,8 +5,9 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::gpus::FeatureItem;
-use super::{Explorer, Link, Result, urls};
+use super::{Explorer, Link, Result};
 use crate::explorer::Reference;
+use crate::urls::Urls;
 
 #[derive(Debug, Serialize, ToSchema)]
 pub(crate) struct FeatureDetail {
@@ -33,7 +34,7 @@ impl Reference {
     }
 
     pub fn feature_link(&self, feature: FeatureId) -> Link {
-        Link::to(&self.isa().features[feature].name, urls::feature)
+        self.urls.link(&self.isa().features[feature].name, Urls::feature)
     }
 
     pub fn feature(&self, id: FeatureId) -> FeatureDetail {

@@ -5,8 +5,9 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::instructions::{InstructionFilters, parse_opcode};
-use super::{Explorer, List, Paging, Result, urls};
+use super::{Explorer, List, Paging, Result};
 use crate::search::{Hit, Request};
+use crate::urls::Urls;
 
 #[derive(Debug, Serialize, ToSchema)]
 pub(crate) struct Found {
@@ -84,7 +85,7 @@ impl Explorer {
 
     pub(super) fn instruction_hit(&self, mnemonic: MnemonicId, gpu: Option<GpuId>) -> Hit {
         let name = self.reference.isa().name(mnemonic);
-        let url = urls::on_gpu(&urls::instruction(name), gpu.map(|gpu| self.reference.gpu_name(gpu)));
+        let url = self.urls.instruction_on(name, gpu.map(|gpu| self.reference.gpu_name(gpu)));
         hit("instruction", name, url, self.reference.summary(mnemonic, gpu))
     }
 
@@ -102,19 +103,19 @@ impl Explorer {
         if let Some(class) = reference.isa().classes.find(|class| class.name == name && !class.is_token)
             && let Some(description) = reference.describe_class(class, None)
         {
-            return Some(self.on_gpu(hit("operand", name, urls::operand(name), description.about), gpu));
+            return Some(self.on_gpu(hit("operand", name, self.urls.operand(name), description.about), gpu));
         }
         let named = reference.isa().resolve_gpu(name)?;
         let name = reference.gpu_name(named);
-        Some(hit("gpu", name, urls::gpu(name), super::documents::gpu_summary(&reference.isa().gpus[named])))
+        Some(hit("gpu", name, self.urls.gpu(name), super::documents::gpu_summary(&reference.isa().gpus[named])))
     }
 
-    /// Gives a hit from the index the chosen GPU, and that GPU's meaning of the name.
+    /// Gives a hit the chosen GPU, and that GPU's meaning of the name.
     fn on_gpu(&self, found: Hit, gpu: Option<GpuId>) -> Hit {
         let Some(gpu) = gpu else { return found };
-        match self.reference.isa().mnemonic_named(&found.name).filter(|_| found.url.starts_with("/amdgpu/")) {
+        match self.reference.isa().mnemonic_named(&found.name).filter(|_| found.kind == "instruction") {
             Some(mnemonic) => self.instruction_hit(mnemonic, Some(gpu)),
-            None => Hit { url: urls::on_gpu(&found.url, Some(self.reference.gpu_name(gpu))), ..found },
+            None => Hit { url: self.urls.on_gpu(&found.url, Some(self.reference.gpu_name(gpu))), ..found },
         }
     }
 
@@ -129,14 +130,12 @@ impl Explorer {
         let direct = direct.map(|hit| hit.url.clone());
 
         let exact: Vec<Hit> = named.into_iter().chain(referred.into_iter().map(|hit| self.on_gpu(hit, gpu))).collect();
-        // Some addresses in the index have a query, but none has a GPU.
-        let except = exact.iter().filter_map(|hit| hit.url.split("&gpu=").next());
-        let except: Vec<_> = except.chain(exact.iter().filter_map(|hit| hit.url.split('?').next())).collect();
+        let except: Vec<_> = exact.iter().flat_map(|hit| self.urls.as_indexed(&hit.url)).collect();
         let request = Request { text, gpu: gpu.map(|gpu| self.reference.gpu_name(gpu)), among: None, except: &except };
         let mut hits = paging.of(exact.iter().cloned());
         let offset = (paging.offset() as usize).saturating_sub(exact.len());
         let (total, rest) = self.index.search(&request, offset, paging.limit() as usize - hits.items.len())?;
-        hits.items.extend(rest.into_iter().map(|found| self.on_gpu(found, gpu)));
+        hits.items.extend(rest.into_iter().map(|found| self.on_gpu(self.linked(found), gpu)));
         hits.total += total;
         Ok(Found { hits, direct, notes: Vec::new() })
     }
@@ -159,10 +158,10 @@ impl Explorer {
             paging.of(members).map(|id| self.instruction_hit(id, filter.gpu))
         } else {
             let among: Vec<_> =
-                members.into_iter().map(|id| urls::instruction(self.reference.isa().name(id))).collect();
+                members.into_iter().map(|id| Urls::ROOT.instruction(self.reference.isa().name(id))).collect();
             let request = Request { text, among: Some(&among), ..Request::default() };
             let (total, items) = self.index.search(&request, paging.offset() as usize, paging.limit() as usize)?;
-            List { total, items }.map(|found| self.on_gpu(found, filter.gpu))
+            List { total, items }.map(|found| self.on_gpu(self.linked(found), filter.gpu))
         };
         Ok(Found { hits, direct: None, notes: Vec::new() })
     }

@@ -6,10 +6,11 @@
 use isadex::catalog::{Amdgpu, Flag, GpuId, MnemonicId, Record, RecordId, Variant};
 use isadex::wording::counted;
 
+use super::Link;
 use super::encodings::{OperandItem, Sample};
 use super::instructions::Opcode;
-use super::{Link, urls};
 use crate::explorer::Reference;
+use crate::urls::Urls;
 use isadex::atlas::Place;
 
 /// One format, opcode and variant of an instruction.
@@ -200,7 +201,7 @@ impl Reference {
                     |(x, y)| if as_first { (x == mnemonic).then_some(y) } else { (y == mnemonic).then_some(x) },
                 );
             let others: std::collections::BTreeSet<_> = others.collect();
-            others.into_iter().map(|other| Link::to(isa.name(other), urls::instruction)).collect()
+            others.into_iter().map(|other| self.urls.link(isa.name(other), Urls::instruction)).collect()
         });
         let (syntax, operands) = self.syntax(id, gpu);
         let [reads, writes] = self.targets.usual(gpu, None).implicit_registers(id);

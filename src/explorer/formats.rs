@@ -8,9 +8,10 @@ use utoipa::ToSchema;
 
 use super::instructions::Opcode;
 use super::names::{format_names, related_formats};
-use super::{Error, Explorer, Link, Result, urls};
+use super::{Error, Explorer, Link, Result};
 use crate::explorer::Reference;
 use crate::store::Filter;
+use crate::urls::Urls;
 use isadex::atlas::merge;
 
 /// The 32-bit formats whose instructions have a second number in VOP3.
@@ -146,7 +147,7 @@ impl Reference {
             let fields: Vec<_> = layout.fields.iter().map(LayoutField::from).collect();
             let maps = self.architectures().iter().filter_map(|architecture| {
                 let gpu = self.typical(gpus & architecture.gpus.iter().copied().collect())?;
-                Some(Link::new(&architecture.name, urls::opcodes(self.gpu_name(gpu), name)))
+                Some(Link::new(&architecture.name, self.urls.opcodes(self.gpu_name(gpu), name)))
             });
             (!gpus.is_empty()).then(|| Layout {
                 gpus: self.gpu_names(gpus),
@@ -159,7 +160,7 @@ impl Reference {
                 fields,
             })
         });
-        let related = related_formats(name).into_iter().map(|other| Link::to(other, urls::format)).collect();
+        let related = related_formats(name).into_iter().map(|other| self.urls.link(other, Urls::format)).collect();
         FormatDetail { name, summary: describe_format(name).1, related, layouts: layouts.collect() }
     }
 
@@ -183,7 +184,7 @@ impl Reference {
         places.filter(move |place| place.format == format).map(move |place| MapEntry {
             opcode: place.opcode,
             mnemonic: name.to_owned(),
-            url: urls::with(&urls::instruction(name), "gpu", self.gpu_name(gpu)),
+            url: self.urls.instruction_on(name, Some(self.gpu_name(gpu))),
             also: also.map(Opcode::from),
         })
     }
@@ -197,7 +198,7 @@ impl Explorer {
             let (family, summary) = describe_format(name);
             let availability = self.reference.isa().gpu_ranges(self.reference.gpus_with_format(name));
             let instructions = *counts.get(name)? as usize;
-            Some(FormatItem { name, url: urls::format(name), family, summary, availability, instructions })
+            Some(FormatItem { name, url: self.urls.format(name), family, summary, availability, instructions })
         };
         let mut formats: Vec<_> = format_names().into_iter().filter_map(item).collect();
         formats.sort_by_key(|format| format.family == "Graphics");

@@ -6,8 +6,9 @@ use utoipa::ToSchema;
 
 use super::formats::FormatItem;
 use super::releases::ReleaseInstructions;
-use super::{Explorer, Link, Result, urls};
+use super::{Explorer, Link, Result};
 use crate::explorer::Reference;
+use crate::urls::Urls;
 use isadex::atlas::Architecture;
 
 #[derive(Debug, Serialize, ToSchema)]
@@ -81,7 +82,7 @@ impl Reference {
         let gpu = &self.isa().gpus[id];
         GpuItem {
             name: gpu.name.clone(),
-            url: urls::gpu(&gpu.name),
+            url: self.urls.gpu(&gpu.name),
             architecture: gpu.architecture(),
             products: gpu.products(),
             product_lines: gpu.product_lines(),
@@ -106,7 +107,7 @@ impl Reference {
             older => has_it(older).then_some((gpu, newer.representative)),
         });
         let names = pairs.map(|(from, to)| (self.gpu_name(from), self.gpu_name(to)));
-        names.map(|(from, to)| Link::new(format!("{from} → {to}"), urls::diff(from, to))).collect()
+        names.map(|(from, to)| Link::new(format!("{from} → {to}"), self.urls.diff(from, to))).collect()
     }
 }
 
@@ -122,7 +123,7 @@ impl Explorer {
             llvm_releases: reference.releases_on(gpu),
             formats: self.formats(Some(gpu)).await?,
             features: self.features(Some(gpu)).await?,
-            same_instructions: same.iter().map(|other| Link::to(reference.gpu_name(other), urls::gpu)).collect(),
+            same_instructions: same.iter().map(|other| self.urls.link(reference.gpu_name(other), Urls::gpu)).collect(),
             neighbours: reference.neighbours(gpu),
         })
     }

@@ -4,6 +4,7 @@ use isadex::catalog::{Flag, GpuId, MnemonicId, Variant};
 
 use super::{Explorer, Link};
 use crate::search::Document;
+use crate::urls::Urls;
 
 /// Each topic's anchor, title, and what it covers.
 const TOPICS: [(&str, &str, &str); 7] = [
@@ -20,7 +21,7 @@ pub(crate) fn documents() -> Vec<Document> {
     let document = |(anchor, title, summary): (&str, &str, &str)| Document {
         kind: "guide",
         name: title.to_owned(),
-        url: format!("/guide#{anchor}"),
+        url: Urls::ROOT.guide(anchor),
         summary: summary.to_owned(),
         weight: 0.9,
         ..Document::default()
@@ -48,6 +49,6 @@ impl Explorer {
             _ => false,
         };
         let topics = TOPICS.into_iter().filter(|(anchor, ..)| bears(*anchor));
-        topics.map(|(anchor, title, _)| Link::new(title, format!("/guide#{anchor}"))).collect()
+        topics.map(|(anchor, title, _)| Link::new(title, self.urls.guide(anchor))).collect()
     }
 }

@@ -6,9 +6,10 @@ use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
 use super::names::find_format;
-use super::{Error, Explorer, List, Paging, Result, quoted, urls};
+use super::{Error, Explorer, List, Paging, Result, quoted};
 use crate::explorer::Reference;
 use crate::store::Filter;
+use crate::urls::Urls;
 use isadex::atlas::{Place, Role};
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, IntoParams)]
@@ -48,9 +49,8 @@ impl From<Place> for Opcode {
 
 impl Opcode {
     /// Its place in the opcode map of a GPU.
-    pub fn url(&self, gpu: &str) -> String {
-        let map = urls::opcodes(gpu, self.format);
-        self.opcode.map_or_else(|| map.clone(), |opcode| format!("{map}?opcode={opcode}"))
+    pub fn url(&self, urls: &Urls, gpu: &str) -> String {
+        urls.opcode(gpu, self.format, self.opcode)
     }
 }
 
@@ -104,7 +104,7 @@ impl Reference {
             isa: "amdgpu",
             mnemonic: isa.name(mnemonic).to_owned(),
             summary: self.summary(mnemonic, gpu),
-            url: urls::on_gpu(&urls::instruction(isa.name(mnemonic)), gpu.map(|gpu| self.gpu_name(gpu))),
+            url: self.urls.instruction_on(isa.name(mnemonic), gpu.map(|gpu| self.gpu_name(gpu))),
             availability: isa.gpu_ranges(isa.gpus_with(mnemonic)),
             formats,
             opcodes: places.filter(|_| gpu.is_some()).map(|(place, _)| place.into()).collect(),
@@ -113,7 +113,7 @@ impl Reference {
 
     pub(super) fn filter(&self, filters: &InstructionFilters) -> Result<Filter> {
         let gpu = self.find_optional_gpu(filters.gpu.as_deref())?;
-        let format = filters.format.as_deref().map(find_format).transpose()?;
+        let format = filters.format.as_deref().map(|name| find_format(self.urls, name)).transpose()?;
         let fragments = filters.name.iter().flat_map(|name| name.split_whitespace()).take(limits::QUERY_WORDS);
         Ok(Filter {
             gpu,

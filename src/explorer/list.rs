@@ -1,25 +1,7 @@
-//! The shapes that answers share: links and paged lists.
+//! Lists that are given a page at a time.
 
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
-
-/// A name and the page that it leads to.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, ToSchema)]
-pub(crate) struct Link {
-    pub name: String,
-    pub url: String,
-}
-
-impl Link {
-    pub fn new(name: impl Into<String>, url: impl Into<String>) -> Self {
-        Self { name: name.into(), url: url.into() }
-    }
-
-    /// Links a name by one of the functions in `urls`.
-    pub fn to(name: &str, url: fn(&str) -> String) -> Self {
-        Self::new(name, url(name))
-    }
-}
 
 /// Which part of a list is wanted.
 #[derive(Clone, Copy, Debug, Default, Deserialize, IntoParams)]

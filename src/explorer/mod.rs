@@ -26,7 +26,6 @@ pub(crate) mod relatives;
 pub(crate) mod releases;
 pub(crate) mod timing;
 mod typed_code;
-pub(crate) mod urls;
 
 use std::collections::BTreeMap;
 use std::fs::File;
@@ -36,19 +35,22 @@ use memmap2::Mmap;
 
 pub(crate) use self::documents::documents;
 pub(crate) use self::error::{Error, ErrorKind, Result};
-pub(crate) use self::list::{Link, List, Paging};
+pub(crate) use self::list::{List, Paging};
 pub(crate) use self::names::{find_format, format_names, quoted};
 pub(crate) use self::reference::Reference;
+pub(crate) use crate::urls::Link;
 use isadex::catalog::{Catalog, GpuId, MnemonicId};
 
 use crate::generation::Generation;
-use crate::search::{self, Index};
+use crate::search::{self, Hit, Index};
 use crate::store::Store;
+use crate::urls::Urls;
 
 /// One generation, open for reading.
 pub(crate) struct Explorer {
     pub catalog: Catalog,
     pub reference: Reference,
+    pub urls: Urls,
     pub store: Store,
     pub generation: Generation,
     pub caches: Caches,
@@ -78,12 +80,19 @@ impl Explorer {
         Ok(Self {
             reference: Reference::new(catalog.clone()),
             catalog,
+            urls: Urls::ROOT,
             store: Store::open(&files.database()).await.with_context(unreadable(files.database()))?,
             index: Index::open(&files.index()).with_context(unreadable(files.index()))?,
             caches: Caches::default(),
             attachments,
             generation,
         })
+    }
+
+    /// Makes every link of its answers with `urls`. Some answers are kept, so this comes before any question.
+    pub fn linking_with(mut self, urls: Urls) -> Self {
+        (self.urls, self.reference.urls) = (urls, urls);
+        self
     }
 
     /// Builds what the first pages and searches would otherwise wait for.
@@ -93,7 +102,7 @@ impl Explorer {
             self.reference.targets.usual(architecture.representative, None).decode(&[0; 4]);
         }
         self.reference.isa().classes.entries().for_each(|(class, _)| _ = self.reference.describe_class(class, None));
-        self.near("v_add_f23", "/");
+        self.near("v_add_f23", &[]);
     }
 
     /// The bytes that an `ingest::Attachment` of this name packed.
@@ -109,17 +118,23 @@ impl Explorer {
         }
     }
 
-    /// The pages under the path `family` whose names are nearest to one that is unknown.
-    pub fn near(&self, name: &str, family: &str) -> Vec<Link> {
+    /// The index knows addresses from the root, so that one generation serves under any base path.
+    fn linked(&self, hit: Hit) -> Hit {
+        Hit { url: self.urls.at(&hit.url), ..hit }
+    }
+
+    /// The pages of some kinds, or with none of any, whose names are nearest to one that is unknown.
+    pub fn near(&self, name: &str, kinds: &[&str]) -> Vec<Link> {
         let found = self.index.search(&search::Request { text: name, ..Default::default() }, 0, 60);
-        let hits = found.into_iter().flat_map(|(_, hits)| hits).filter(|hit| hit.url.starts_with(family));
-        hits.take(9).map(|hit| Link::new(hit.name, hit.url)).collect()
+        let hits =
+            found.into_iter().flat_map(|(_, hits)| hits).filter(|hit| kinds.is_empty() || kinds.contains(&&*hit.kind));
+        hits.take(9).map(|hit| self.linked(hit)).map(|hit| Link::new(hit.name, hit.url)).collect()
     }
 
     /// As `Reference::find_instruction`, with the index's suggestions where no name is a few letters away.
     pub fn find_instruction(&self, name: &str, gpu: Option<GpuId>) -> Result<MnemonicId> {
         self.reference.find_instruction(name, gpu).map_err(|error| match error.suggestions.is_empty() {
-            true => error.suggesting(self.near(name, "/amdgpu/")),
+            true => error.suggesting(self.near(name, &["instruction"])),
             false => error,
         })
     }

@@ -2,8 +2,9 @@
 
 use isadex::catalog::{ClassId, FeatureId, FormatLayout, GpuId, MnemonicId, ptx};
 
-use super::{Error, Link, Result, urls};
+use super::{Error, Link, Result};
 use crate::explorer::Reference;
+use crate::urls::Urls;
 
 /// gfx12's manual renames these formats. Either name finds both, so that one address serves every GPU.
 const RENAMED_FORMATS: [(&str, &str); 10] = [
@@ -29,8 +30,12 @@ pub(crate) fn quoted(text: &str) -> String {
     format!("`{shown}`")
 }
 
-pub(super) fn nearest<'a>(typed: &str, names: impl Iterator<Item = &'a str>, url: fn(&str) -> String) -> Vec<Link> {
-    isadex::nearest::slips(typed, names, 6).into_iter().map(|name| Link::to(name, url)).collect()
+pub(super) fn nearest<'a>(
+    typed: &str,
+    names: impl Iterator<Item = &'a str>,
+    url: impl Fn(&str) -> String,
+) -> Vec<Link> {
+    isadex::nearest::slips(typed, names, 6).into_iter().map(|name| Link::new(name, url(name))).collect()
 }
 
 /// Every format, in the order of `data/formats.tsv`.
@@ -41,7 +46,7 @@ pub(crate) fn format_names() -> Vec<&'static str> {
 }
 
 /// A variant's name (`VOP3SD`) stands for its format.
-pub(crate) fn find_format(name: &str) -> Result<&'static str> {
+pub(crate) fn find_format(urls: Urls, name: &str) -> Result<&'static str> {
     let names = format_names();
     let is_named = |layout: &&FormatLayout| {
         let mut own = [Some(layout.name), layout.variant.as_ref().map(|variant| variant.name)].into_iter().flatten();
@@ -51,7 +56,7 @@ pub(crate) fn find_format(name: &str) -> Result<&'static str> {
         Error::not_found(format!("There is no format named {}.", quoted(name))).suggesting(nearest(
             name,
             names.into_iter(),
-            urls::format,
+            |name| urls.format(name),
         ))
     })
 }
@@ -66,14 +71,14 @@ impl Reference {
     pub fn find_gpu(&self, name: &str) -> Result<GpuId> {
         self.isa().resolve_gpu(name).ok_or_else(|| {
             if ptx::is_ptx_target(name) {
-                return super::crossref::ptx::not_an_amd_gpu(name);
+                return super::crossref::ptx::not_an_amd_gpu(self.urls, name);
             }
             let sharing = self.isa().gpus_sharing(name);
             if !sharing.is_empty() {
                 let error = Error::not_found(format!("More than one GPU goes by the name {}.", quoted(name)));
-                return error.suggesting(sharing.into_iter().map(|name| Link::to(name, urls::gpu)));
+                return error.suggesting(sharing.into_iter().map(|name| self.urls.link(name, Urls::gpu)));
             }
-            let near = self.isa().gpus_near(name).into_iter().map(|name| Link::to(name, urls::gpu));
+            let near = self.isa().gpus_near(name).into_iter().map(|name| self.urls.link(name, Urls::gpu));
             Error::not_found(format!("There is no GPU named {}.", quoted(name))).suggesting(near)
         })
     }
@@ -84,7 +89,8 @@ impl Reference {
 
     pub fn find_instruction(&self, name: &str, gpu: Option<GpuId>) -> Result<MnemonicId> {
         self.resolve(name, gpu).ok_or_else(|| {
-            let near = nearest(name, self.instructions().map(|id| self.isa().name(id)), urls::instruction);
+            let near =
+                nearest(name, self.instructions().map(|id| self.isa().name(id)), |name| self.urls.instruction(name));
             Error::not_found(format!("There is no instruction named {}.", quoted(name))).suggesting(near)
         })
     }
@@ -95,7 +101,7 @@ impl Reference {
         let bare = name.trim().trim_start_matches("MCK_");
         let in_any_case = || classes.find(|class| class.name.eq_ignore_ascii_case(bare));
         classes.find(|class| class.name == bare).or_else(in_any_case).ok_or_else(|| {
-            let near = nearest(name, classes.iter().map(|class| class.name.as_str()), urls::operand);
+            let near = nearest(name, classes.iter().map(|class| class.name.as_str()), |name| self.urls.operand(name));
             Error::not_found(format!("There is no operand class named {}.", quoted(name))).suggesting(near)
         })
     }
@@ -106,7 +112,8 @@ impl Reference {
         let bare = name.trim().trim_start_matches('+');
         let by_record = || isa.features.find(|feature| feature.record.eq_ignore_ascii_case(bare));
         isa.feature_named(bare).or_else(by_record).ok_or_else(|| {
-            let near = nearest(name, isa.features.iter().map(|feature| feature.name.as_str()), urls::feature);
+            let near =
+                nearest(name, isa.features.iter().map(|feature| feature.name.as_str()), |name| self.urls.feature(name));
             Error::not_found(format!("There is no feature named {}.", quoted(name))).suggesting(near)
         })
     }

@@ -2,7 +2,8 @@
 
 use isadex::catalog::{GpuId, MnemonicId};
 
-use super::{Error, Explorer, Link, Result, urls};
+use super::{Error, Explorer, Result};
+use crate::urls::Urls;
 
 impl Explorer {
     pub fn instruction_on(&self, mnemonic: &str, gpu: &str) -> Result<(MnemonicId, GpuId)> {
@@ -14,6 +15,6 @@ impl Explorer {
         let isa = self.reference.isa();
         let (name, others) = (isa.name(mnemonic), isa.gpu_ranges(isa.gpus_with(mnemonic)));
         let message = format!("{} has no {name}, which is on {others}.", self.reference.gpu_name(gpu));
-        Err(Error::not_found(message).suggesting([Link::to(name, urls::instruction)]))
+        Err(Error::not_found(message).suggesting([self.urls.link(name, Urls::instruction)]))
     }
 }

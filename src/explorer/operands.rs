@@ -5,8 +5,9 @@ use isadex::catalog::{ClassId, GpuId, GpuSet, OperandClass};
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::{Explorer, Link, Result, urls};
+use super::{Explorer, Link, Result};
 use crate::explorer::Reference;
+use crate::urls::Urls;
 use isadex::atlas::Role;
 
 /// Modifiers that pick a record and so are in no record's operands.
@@ -101,7 +102,7 @@ impl Reference {
         let (isa, class) = (self.isa(), &self.isa().classes[id]);
         ClassItem {
             name: class.name.clone(),
-            url: urls::operand(&class.name),
+            url: self.urls.operand(&class.name),
             kind: match description.category {
                 Category::Register => "register",
                 Category::Source => "source",
@@ -131,7 +132,7 @@ impl Reference {
             *other != id && shape(own) == shape(class) && is_near
         });
         let taken = alike.filter(|&(other, _)| self.describe_class(other, gpu).is_some());
-        let mut links: Vec<_> = taken.map(|(_, class)| Link::to(&class.name, urls::operand)).collect();
+        let mut links: Vec<_> = taken.map(|(_, class)| self.urls.link(&class.name, Urls::operand)).collect();
         links.sort();
         links
     }

@@ -4,8 +4,8 @@ use isadex::catalog::{GpuId, GpuSet, MnemonicId};
 use serde::Serialize;
 use utoipa::ToSchema;
 
+use super::Link;
 use super::instructions::Opcode;
-use super::{Link, urls};
 use crate::explorer::Reference;
 use isadex::atlas::merge;
 
@@ -34,7 +34,7 @@ pub(crate) struct NameOnGpus {
 impl Reference {
     fn link_on(&self, mnemonic: MnemonicId, gpus: GpuSet) -> Link {
         let name = self.isa().name(mnemonic);
-        Link::new(name, urls::on_gpu(&urls::instruction(name), self.typical(gpus).map(|gpu| self.gpu_name(gpu))))
+        Link::new(name, self.urls.instruction_on(name, self.typical(gpus).map(|gpu| self.gpu_name(gpu))))
     }
 
     fn name_on(&self, (mnemonic, gpus): (MnemonicId, GpuSet)) -> NameOnGpus {

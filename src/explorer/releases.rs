@@ -6,8 +6,9 @@ use isadex::catalog::{GpuId, GpuSet, MnemonicId};
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::{Link, urls};
+use super::Link;
 use crate::explorer::Reference;
+use crate::urls::Urls;
 use isadex::atlas::releases;
 
 /// The GPUs on which an instruction first assembles in one release.
@@ -51,7 +52,7 @@ impl Reference {
     pub fn releases_on(&self, gpu: GpuId) -> Vec<ReleaseInstructions> {
         let own = self.instructions().filter(|&mnemonic| self.has(gpu, mnemonic));
         let groups = by_release(own, |mnemonic| self.first_release(mnemonic, gpu)).into_iter().enumerate();
-        let link = |mnemonic| Link::to(self.isa().name(mnemonic), urls::instruction);
+        let link = |mnemonic| self.urls.link(self.isa().name(mnemonic), Urls::instruction);
         let items = groups.map(|(order, (llvm, names))| ReleaseInstructions {
             llvm,
             instructions: names.len(),

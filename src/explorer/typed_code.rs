@@ -4,8 +4,8 @@ use isadex::amdgpu::syntax::hex::as_bytes;
 use isadex::catalog::{GpuId, GpuSet};
 use isadex::input;
 
+use super::Explorer;
 use super::finding::hit;
-use super::{Explorer, urls};
 use crate::search::Hit;
 use isadex::atlas::merge;
 
@@ -61,7 +61,7 @@ impl Explorer {
             }
             None => return None,
         };
-        let url = urls::with(&urls::with("/workbench", "gpu", reference.gpu_name(gpu)), "asm", line);
+        let url = self.urls.typed_code(Some(reference.gpu_name(gpu)), "asm", line);
         Some(vec![hit("assembly", line, url, summary), self.instruction_hit(mnemonic, Some(gpu))])
     }
 
@@ -77,7 +77,7 @@ impl Explorer {
         let mut readings = merge(readings);
         readings.sort_by_key(|(_, gpus)| std::cmp::Reverse(gpus.len()));
 
-        let url = urls::on_gpu(&urls::with("/workbench", "hex", text), chosen.map(|gpu| reference.gpu_name(gpu)));
+        let url = self.urls.typed_code(chosen.map(|gpu| reference.gpu_name(gpu)), "hex", text);
         let Some(((first, _), gpus)) = readings.first() else {
             return Some(vec![hit("hex", text, url, "It starts with no valid instruction. The workbench says why.")]);
         };

@@ -1,23 +1,25 @@
 //! The files of `static/`, embedded in the binary.
 
-use axum::Router;
-use axum::extract::{Path, RawQuery};
+use axum::extract::{Path, RawQuery, State};
 use axum::http::header::{CACHE_CONTROL, CONTENT_TYPE, ETAG};
 use axum::response::{IntoResponse, Redirect, Response};
 use axum::routing::get;
 use rust_embed::{Embed, EmbeddedFile};
+use utoipa_axum::router::OpenApiRouter;
 
 use super::App;
 use crate::explorer::{Error, Result};
+use crate::urls::Urls;
 
 #[derive(Embed)]
 #[folder = "static"]
 struct Files;
 
-pub(super) fn routes() -> Router<App> {
-    Router::new()
-        .route("/static/{*name}", get(file))
-        .route("/favicon.ico", get(async || Redirect::permanent("/static/icon.svg")))
+pub(super) fn routes() -> OpenApiRouter<App> {
+    OpenApiRouter::new().route("/static/{*name}", get(file)).route(
+        "/favicon.ico",
+        get(async |State(app): State<App>| Redirect::permanent(&app.settings().urls.at("/static/icon.svg"))),
+    )
 }
 
 fn version(file: &EmbeddedFile) -> String {
@@ -25,8 +27,8 @@ fn version(file: &EmbeddedFile) -> String {
 }
 
 /// An address that changes with the file's content, so that browsers can keep it for ever.
-pub(super) fn url(name: &str) -> String {
-    format!("/static/{name}?v={}", Files::get(name).as_ref().map(version).unwrap_or_default())
+pub(super) fn url(urls: Urls, name: &str) -> String {
+    urls.at(&format!("/static/{name}?v={}", Files::get(name).as_ref().map(version).unwrap_or_default()))
 }
 
 async fn file(Path(name): Path<String>, RawQuery(query): RawQuery) -> Result<Response> {

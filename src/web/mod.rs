@@ -15,9 +15,9 @@ mod tests;
 use std::ops::Deref;
 use std::sync::Arc;
 
-use axum::Router;
 use axum::extract::FromRef;
 use tokio::sync::OnceCell;
+use utoipa_axum::router::OpenApiRouter;
 
 use self::page::{Page, Pager, render};
 use self::query::Query;
@@ -58,12 +58,12 @@ impl FromRef<App> for Arc<Explorer> {
     }
 }
 
-fn routes() -> Router<App> {
-    Router::new()
+fn routes() -> OpenApiRouter<App> {
+    OpenApiRouter::new()
         .merge(assets::routes())
         .merge(pages::routes())
         .merge(api::code::routes())
-        .merge(server::metrics::routes())
+        .merge(server::metrics::routes().into())
         .merge(api::routes())
         .fallback(pages::errors::unknown_address)
 }

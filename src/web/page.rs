@@ -13,7 +13,8 @@ use super::query::parameters;
 use super::{App, assets};
 use crate::explorer::Reference;
 use crate::explorer::limits::Limits;
-use crate::explorer::{Error, Explorer, Link, Paging, Result, urls};
+use crate::explorer::{Error, Explorer, Link, Paging, Result};
+use crate::urls::{self, Urls};
 
 /// The header's links: title, address, and the start of the paths that belong to it.
 const NAVIGATION: &[(&str, &str, &str)] = &[
@@ -45,9 +46,11 @@ pub(super) const PLACES: &[(&str, &str, &str)] = &[
 pub(super) struct Page {
     pub explorer: Arc<Explorer>,
     pub limits: Limits,
+    pub urls: Urls,
     /// The GPU that `?gpu=` chose, by its LLVM name.
     pub gpu: Option<String>,
     pub gpu_id: Option<GpuId>,
+    /// Without the base path.
     pub path: String,
     /// The query's parameters, trimmed, without blank ones.
     pub parameters: Vec<(String, String)>,
@@ -68,6 +71,7 @@ impl Page {
         Self {
             explorer: app.explorer.clone(),
             limits: app.settings().limits,
+            urls: app.settings().urls,
             gpu: None,
             gpu_id: None,
             path: uri.path().to_owned(),
@@ -92,26 +96,29 @@ impl Page {
 
     /// An address on this site, with the chosen GPU carried along.
     pub fn link(&self, url: impl AsRef<str>) -> String {
-        urls::on_gpu(url.as_ref(), self.gpu.as_deref())
+        self.urls.on_gpu(url.as_ref(), self.gpu.as_deref())
+    }
+
+    /// The same for a path from the site's root.
+    pub fn to(&self, path: &str) -> String {
+        self.link(self.urls.at(path))
     }
 
     /// This page's address with one parameter changed, or removed if `value` is empty. Paging starts over.
     pub fn with(&self, key: &str, value: impl ToString) -> String {
         let kept = self.parameters.iter().filter(|(name, _)| name != key && name != "offset");
-        let url = kept.fold(self.path.clone(), |url, (name, value)| urls::with(&url, name, value));
+        let url = kept.fold(self.urls.at(&self.path), |url, (name, value)| urls::with(&url, name, value));
         let value = value.to_string();
         if value.is_empty() { url } else { urls::with(&url, key, &value) }
     }
 
     /// The address of a REST route, with this page's parameters.
     pub fn twin(&self, route: impl AsRef<str>) -> String {
-        self.parameters
-            .iter()
-            .fold(format!("/api/v1{}", route.as_ref()), |url, (key, value)| urls::with(&url, key, value))
+        self.parameters.iter().fold(self.urls.api(route.as_ref()), |url, (key, value)| urls::with(&url, key, value))
     }
 
     pub fn asset(&self, name: &str) -> String {
-        assets::url(name)
+        assets::url(self.urls, name)
     }
 
     pub fn is_on(&self, gpu: impl AsRef<str>) -> bool {
@@ -131,14 +138,14 @@ impl Page {
     pub fn navigation(&self) -> impl Iterator<Item = (Link, bool)> {
         NAVIGATION.iter().map(|&(title, url, family)| {
             (
-                Link::new(title, self.link(url)),
+                Link::new(title, self.to(url)),
                 self.path.starts_with(url) || family.split(' ').any(|it| self.path.starts_with(it)),
             )
         })
     }
 
     pub fn more(&self) -> impl Iterator<Item = Link> {
-        PLACES.iter().map(|&(url, title, _)| Link::new(title, self.link(url)))
+        PLACES.iter().map(|&(url, title, _)| Link::new(title, self.to(url)))
     }
 
     /// Write `{{ pager|safe }}` under a list.

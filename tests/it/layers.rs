@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-const LAYERS: [&str; 26] = [
+const LAYERS: [&str; 27] = [
     "limits",
     "wording",
     "nearest",
@@ -27,6 +27,7 @@ const LAYERS: [&str; 26] = [
     "store",
     "search",
     "generation",
+    "urls",
     "explorer",
     "ingest",
     "web",

@@ -10,12 +10,13 @@ use serde::ser::SerializeSeq;
 use serde::{Serialize, Serializer};
 use utoipa::ToSchema;
 
-use crate::explorer::urls;
+use crate::urls::Urls;
 
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Detail {
     pub explain: bool,
     pub exact: bool,
+    pub urls: Urls,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -133,7 +134,7 @@ impl Instruction {
                 .and_then(|record| Some([record.mnemonic, record.second?.0].map(|id| isa.name(id).to_owned()).into())),
             format: record.map(|record| isa.format_of(record).to_owned()),
             variant: record.and_then(|record| record.variant.name()),
-            url: page_of(target, step),
+            url: page_of(detail.urls, target, step),
             valid: decoded.is_valid(),
             canonical: decoded.is_canonical(),
             notes: decoded.notes(),
@@ -178,9 +179,8 @@ impl Serialize for Instructions<'_> {
 }
 
 /// A few instructions only decode, and have no page.
-fn page_of(target: &Target, step: &Step) -> Option<String> {
+fn page_of(urls: Urls, target: &Target, step: &Step) -> Option<String> {
     let isa = target.catalog().amdgpu();
     let mnemonic = isa.records[step.decoded.record()?].mnemonic;
-    (!isa.gpus_with(mnemonic).is_empty())
-        .then(|| urls::on_gpu(&urls::instruction(isa.name(mnemonic)), Some(target.gpu())))
+    (!isa.gpus_with(mnemonic).is_empty()).then(|| urls.instruction_on(isa.name(mnemonic), Some(target.gpu())))
 }

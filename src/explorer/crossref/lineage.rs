@@ -10,9 +10,9 @@ use isadex::catalog::{GpuSet, Isa, MnemonicId, RecordId};
 use rustc_hash::FxHashMap;
 
 use super::references::Scope;
-use super::urls;
 use crate::explorer::Reference;
 use crate::explorer::{Explorer, Link};
+use crate::urls::Urls;
 
 #[derive(Default)]
 pub(crate) struct Lineage {
@@ -221,6 +221,6 @@ impl Explorer {
     }
 }
 
-pub(super) fn instruction_link(isa: Isa, name: &str) -> Link {
-    Link::to(name, if isa == Isa::Ptx { urls::ptx } else { crate::explorer::urls::instruction })
+pub(super) fn instruction_link(urls: Urls, isa: Isa, name: &str) -> Link {
+    urls.link(name, if isa == Isa::Ptx { Urls::ptx } else { Urls::instruction })
 }

@@ -5,10 +5,11 @@ use isadex::limits;
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
-use super::{sorted, urls};
+use super::sorted;
 use crate::explorer::Reference;
-use crate::explorer::{self, Error, Explorer, Link, List, Paging, Result, names, quoted};
+use crate::explorer::{Error, Explorer, Link, List, Paging, Result, names, quoted};
 use crate::store::matcher::RowFilter;
+use crate::urls::Urls;
 
 #[derive(Default, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
@@ -141,7 +142,7 @@ impl Explorer {
             let known =
                 isa.predicates.iter().map(|it| it.name.as_str()).chain(isa.features.iter().map(|it| it.name.as_str()));
             Error::not_found(format!("There is no predicate or feature named {}.", quoted(name)))
-                .suggesting(names::nearest(name, known, |name| urls::matcher("feature", name)))
+                .suggesting(names::nearest(name, known, |name| self.urls.matcher("feature", name)))
         })?;
         let asking = isa.predicates.entries().filter(|(_, it)| it.condition.features().contains(&(feature, false)));
         Ok(asking.map(|it| it.0).collect())
@@ -155,14 +156,14 @@ impl Explorer {
             predicates.filter_map(|name| isa.predicates.iter().find(|it| it.name.eq_ignore_ascii_case(name)));
         let predicates = predicates.map(|predicate| {
             let features = predicate.condition.features().into_iter().map(|(feature, _)| &isa.features[feature].name);
-            let links = sorted(features).into_iter().map(|name| Link::to(name, explorer::urls::feature)).collect();
+            let links = sorted(features).into_iter().map(|name| self.urls.link(name, Urls::feature)).collect();
             Gloss { name: predicate.name.clone(), text: predicate.condition.in_words(isa), links }
         });
         let classes = words(query.operand_class.as_deref()).flat_map(|name| self.reference.find_class(name));
         let classes = classes.map(|class| &isa.classes[class]).filter(|class| !class.is_token).map(|class| Gloss {
             name: class.name.clone(),
             text: if class.is_optional { "an optional operand" } else { "an operand" }.to_owned(),
-            links: vec![Link::new("what it takes", explorer::urls::operand(&class.name))],
+            links: vec![Link::new("what it takes", self.urls.operand(&class.name))],
         });
         predicates.chain(classes).collect()
     }
@@ -181,7 +182,7 @@ impl Explorer {
             [row.mnemonic, isa.records[row.record].mnemonic].into_iter().find(|&it| !isa.gpus_with(it).is_empty());
         MatcherEntry {
             mnemonic: isa.name(row.mnemonic).to_owned(),
-            url: page.map(|mnemonic| explorer::urls::instruction(isa.name(mnemonic))),
+            url: page.map(|mnemonic| self.urls.instruction(isa.name(mnemonic))),
             record: self.catalog.origins().of(row.record).name.clone(),
             converter: isa.words[row.converter].clone(),
             features: isa.requirements[row.requirement].0.iter().map(|&id| isa.predicates[id].name.clone()).collect(),

@@ -9,7 +9,6 @@ pub(crate) mod records;
 pub(crate) mod references;
 pub(crate) mod search;
 pub(crate) mod selection;
-pub(crate) mod urls;
 
 use serde::Serialize;
 use utoipa::ToSchema;

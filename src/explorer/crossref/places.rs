@@ -6,9 +6,9 @@ use isadex::catalog::sources::{SourceFile, Sources};
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::urls;
 use crate::explorer::{Error, Explorer, Link, Result, names, quoted};
 use crate::generation::source_text;
+use crate::urls;
 
 /// Where the files that all targets share lie, by how their names begin.
 const SHARED_FOLDERS: [(&str, &str); 5] = [
@@ -58,7 +58,8 @@ impl Explorer {
         (0..).zip(files).find(|(_, file)| format!("/{}", file.path.to_lowercase()).ends_with(&wanted)).ok_or_else(
             || {
                 let name = typed.rsplit('/').next().unwrap_or(typed);
-                let near: Vec<Link> = names::nearest(name, files.iter().map(SourceFile::name), urls::source);
+                let near: Vec<Link> =
+                    names::nearest(name, files.iter().map(SourceFile::name), |name| self.urls.source(name));
                 Error::not_found(format!("Neither target has a file named {}.", quoted(typed))).suggesting(near)
             },
         )
@@ -67,13 +68,12 @@ impl Explorer {
     /// A file at the release's tag. A snapshot between releases has none.
     pub fn upstream(&self, path: &str) -> Option<String> {
         let release = self.catalog.release().filter(|release| !release.ends_with("git"))?;
-        let path = urls::source(path);
-        Some(format!("https://github.com/llvm/llvm-project/blob/llvmorg-{release}{}", &path["/source".len()..]))
+        Some(urls::upstream(release, path))
     }
 
     pub(super) fn location_in(&self, file: &SourceFile, line: u32) -> Location {
-        let url = if self.has_source_text() { Some(urls::source(&file.path)) } else { self.upstream(&file.path) };
-        Location { file: file.name().to_owned(), line, url: url.map(|url| format!("{url}#L{line}")) }
+        let url = if self.has_source_text() { Some(self.urls.source(&file.path)) } else { self.upstream(&file.path) };
+        Location { file: file.name().to_owned(), line, url: url.map(|url| urls::at_line(&url, line)) }
     }
 
     pub(super) fn location(&self, name: &str, line: u32) -> Location {
@@ -82,7 +82,7 @@ impl Explorer {
         }
         let folder = SHARED_FOLDERS.iter().find(|(start, _)| name.starts_with(start));
         let url = folder.and_then(|(_, folder)| self.upstream(&format!("{folder}/{name}")));
-        Location { file: name.to_owned(), line, url: url.map(|url| format!("{url}#L{line}")) }
+        Location { file: name.to_owned(), line, url: url.map(|url| urls::at_line(&url, line)) }
     }
 
     pub(super) fn location_of(&self, isa: Isa, place: Place) -> Location {

@@ -10,10 +10,11 @@ use utoipa::{IntoParams, ToSchema};
 
 use super::places::Location;
 use super::selection::Counterpart;
-use super::{Named, fragments, ptx_text, sorted, urls};
-use crate::explorer::{self, Error, Explorer, Link, List, Paging, Result, names, quoted};
+use super::{Named, fragments, ptx_text, sorted};
+use crate::explorer::{Error, Explorer, Link, List, Paging, Result, names, quoted};
 use crate::store::crossref::FormFilter;
 use crate::td_lexer as lexer;
+use crate::urls::Urls;
 
 #[derive(Default, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
@@ -129,18 +130,15 @@ pub(crate) struct PtxOperands {
 }
 
 /// The answer when a PTX target is given for an AMD GPU.
-pub(crate) fn not_an_amd_gpu(name: &str) -> Error {
-    let target = TargetFacts::of_product(name).map(|facts| Link::to(facts.name, target_url));
-    Error::bad_request(format!("{} is not an AMD GPU. {NO_ENCODING} Its instructions are at /ptx.", quoted(name)))
+pub(crate) fn not_an_amd_gpu(urls: Urls, name: &str) -> Error {
+    let target = TargetFacts::of_product(name).map(|facts| urls.link(facts.name, Urls::ptx_target));
+    let list = urls.ptx_names("", "");
+    Error::bad_request(format!("{} is not an AMD GPU. {NO_ENCODING} Its instructions are at {list}.", quoted(name)))
         .suggesting(target)
 }
 
-pub(super) fn target_url(name: &str) -> String {
-    explorer::urls::with("/ptx", "sm", name)
-}
-
 /// `sm_90a`, also as `SM90A`, `compute_90a`, `90a`, `H100` or `Hopper`.
-pub(crate) fn find_target(ptx: &Ptx, typed: &str) -> Result<u32> {
+pub(crate) fn find_target(urls: Urls, ptx: &Ptx, typed: &str) -> Result<u32> {
     let targets = &ptx.targets;
     let lower = TargetFacts::of_product(typed).map_or(typed, |facts| facts.name).trim().to_lowercase();
     let number = lower.trim_start_matches("compute").trim_start_matches("sm").trim_start_matches(['_', '-', ' ']);
@@ -149,19 +147,19 @@ pub(crate) fn find_target(ptx: &Ptx, typed: &str) -> Result<u32> {
         Error::not_found(format!("There is no PTX target named {}.", quoted(typed))).suggesting(names::nearest(
             typed,
             targets.iter().map(|target| target.name.as_str()),
-            target_url,
+            |name| urls.ptx_target(name),
         ))
     })
 }
 
 /// The name that an opcode such as `FMA.rn.f32` is under.
-pub(crate) fn find_name<'a>(ptx: &'a Ptx, typed: &str) -> Result<(u32, &'a str)> {
+pub(crate) fn find_name<'a>(urls: Urls, ptx: &'a Ptx, typed: &str) -> Result<(u32, &'a str)> {
     let all = &ptx.names;
     let word = ptx_text::first_word(typed.trim());
     let found = (0..).zip(all).find(|(_, known)| known.name.eq_ignore_ascii_case(word));
     found.map(|(position, known)| (position, known.name.as_str())).ok_or_else(|| {
         Error::not_found(format!("LLVM's NVPTX records print no instruction named {}.", quoted(typed)))
-            .suggesting(names::nearest(word, all.iter().map(|known| known.name.as_str()), urls::ptx))
+            .suggesting(names::nearest(word, all.iter().map(|known| known.name.as_str()), |name| urls.ptx(name)))
     })
 }
 
@@ -174,7 +172,7 @@ impl Explorer {
                 .sm
                 .as_ref()
                 .or(query.gpu.as_ref())
-                .map(|typed| find_target(self.catalog.ptx(), typed))
+                .map(|typed| find_target(self.urls, self.catalog.ptx(), typed))
                 .transpose()?,
             words: query.value_type.iter().chain(&query.modifier).map(word).collect(),
             fragments: fragments(query.q.as_deref()),
@@ -201,7 +199,7 @@ impl Explorer {
                 isa: Isa::Ptx.name(),
                 mnemonic: name.clone(),
                 summary: ptx_text::summary(name),
-                url: urls::ptx(name),
+                url: self.urls.ptx(name),
                 records: forms.len(),
                 needs: ptx_text::needs(ptx, &self.least_needs(forms.iter().map(|it| it.1))),
             }
@@ -211,7 +209,7 @@ impl Explorer {
 
     pub async fn ptx_instruction(&self, typed: &str, query: &PtxQuery, paging: Paging) -> Result<PtxInstruction> {
         let ptx = self.catalog.ptx();
-        let (position, name) = find_name(self.catalog.ptx(), typed)?;
+        let (position, name) = find_name(self.urls, self.catalog.ptx(), typed)?;
         let all = &ptx.names[position as usize].forms;
         let forms: Vec<&Form> = self.matching_forms(Some(position), query).await?.into_iter().map(|it| it.1).collect();
         let mut groups: BTreeMap<_, Vec<&Form>> = BTreeMap::new();
@@ -252,7 +250,11 @@ impl Explorer {
             builtins,
             operations: ptx_text::operations(&forms)
                 .into_iter()
-                .map(|(name, summary)| PtxOperation { name: name.into(), url: ptx_text::operation_url(name), summary })
+                .map(|(name, summary)| PtxOperation {
+                    name: name.into(),
+                    url: ptx_text::operation_url(self.urls, name),
+                    summary,
+                })
                 .collect(),
             placeholders: placeholders
                 .map(|it| Placeholder { name: it.placeholder.clone(), spellings: it.spellings.clone() })
@@ -288,7 +290,7 @@ impl Explorer {
             least_sm: gpus.first().filter(|_| gpus.len() < ptx.targets.len()).cloned(),
             least_ptx: requirement.least_ptx.map(version_text),
             gpus,
-            selected_from: operators.into_iter().map(|name| Link::to(name, urls::intrinsic)).collect(),
+            selected_from: operators.into_iter().map(|name| self.urls.link(name, Urls::intrinsic)).collect(),
             records: forms.iter().filter_map(|form| self.record_link(Isa::Ptx, form.record)).collect(),
             unnamed_records: anonymous.into_iter().map(|&place| self.location_of(Isa::Ptx, place)).collect(),
         }

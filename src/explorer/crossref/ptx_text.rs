@@ -3,8 +3,9 @@
 use isadex::catalog::ptx::{Form, Ptx, Requirement, version_text};
 use isadex::catalog::ptx_targets::is_in_family;
 
-use super::{sorted, urls};
-use crate::explorer::{self, Link};
+use super::sorted;
+use crate::explorer::Link;
+use crate::urls::Urls;
 
 pub(super) fn first_word(opcode: &str) -> &str {
     opcode.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').next().unwrap_or_default()
@@ -26,8 +27,8 @@ pub(crate) fn operations<'a>(forms: &[&'a Form]) -> Vec<(&'a str, String)> {
     sorted(sorted(forms.iter().map(|form| &form.opcode)).into_iter().filter_map(|opcode| operation(opcode)))
 }
 
-pub(super) fn operation_url(operation: &str) -> String {
-    explorer::urls::with(&urls::ptx(first_word(operation)), "operation", operation)
+pub(super) fn operation_url(urls: Urls, operation: &str) -> String {
+    urls.ptx_where(first_word(operation), "operation", operation)
 }
 
 /// The summary of an opcode's operation, or else of its name.
@@ -36,9 +37,9 @@ pub(super) fn opcode_summary(opcode: &str) -> String {
 }
 
 /// A link to an opcode's rows on its name's page.
-pub(super) fn opcode_link(opcode: &str) -> Link {
-    let (name, page) = (first_word(opcode), urls::ptx(first_word(opcode)));
-    Link::new(opcode, if name == opcode { page } else { explorer::urls::with(&page, "opcode", opcode) })
+pub(super) fn opcode_link(urls: Urls, opcode: &str) -> Link {
+    let name = first_word(opcode);
+    Link::new(opcode, if name == opcode { urls.ptx(name) } else { urls.ptx_where(name, "opcode", opcode) })
 }
 
 /// What at least one of some requirements admits.

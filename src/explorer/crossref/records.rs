@@ -8,8 +8,9 @@ use utoipa::{IntoParams, ToSchema};
 
 use super::lineage::instruction_link;
 use super::places::Location;
-use super::{Named, find_isa, fragments, sorted, urls};
-use crate::explorer::{self, Error, Explorer, Link, List, Paging, Result, names, quoted};
+use super::{Named, find_isa, fragments, sorted};
+use crate::explorer::{Error, Explorer, Link, List, Paging, Result, names, quoted};
+use crate::urls::Urls;
 
 /// All that has one name. It can be a record, a class, a multiclass and some `defm`s at once.
 #[derive(Serialize, ToSchema)]
@@ -109,12 +110,12 @@ impl Explorer {
     }
 
     pub(super) fn named(&self, isa: Isa, name: &str) -> Named {
-        Named { name: name.to_owned(), url: self.has_record_page(isa, name).then(|| urls::record(isa, name)) }
+        Named { name: name.to_owned(), url: self.has_record_page(isa, name).then(|| self.urls.record(isa, name)) }
     }
 
     pub(super) fn record_link(&self, isa: Isa, record: u32) -> Option<Link> {
         let record = Some(self.catalog.records(isa).get(record)).filter(|record| !record.is_anonymous())?;
-        Some(Link::new(&record.name, urls::record(isa, &record.name)))
+        Some(Link::new(&record.name, self.urls.record(isa, &record.name)))
     }
 
     fn all_names(&self, isa: Isa) -> impl Iterator<Item = &str> {
@@ -151,13 +152,13 @@ impl Explorer {
             .iter()
             .map(|&id| self.declaration(self.declaration(id).1.within.unwrap_or(id)).1);
         let derived =
-            derived.filter(|it| it.kind.is_template()).map(|it| Link::new(&it.name, urls::record(isa, &it.name)));
+            derived.filter(|it| it.kind.is_template()).map(|it| Link::new(&it.name, self.urls.record(isa, &it.name)));
         let instructions = self.instruction_names(isa, &[&made[..], record.as_slice()].concat());
         let selected = sorted(own.iter().flat_map(|&id| self.records_selected_by(id)).copied());
         let mut selects = self.instruction_names(isa, &selected);
         selects.retain(|name| instructions.binary_search(name).is_err());
         Ok(RecordPage {
-            selects: selects.into_iter().map(|name| instruction_link(isa, name)).collect(),
+            selects: selects.into_iter().map(|name| instruction_link(self.urls, isa, name)).collect(),
             isa: isa.name(),
             name: name.to_owned(),
             kinds,
@@ -165,7 +166,7 @@ impl Explorer {
             statements,
             body: body.map(|(id, _)| self.statement(id)).collect(),
             derived: sorted(derived),
-            instructions: instructions.into_iter().map(|name| instruction_link(isa, name)).collect(),
+            instructions: instructions.into_iter().map(|name| instruction_link(self.urls, isa, name)).collect(),
             records: paging.of(made).map(|record| self.record_row(isa, record)),
             see_also: self.see_also(isa, name, record),
         })
@@ -177,7 +178,7 @@ impl Explorer {
             self.all_names(isa).filter(|name| name.get(..start.len()).is_some_and(|it| it.eq_ignore_ascii_case(start)));
         let near =
             names::nearest(typed, alike.filter(|name| self.has_record_page(isa, name)).take(2000), str::to_owned);
-        let near = near.into_iter().map(|link| Link::new(&link.name, urls::record(isa, &link.name)));
+        let near = near.into_iter().map(|link| Link::new(&link.name, self.urls.record(isa, &link.name)));
         Error::not_found(format!("{} has no record, class or multiclass named {}.", isa.title(), quoted(typed)))
             .suggesting(self.pages_named(typed).into_iter().chain(near))
     }
@@ -187,22 +188,22 @@ impl Explorer {
         let amdgpu = Some(self.reference.isa()).filter(|_| isa == Isa::Amdgpu);
         let real = record.and_then(|record| self.lineage().real(isa, record));
         if real.is_some_and(|real| self.reference.isa().records[real].assembles) {
-            links.push(Link::new("Its matcher rows", urls::matcher("record", name)));
+            links.push(Link::new("Its matcher rows", self.urls.matcher("record", name)));
         }
         if let Some(amdgpu) = amdgpu {
             let feature = amdgpu.features.iter().find(|feature| feature.record == name);
-            links.extend(
-                feature.map(|it| Link::new(format!("The feature {}", it.name), explorer::urls::feature(&it.name))),
-            );
+            links.extend(feature.map(|it| Link::new(format!("The feature {}", it.name), self.urls.feature(&it.name))));
             let is_class = amdgpu.classes.iter().any(|class| !class.is_token && class.name == name);
-            links.extend(is_class.then(|| Link::new("The operand class", explorer::urls::operand(name))));
+            links.extend(is_class.then(|| Link::new("The operand class", self.urls.operand(name))));
             let is_predicate = amdgpu.predicates.iter().any(|predicate| predicate.name == name);
-            links.extend(is_predicate.then(|| Link::new("Matcher rows that test it", urls::matcher("feature", name))));
+            links.extend(
+                is_predicate.then(|| Link::new("Matcher rows that test it", self.urls.matcher("feature", name))),
+            );
         }
         let is_mentioned = self.catalog.section::<References>().is_some_and(|references| references.has(name));
-        links.extend(is_mentioned.then(|| Link::new("Lines that mention it", urls::references(name))));
+        links.extend(is_mentioned.then(|| Link::new("Lines that mention it", self.urls.references(name))));
         let is_node = self.catalog.selection().find_operator(name).is_some();
-        links.extend(is_node.then(|| Link::new("What it is selected as", urls::intrinsic(name))));
+        links.extend(is_node.then(|| Link::new("What it is selected as", self.urls.intrinsic(name))));
         links
     }
 
@@ -242,7 +243,7 @@ impl Explorer {
             record: self.record_link(isa, id),
             kind: record.kind.label(),
             location: self.location_of(isa, record.places[record.places.len() - 1]),
-            instructions: names.into_iter().map(|name| instruction_link(isa, name)).collect(),
+            instructions: names.into_iter().map(|name| instruction_link(self.urls, isa, name)).collect(),
             gpus: self.reference.isa().gpu_ranges(gpus),
         }
     }
@@ -257,13 +258,13 @@ impl Explorer {
         let operators = patterns.map(|(_, pattern)| &self.catalog.selection().operator(pattern.operator).name);
         RecordDetail {
             row: self.record_row(isa, id),
-            superclasses: superclasses.map(|class| Link::new(class, urls::record(isa, class))).collect(),
+            superclasses: superclasses.map(|class| Link::new(class, self.urls.record(isa, class))).collect(),
             chain: record.chain.iter().flat_map(|chain| &chain.steps).map(|&step| self.statement(step)).collect(),
             chain_is_complete: record.chain.as_ref().is_some_and(|chain| chain.is_complete),
             locations: record.places.iter().rev().map(|&place| self.location_of(isa, place)).collect(),
             pseudos: pseudos.iter().filter_map(|&pseudo| self.record_link(isa, pseudo)).collect(),
             encodings: record.encodings.iter().map(|&real| self.record_row(isa, real)).collect(),
-            selected_from: sorted(operators).into_iter().map(|name| Link::to(name, urls::intrinsic)).collect(),
+            selected_from: sorted(operators).into_iter().map(|name| self.urls.link(name, Urls::intrinsic)).collect(),
         }
     }
 

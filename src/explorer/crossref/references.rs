@@ -6,9 +6,9 @@ use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
 use super::lineage::instruction_link;
-use super::urls;
 use crate::explorer::{Error, Explorer, Link, Paging, Result, names, quoted};
 use crate::store::crossref::ReferenceFilter;
+use crate::urls::{self, Urls};
 
 /// The value of `role` that asks for every line that introduces the name.
 pub(crate) const DEFINITIONS: &str = "defs";
@@ -77,18 +77,30 @@ pub(crate) struct Scope {
     pub instructions: Vec<Link>,
 }
 
-/// Reads `refs:NAME` or `defs:NAME`, which a file's name may follow, as the address of its page.
-pub(crate) fn query_url(typed: &str) -> Option<String> {
+/// A search for references, as it is typed. A filter that is not given is empty.
+pub(crate) struct TypedQuery {
+    pub identifier: String,
+    pub file: String,
+    pub role: &'static str,
+}
+
+impl TypedQuery {
+    pub fn url(&self, urls: Urls) -> String {
+        urls.references_where(&self.identifier, &self.file, self.role)
+    }
+}
+
+/// Reads `refs:NAME` or `defs:NAME`, which a file's name may follow.
+pub(crate) fn read_query(typed: &str) -> Option<TypedQuery> {
     let is_file = |word: &&str| word.to_lowercase().starts_with("file:") || word.to_lowercase().ends_with(".td");
     let (files, words): (Vec<&str>, Vec<&str>) = typed.split_whitespace().partition(is_file);
     let words = words.join(" ");
     let (only_definitions, name) = split_prefix(&words)?;
-    let name = bare(name.split_whitespace().next().unwrap_or_default());
-    let mut url = if name.is_empty() { "/refs".to_owned() } else { urls::references(name) };
-    if let Some(file) = files.first() {
-        url = crate::explorer::urls::with(&url, "file", file.rsplit(':').next().unwrap_or(file));
-    }
-    Some(if only_definitions { crate::explorer::urls::with(&url, "role", DEFINITIONS) } else { url })
+    Some(TypedQuery {
+        identifier: bare(name.split_whitespace().next().unwrap_or_default()).to_owned(),
+        file: files.first().and_then(|file| file.rsplit(':').next()).unwrap_or_default().to_owned(),
+        role: if only_definitions { DEFINITIONS } else { "" },
+    })
 }
 
 /// Whether the prefix is `defs:`, and what follows it.
@@ -139,7 +151,7 @@ impl Explorer {
                 role: role.clone(),
                 scope: scope.map(|id| self.lineage().scopes[id as usize].get_or_init(|| self.scope(id)).clone()),
                 text: lines.get(line as usize - 1).map(|&text| text.to_owned()),
-                upstream: upstream.as_ref().map(|url| format!("{url}#L{line}")),
+                upstream: upstream.as_ref().map(|url| urls::at_line(url, line)),
             }));
         }
         let files =
@@ -159,14 +171,14 @@ impl Explorer {
             return Err(Error::not_found(message).suggesting(records));
         }
         let like = self.store.identifiers_like(name).await?;
-        let near = names::nearest(name, like.iter().map(String::as_str), urls::references);
+        let near = names::nearest(name, like.iter().map(String::as_str), |name| self.urls.references(name));
         Err(Error::not_found(format!("No .td file of either target mentions {}.", quoted(name))).suggesting(near))
     }
 
     /// The pages of the records, classes and multiclasses that have this very name.
     pub fn pages_named(&self, name: &str) -> Vec<Link> {
         let isas = Isa::ALL.into_iter().filter(|&isa| self.has_record_page(isa, name));
-        isas.map(|isa| Link::new(format!("{name} in {}", isa.title()), urls::record(isa, name))).collect()
+        isas.map(|isa| Link::new(format!("{name} in {}", isa.title()), self.urls.record(isa, name))).collect()
     }
 
     fn scope(&self, id: u32) -> Scope {
@@ -184,7 +196,7 @@ impl Explorer {
             instructions: instructions
                 .iter()
                 .take(SAMPLE_INSTRUCTIONS)
-                .map(|name| instruction_link(isa, name))
+                .map(|name| instruction_link(self.urls, isa, name))
                 .collect(),
         }
     }
@@ -203,8 +215,8 @@ mod tests {
             ("file:SMInstructions refs:baseClass", "/refs/baseClass?file=SMInstructions"),
             ("refs:", "/refs"),
         ] {
-            assert_eq!(query_url(typed).as_deref(), Some(url), "{typed}");
+            assert_eq!(read_query(typed).unwrap().url(Urls::ROOT), url, "{typed}");
         }
-        assert_eq!(query_url("offset:4"), None);
+        assert!(read_query("offset:4").is_none());
     }
 }

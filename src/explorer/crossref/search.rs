@@ -5,12 +5,12 @@ use isadex::catalog::ptx_targets::TargetFacts;
 use isadex::catalog::sources::{References, Sources};
 use isadex::catalog::{GpuSet, Isa};
 
-use super::ptx::target_url;
 use super::selection::{KINDS, main_instructions};
-use super::{Lineage, ptx_text, references, sorted, urls};
+use super::{Lineage, ptx_text, references, sorted};
 use crate::explorer::Reference;
-use crate::explorer::{self, Explorer, Link};
+use crate::explorer::{Explorer, Link};
 use crate::search::{Document, Hit};
+use crate::urls::Urls;
 
 const NAMED_INSTRUCTIONS: usize = 4;
 
@@ -21,7 +21,7 @@ pub(crate) fn documents(reference: &Reference) -> Vec<Document> {
     documents.extend(ptx.names.iter().map(|name| Document {
         kind: "ptx",
         name: name.name.clone(),
-        url: urls::ptx(&name.name),
+        url: Urls::ROOT.ptx(&name.name),
         summary: ptx_text::summary(&name.name),
         other_names: vec![format!("ptx {}", name.name)],
         keywords: sorted(name.forms.iter().flat_map(|form| ptx.words(form))).join(" ") + " nvidia nvptx cuda",
@@ -32,7 +32,7 @@ pub(crate) fn documents(reference: &Reference) -> Vec<Document> {
     documents.extend(operations.map(|(name, summary)| Document {
         kind: "ptx",
         name: name.to_owned(),
-        url: ptx_text::operation_url(name),
+        url: ptx_text::operation_url(Urls::ROOT, name),
         summary,
         keywords: "nvidia nvptx cuda".to_owned(),
         weight: 0.5,
@@ -45,7 +45,7 @@ pub(crate) fn documents(reference: &Reference) -> Vec<Document> {
         Document {
             kind: "ptx target",
             name: target.name.clone(),
-            url: target_url(&target.name),
+            url: Urls::ROOT.ptx_target(&target.name),
             summary: format!("The PTX instructions that LLVM allows on `{}`.{hardware}", target.name),
             other_names: products.chain([target.name.replace('_', "")]).collect(),
             weight: 0.3,
@@ -57,7 +57,7 @@ pub(crate) fn documents(reference: &Reference) -> Vec<Document> {
     documents.extend(converters.filter(|name| name.starts_with("cvt")).map(|name| Document {
         kind: "converter",
         name: name.clone(),
-        url: urls::matcher("converter", name),
+        url: Urls::ROOT.matcher("converter", name),
         summary: "The matcher rows that use this converter.".to_owned(),
         weight: 0.2,
         ..Document::default()
@@ -65,7 +65,7 @@ pub(crate) fn documents(reference: &Reference) -> Vec<Document> {
     let construct = |kind, name: &String, operator: Option<u32>| Document {
         kind,
         name: name.clone(),
-        url: urls::intrinsic(name),
+        url: Urls::ROOT.intrinsic(name),
         summary: becomes(reference, &operator.map_or_else(Vec::new, |id| main_instructions(reference, &lineage, id))),
         weight: 0.3,
         ..Document::default()
@@ -88,7 +88,7 @@ pub(crate) fn documents(reference: &Reference) -> Vec<Document> {
         documents.extend(firsts.map(|(declaration, file)| Document {
             kind: declaration.kind.keyword(),
             name: declaration.name.clone(),
-            url: urls::record(file.isa, &declaration.name),
+            url: Urls::ROOT.record(file.isa, &declaration.name),
             summary: format!("Defined at {}:{}.", file.name(), declaration.line),
             weight: 0.2,
             ..Document::default()
@@ -96,7 +96,7 @@ pub(crate) fn documents(reference: &Reference) -> Vec<Document> {
         documents.extend(sources.files.iter().map(|file| Document {
             kind: "source",
             name: file.name().to_owned(),
-            url: urls::source(&file.path),
+            url: Urls::ROOT.source(&file.path),
             summary: format!("`{}`", file.path),
             weight: 0.2,
             ..Document::default()
@@ -124,24 +124,24 @@ fn hit(kind: &str, link: Link, summary: String) -> Hit {
 impl Explorer {
     /// The one page that a query's filters lead to: `refs:NAME`, `defs:NAME`, or `gpu:sm_90a` and `isa:ptx`.
     pub fn filtered_page(&self, typed: &str) -> Option<Hit> {
-        if let Some(url) = references::query_url(typed) {
+        if let Some(query) = references::read_query(typed) {
             return Some(hit(
                 "references",
-                Link::new(typed, url),
+                Link::new(typed, query.url(self.urls)),
                 "The lines of LLVM's .td files that have it.".into(),
             ));
         }
-        let (mut url, mut words, mut is_ptx) = ("/ptx".to_owned(), Vec::new(), false);
+        let (mut sm, mut words, mut is_ptx) = (String::new(), Vec::new(), false);
         for word in typed.to_lowercase().split_whitespace() {
             match word.split_once([':', '=']).unwrap_or_default() {
                 ("isa", isa) if Isa::named(isa) == Some(Isa::Ptx) => is_ptx = true,
                 (key @ ("gpu" | "arch" | "sm"), target) if key == "sm" || is_ptx_target(target) => {
-                    (url, is_ptx) = (target_url(target), true);
+                    (sm, is_ptx) = (target.to_owned(), true);
                 }
                 _ => words.push(word.to_owned()),
             }
         }
-        let url = if words.is_empty() { url } else { explorer::urls::with(&url, "q", &words.join(" ")) };
+        let url = self.urls.ptx_names(&sm, &words.join(" "));
         is_ptx.then(|| hit("ptx", Link::new(typed, url), "The PTX instructions that match.".into()))
     }
 
@@ -155,8 +155,11 @@ impl Explorer {
             Some(construct) => {
                 let operator = self.construct_named(typed).and_then(|found| found.1);
                 let main = operator.map_or_else(Vec::new, |id| main_instructions(&self.reference, self.lineage(), id));
-                let own =
-                    hit(construct.kind, Link::to(&construct.name, urls::intrinsic), becomes(&self.reference, &main));
+                let own = hit(
+                    construct.kind,
+                    self.urls.link(&construct.name, Urls::intrinsic),
+                    becomes(&self.reference, &main),
+                );
                 let instructions = construct.instructions.into_iter().map(|it| {
                     let kind = if it.isa == Isa::Ptx.name() { "ptx" } else { "instruction" };
                     hit(kind, Link::new(it.mnemonic, it.url), it.summary)
@@ -176,11 +179,11 @@ impl Explorer {
     fn ptx_opcode(&self, typed: &str) -> Option<Hit> {
         let opcode = typed.split_whitespace().find(|word| !word.starts_with('@'))?.trim_end_matches(';');
         let (first, rest) = opcode.split_once('.')?;
-        let (_, name) = super::ptx::find_name(self.catalog.ptx(), first).ok()?;
+        let (_, name) = super::ptx::find_name(self.urls, self.catalog.ptx(), first).ok()?;
         let lower = opcode.to_lowercase();
         let url = match ptx_text::operation(&lower) {
-            Some((operation, _)) if operation == lower => ptx_text::operation_url(operation),
-            _ => explorer::urls::with(&urls::ptx(name), "q", rest),
+            Some((operation, _)) if operation == lower => ptx_text::operation_url(self.urls, operation),
+            _ => self.urls.ptx_where(name, "q", rest),
         };
         Some(hit("ptx", Link::new(opcode, url), ptx_text::opcode_summary(&lower)))
     }
@@ -188,7 +191,7 @@ impl Explorer {
     /// `NVIDIA H100 80GB HBM3`, which has more words than the index knows.
     fn nvidia_product(&self, typed: &str) -> Option<Hit> {
         let target = TargetFacts::of_product(typed)?.name;
-        self.index.named(target).ok()?.into_iter().next()
+        self.index.named(target).ok()?.into_iter().next().map(|hit| self.linked(hit))
     }
 
     fn records_named(&self, typed: &str) -> Vec<Hit> {
@@ -198,7 +201,7 @@ impl Explorer {
         }
         let isas = Isa::ALL.into_iter().filter(|&isa| self.has_record_page(isa, typed));
         let record = |isa: Isa| {
-            hit("record", Link::new(typed, urls::record(isa, typed)), format!("In LLVM's {} target.", isa.title()))
+            hit("record", Link::new(typed, self.urls.record(isa, typed)), format!("In LLVM's {} target.", isa.title()))
         };
         let mut hits: Vec<Hit> = isas.map(record).collect();
         let is_camel_case =

@@ -10,9 +10,10 @@ use utoipa::{IntoParams, ToSchema};
 
 use super::lineage::instruction_link;
 use super::places::Location;
-use super::{Lineage, find_isa, fragments, ptx_text, sorted, urls};
+use super::{Lineage, find_isa, fragments, ptx_text, sorted};
 use crate::explorer::Reference;
 use crate::explorer::{Error, Explorer, Link, List, Paging, Result, quoted};
+use crate::urls::Urls;
 use isadex::atlas::merge;
 
 pub(crate) const KINDS: [&str; 4] = ["builtin", "intrinsic", "generic node", "target node"];
@@ -149,19 +150,19 @@ pub(super) fn main_instructions(reference: &Reference, lineage: &Lineage, operat
             .flat_map(|(id, _)| targets(reference, lineage, id));
         let mut by_name: BTreeMap<&str, GpuSet> = BTreeMap::new();
         direct.for_each(|(name, gpus)| _ = by_name.entry(name).and_modify(|all| *all = *all | gpus).or_insert(gpus));
-        found.extend(by_name.into_iter().map(|(name, gpus)| (link(isa, name), gpus)));
+        found.extend(by_name.into_iter().map(|(name, gpus)| (link(reference.urls, isa, name), gpus)));
     }
     found
 }
 
-fn link(isa: Isa, name: &str) -> Link {
-    if isa == Isa::Ptx { ptx_text::opcode_link(name) } else { instruction_link(isa, name) }
+fn link(urls: Urls, isa: Isa, name: &str) -> Link {
+    if isa == Isa::Ptx { ptx_text::opcode_link(urls, name) } else { instruction_link(urls, isa, name) }
 }
 
-fn builtin_view(builtin: &Builtin) -> BuiltinView {
+fn builtin_view(urls: Urls, builtin: &Builtin) -> BuiltinView {
     BuiltinView {
         name: builtin.name.clone(),
-        url: urls::intrinsic(&builtin.name),
+        url: urls.intrinsic(&builtin.name),
         signature: builtin.signature.clone(),
         requires: builtin.requires.clone(),
         matched_by_name: builtin.is_matched_by_name,
@@ -199,7 +200,7 @@ impl Explorer {
     pub fn construct(&self, typed: &str) -> Result<Construct> {
         let (builtin, operator) = self.construct_named(typed).ok_or_else(|| {
             Error::not_found(format!("There is no builtin, intrinsic or node named {}.", quoted(typed)))
-                .suggesting(self.near(typed, "/intrinsics/"))
+                .suggesting(self.near(typed, &KINDS))
         })?;
         let selection = self.catalog.selection();
         let mut groups: BTreeMap<(Isa, &str), Vec<(&Pattern, GpuSet)>> = BTreeMap::new();
@@ -217,14 +218,14 @@ impl Explorer {
         groups.sort_by_key(|((isa, _), patterns)| (*isa, patterns.iter().map(|it| it.0.shape).min()));
         let view = operator.map(|operator| selection.operator(operator)).map(|operator| OperatorView {
             name: operator.name.clone(),
-            url: urls::intrinsic(&operator.name),
+            url: self.urls.intrinsic(&operator.name),
             kind: operator.kind.label(),
             symbol: operator.symbol.clone(),
             signature: operator.signature.clone(),
             location: self.location(&operator.file, operator.line),
         });
         let (name, kind, builtins) = match (builtin, operator.zip(view.as_ref())) {
-            (Some(builtin), _) => (builtin.name.clone(), KINDS[0], vec![builtin_view(builtin)]),
+            (Some(builtin), _) => (builtin.name.clone(), KINDS[0], vec![builtin_view(self.urls, builtin)]),
             (None, Some((id, view))) => (view.name.clone(), view.kind, self.builtins_of(id)),
             (None, None) => return Err(Error::internal("a name was found that names nothing")),
         };
@@ -243,7 +244,7 @@ impl Explorer {
 
     fn builtins_of(&self, operator: u32) -> Vec<BuiltinView> {
         let builtins = &self.catalog.selection().builtins;
-        self.lineage().builtins(operator).iter().map(|&id| builtin_view(&builtins[id as usize])).collect()
+        self.lineage().builtins(operator).iter().map(|&id| builtin_view(self.urls, &builtins[id as usize])).collect()
     }
 
     fn selected(&self, isa: Isa, name: &str, patterns: &[(&Pattern, GpuSet)]) -> Selected {
@@ -265,7 +266,7 @@ impl Explorer {
         Selected {
             isa: isa.name(),
             mnemonic: name.to_owned(),
-            url: link(isa, name).url,
+            url: link(self.urls, isa, name).url,
             summary,
             gpus,
             availability,
@@ -299,7 +300,7 @@ impl Explorer {
         let operator = |group: &[&Pattern]| self.catalog.selection().operator(group[0].operator);
         groups.sort_by_key(|group| (group[0].shape, operator(group).kind != OperatorKind::Intrinsic));
         let origins = groups.into_iter().map(|group| Origin {
-            operator: Link::to(&operator(group).name, urls::intrinsic),
+            operator: self.urls.link(&operator(group).name, Urls::intrinsic),
             kind: operator(group).kind.label(),
             builtins: self.builtins_of(group[0].operator),
             patterns: self.in_common(group),
@@ -341,11 +342,11 @@ impl Explorer {
                 let alike =
                     selection.patterns_of(wanted.0).filter(|it| it.1.isa == isa && key(it.1).as_ref() == Some(&wanted));
                 let names = alike.flat_map(|(id, _)| targets(&self.reference, self.lineage(), id));
-                Some(sorted(names.map(|(name, _)| link(isa, name)))).filter(|links| !links.is_empty())
+                Some(sorted(names.map(|(name, _)| link(self.urls, isa, name)))).filter(|links| !links.is_empty())
             };
             let (result, operand) = &wanted.1;
             Some(Counterpart {
-                node: Link::to(&selection.operator(wanted.0).name, urls::intrinsic),
+                node: self.urls.link(&selection.operator(wanted.0).name, Urls::intrinsic),
                 types: if result == operand { result.clone() } else { format!("{operand} → {result}") },
                 ptx: links(Isa::Ptx)?,
                 amdgpu: links(Isa::Amdgpu)?,
@@ -373,7 +374,7 @@ impl Explorer {
                 operator.into_iter().flat_map(|id| main_instructions(&self.reference, self.lineage(), id));
             ConstructRow {
                 name: name.clone(),
-                url: urls::intrinsic(name),
+                url: self.urls.intrinsic(name),
                 kind,
                 instructions: instructions.map(|it| it.0).collect(),
             }

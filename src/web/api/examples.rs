@@ -7,10 +7,8 @@ use serde_json::Value;
 use tower::ServiceExt;
 
 use super::{entries, items, resolve, text};
-use crate::explorer::{Error, Result, urls};
-use crate::web::server::BasePath;
-
-const JSON: &str = "application/json";
+use crate::explorer::{Error, Result};
+use crate::urls;
 
 /// An address to try, when every required parameter has an example.
 pub(super) fn address(path: &str, operation: &Value) -> Option<String> {
@@ -25,13 +23,7 @@ pub(super) fn address(path: &str, operation: &Value) -> Option<String> {
 }
 
 /// Adds none to a route that takes a file, or that this generation has no answer for.
-pub(super) async fn add(
-    router: &Router,
-    base_path: &BasePath,
-    specification: &Value,
-    path: &str,
-    operation: &mut Value,
-) -> Result<()> {
+pub(super) async fn add(router: &Router, specification: &Value, path: &str, operation: &mut Value) -> Result<()> {
     let Some(address) = address(path, operation) else { return Ok(()) };
     let request = match operation.pointer_mut("/requestBody/content/application~1json") {
         Some(body) => {
@@ -45,7 +37,7 @@ pub(super) async fn add(
     let content = operation.pointer_mut("/responses/200/content/application~1json");
     if let Some(content) = content.filter(|_| response.status() == StatusCode::OK) {
         let body = to_bytes(response.into_body(), usize::MAX).await.map_err(Error::internal)?;
-        let body = base_path.apply(JSON, &body).map_or(body, Into::into);
+
         content["example"] = serde_json::from_slice(&body).map_err(Error::internal)?;
         shorten(&mut content["example"]);
     }

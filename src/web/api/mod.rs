@@ -7,53 +7,20 @@ mod reference;
 use axum::extract::State;
 use axum::response::{IntoResponse, Response};
 use axum::routing::get;
-use axum::{Extension, Json, Router};
+use axum::{Json, Router};
 use serde_json::{Value, json};
 use utoipa::OpenApi;
+use utoipa_axum::router::OpenApiRouter;
+use utoipa_axum::routes;
 
 use super::App;
-use super::server::HasBasePath;
 use crate::explorer::Result;
 use crate::web::{self, pages};
 
 #[derive(OpenApi)]
 #[openapi(
     info(title = "isadex", description = "Look up, encode and decode GPU instructions."),
-    components(schemas(pages::errors::Problem)),
-    paths(
-        pages::guide::lanes,
-        pages::matrix::layout,
-        pages::matrix::csv,
-        pages::meaning::timing,
-        pages::meaning::description,
-        pages::crossref::ptx::names,
-        pages::crossref::ptx::instruction,
-        pages::crossref::references::lines,
-        pages::crossref::records::records,
-        pages::crossref::records::record,
-        pages::crossref::matcher::rows,
-        pages::crossref::intrinsics::constructs,
-        pages::crossref::intrinsics::construct,
-        pages::features::feature,
-        pages::features::list,
-        pages::formats::format,
-        pages::formats::list,
-        pages::formats::map,
-        pages::gpus::diff,
-        pages::gpus::gpu,
-        pages::gpus::list,
-        pages::instruction::detail,
-        pages::instructions::list,
-        pages::operands::class,
-        pages::operands::list,
-        pages::search::search,
-        code::encode,
-        code::decode,
-        code::identify,
-        code::port,
-        code::objects,
-        specification,
-    )
+    components(schemas(pages::errors::Problem))
 )]
 struct Api;
 
@@ -76,14 +43,14 @@ const ERRORS: [(&str, &str, bool); 7] = [
     ("default", "Any other error.", false),
 ];
 
-pub(super) fn routes() -> Router<App> {
-    Router::new().route("/api", get(reference::show)).route("/api/v1/openapi.json", get(specification))
+pub(super) fn routes() -> OpenApiRouter<App> {
+    OpenApiRouter::new().route("/api", get(reference::show)).routes(routes!(specification))
 }
 
 /// This API's OpenAPI specification.
 #[utoipa::path(get, path = "/api/v1/openapi.json", responses((status = 200, description = "The specification", body = Object)))]
 async fn specification(State(app): State<App>) -> Result<Response> {
-    Ok((Extension(HasBasePath), Json(of(&app).await?)).into_response())
+    Ok(Json(of(&app).await?).into_response())
 }
 
 async fn of(app: &App) -> Result<&Value> {
@@ -91,10 +58,11 @@ async fn of(app: &App) -> Result<&Value> {
 }
 
 async fn build(app: &App) -> Result<Value> {
-    let mut specification = json!(Api::openapi());
-    let (router, schemas) = (web::routes().with_state(app.clone()), specification.clone());
-    let base_path = &app.settings().base_path;
-    specification["servers"] = json!([{ "url": if base_path.as_str().is_empty() { "/" } else { base_path.as_str() } }]);
+    let (router, routes): (Router<App>, _) = web::routes().split_for_parts();
+    let mut specification = json!(Api::openapi().merge_from(routes));
+    let (router, schemas) = (router.with_state(app.clone()), specification.clone());
+    let base_path = app.settings().urls.base_path();
+    specification["servers"] = json!([{ "url": if base_path.is_empty() { "/" } else { base_path } }]);
     specification["tags"] = TAGS.iter().map(|(name, _)| json!({ "name": name })).collect();
     let problem = json!({ "application/problem+json": { "schema": { "$ref": "#/components/schemas/Problem" } } });
     for (path, methods) in specification["paths"].as_object_mut().into_iter().flatten() {
@@ -109,7 +77,7 @@ async fn build(app: &App) -> Result<Value> {
             }
             operation["responses"]["503"]["headers"] = json!({ "Retry-After": { "schema": { "type": "integer" } } });
             if !path.ends_with("openapi.json") {
-                examples::add(&router, base_path, &schemas, path, operation).await?;
+                examples::add(&router, &schemas, path, operation).await?;
             }
         }
     }

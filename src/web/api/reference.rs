@@ -110,7 +110,7 @@ impl<'a> Specification<'a> {
 #[template(path = "api.html")]
 struct Reference<'a> {
     page: Page,
-    base_path: &'a str,
+
     groups: Vec<(&'static str, Vec<Operation<'a>>)>,
     limits: [(&'static str, String); 9],
 }
@@ -138,5 +138,5 @@ pub(super) async fn show(State(app): State<App>, page: Page) -> Result<Response>
         ("Characters in a query", grouped(limits.max_query)),
         ("Items in one page", grouped(limits.max_page_size)),
     ];
-    render(&Reference { page, base_path: app.settings().base_path.as_str(), groups: groups.collect(), limits })
+    render(&Reference { page, groups: groups.collect(), limits })
 }

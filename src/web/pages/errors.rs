@@ -4,17 +4,19 @@ use askama::Template;
 use axum::Json;
 use axum::body::to_bytes;
 use axum::extract::{Request, State};
-use axum::http::header::{CONNECTION, CONTENT_LENGTH, CONTENT_TYPE, RETRY_AFTER, VARY};
+use axum::http::header::{CONTENT_LENGTH, CONTENT_TYPE, VARY};
 use axum::http::{HeaderValue, StatusCode, Uri};
 use axum::response::{IntoResponse, Response};
+use headers::{Connection, HeaderMapExt, RetryAfter};
 use isadex::amdgpu::Diagnostic;
 use serde::Serialize;
+use std::time::Duration;
 use utoipa::ToSchema;
 
-use crate::explorer::{Error, ErrorKind, Link, urls};
+use crate::explorer::{Error, ErrorKind, Link};
 use crate::web::{App, Page, render};
 
-const SECONDS_UNTIL_RETRY: u16 = 2;
+const UNTIL_RETRY: Duration = Duration::from_secs(2);
 
 /// An error, as in RFC 9457.
 #[derive(Clone, Serialize, ToSchema)]
@@ -100,11 +102,11 @@ pub(in crate::web) async fn dress(app: &App, uri: &Uri, as_json: bool, response:
     parts.headers.extend(rendered.headers);
     parts.headers.append(VARY, HeaderValue::from_static("accept"));
     if status == StatusCode::SERVICE_UNAVAILABLE {
-        parts.headers.insert(RETRY_AFTER, SECONDS_UNTIL_RETRY.into());
+        parts.headers.typed_insert(RetryAfter::delay(UNTIL_RETRY));
     }
     // The request's body may be unread, and then the connection cannot take another.
     if matches!(status, StatusCode::REQUEST_TIMEOUT | StatusCode::PAYLOAD_TOO_LARGE | StatusCode::SERVICE_UNAVAILABLE) {
-        parts.headers.insert(CONNECTION, HeaderValue::from_static("close"));
+        parts.headers.typed_insert(Connection::close());
     }
     Response::from_parts(parts, body)
 }
@@ -113,11 +115,12 @@ pub(in crate::web) async fn dress(app: &App, uri: &Uri, as_json: bool, response:
 pub(in crate::web) async fn unknown_address(State(app): State<App>, request: Request) -> Error {
     let path = request.uri().path();
     if path.starts_with("/api/") {
-        return Error::not_found("There is no such route.").suggesting([Link::new("The API's reference", "/api")]);
+        return Error::not_found("There is no such route.")
+            .suggesting([Link::new("The API's reference", app.explorer.urls.at("/api"))]);
     }
     let name = path.trim_end_matches('/').rsplit('/').next().unwrap_or_default();
     let name = percent_encoding::percent_decode_str(name).decode_utf8_lossy();
-    let near = app.explorer.near(&name, "/");
-    let search = (!name.is_empty()).then(|| Link::new(format!("Search for {name}"), urls::search(&name)));
+    let near = app.explorer.near(&name, &[]);
+    let search = (!name.is_empty()).then(|| Link::new(format!("Search for {name}"), app.explorer.urls.search(&name)));
     Error::not_found("There is no page at this address.").suggesting(near.into_iter().chain(search))
 }

@@ -3,10 +3,12 @@
 use std::sync::Arc;
 
 use askama::Template;
+use axum::Json;
 use axum::extract::{Path, State};
 use axum::response::Response;
 use axum::routing::get;
-use axum::{Json, Router};
+use utoipa_axum::router::OpenApiRouter;
+use utoipa_axum::routes;
 
 use super::gpus::GpuGrid;
 use super::instructions::InstructionTable;
@@ -17,12 +19,12 @@ use crate::explorer::{Explorer, List, Paging, Result};
 use crate::web::query::OnGpu;
 use crate::web::{App, Page, Query, render};
 
-pub(in crate::web) fn routes() -> Router<App> {
-    Router::new()
+pub(in crate::web) fn routes() -> OpenApiRouter<App> {
+    OpenApiRouter::new()
         .route("/features", get(list_page))
         .route("/features/{feature}", get(feature_page))
-        .route("/api/v1/features", get(list))
-        .route("/api/v1/features/{feature}", get(feature))
+        .routes(routes!(list))
+        .routes(routes!(feature))
 }
 
 #[derive(Template)]
@@ -62,7 +64,7 @@ async fn feature_page(page: Page, Path(typed): Path<String>, Query(paging): Quer
 /// LLVM's features, in order of name.
 #[utoipa::path(get, path = "/api/v1/features", params(OnGpu, Paging),
     responses((status = 200, description = "The features", body = List<FeatureItem>)))]
-pub(in crate::web) async fn list(
+async fn list(
     State(explorer): State<Arc<Explorer>>,
     Query(on): Query<OnGpu>,
     Query(paging): Query<Paging>,
@@ -76,9 +78,6 @@ pub(in crate::web) async fn list(
 #[utoipa::path(get, path = "/api/v1/features/{feature}",
     params(("feature" = String, Path, description = "As `-mattr` spells it, or LLVM's record.", example = "mai-insts")),
     responses((status = 200, description = "The feature", body = FeatureDetail)))]
-pub(in crate::web) async fn feature(
-    State(explorer): State<Arc<Explorer>>,
-    Path(name): Path<String>,
-) -> Result<Json<FeatureDetail>> {
+async fn feature(State(explorer): State<Arc<Explorer>>, Path(name): Path<String>) -> Result<Json<FeatureDetail>> {
     Ok(Json(explorer.reference.feature(explorer.reference.find_feature(&name)?)))
 }

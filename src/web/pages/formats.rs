@@ -3,17 +3,20 @@
 use std::sync::Arc;
 
 use askama::Template;
+use axum::Json;
 use axum::extract::{Path, State};
 use axum::response::{IntoResponse, Redirect, Response};
 use axum::routing::get;
-use axum::{Json, Router};
 use serde::Deserialize;
 use utoipa::IntoParams;
+use utoipa_axum::router::OpenApiRouter;
+use utoipa_axum::routes;
 
 use super::instructions::InstructionTable;
 use crate::explorer::formats::{FormatDetail, FormatItem, Layout, MapEntry, OpcodeMap};
 use crate::explorer::instructions::{InstructionFilters, parse_opcode};
-use crate::explorer::{Explorer, List, Paging, Result, find_format, urls};
+use crate::explorer::{Explorer, List, Paging, Result, find_format};
+use crate::urls::Urls;
 use crate::web::components::bits::{Diagram, Field, Hues};
 use crate::web::query::OnGpu;
 use crate::web::{App, Page, Query, render};
@@ -21,15 +24,15 @@ use crate::web::{App, Page, Query, render};
 /// A longer run of unused opcodes is drawn as one cell.
 const LONGEST_DRAWN_HOLE: u32 = 3;
 
-pub(in crate::web) fn routes() -> Router<App> {
-    Router::new()
+pub(in crate::web) fn routes() -> OpenApiRouter<App> {
+    OpenApiRouter::new()
         .route("/formats", get(list_page))
         .route("/formats/{format}", get(format_page))
-        .route("/opcodes", get(async |page: Page| Redirect::temporary(&page.link("/formats"))))
+        .route("/opcodes", get(async |page: Page| Redirect::temporary(&page.to("/formats"))))
         .route("/opcodes/{gpu}/{format}", get(map_page))
-        .route("/api/v1/formats", get(list))
-        .route("/api/v1/formats/{format}", get(format))
-        .route("/api/v1/opcodes/{gpu}/{format}", get(map))
+        .routes(routes!(list))
+        .routes(routes!(format))
+        .routes(routes!(map))
 }
 
 #[derive(Template)]
@@ -76,7 +79,7 @@ struct FormatPage {
 }
 
 async fn format_page(page: Page, Path(typed): Path<String>, Query(paging): Query<Paging>) -> Result<Response> {
-    let (reference, name) = (&page.explorer.reference, find_format(&typed)?);
+    let (reference, name) = (&page.explorer.reference, find_format(page.urls, &typed)?);
     let filters = InstructionFilters { gpu: page.gpu.clone(), format: Some(name.to_owned()), ..Default::default() };
     let table = InstructionTable::new(&page, &filters, paging).await?;
     let own_name = page.gpu_id.and_then(|gpu| reference.format_on(name, gpu).ok());
@@ -133,10 +136,10 @@ async fn map_page(
     let explorer = page.explorer.clone();
     let gpu = page.gpu_id.map_or_else(|| explorer.reference.find_gpu(&gpu), Ok)?;
     let opcode = asked.opcode.as_deref().map(parse_opcode).transpose()?;
-    let map = explorer.opcode_map(gpu, find_format(&format)?, opcode).await?;
+    let map = explorer.opcode_map(gpu, find_format(explorer.urls, &format)?, opcode).await?;
     // The switch adds `?gpu=` to whatever page it is on.
     if page.gpu.is_some() {
-        page.path = urls::opcodes(&map.gpu, map.format);
+        page.path = Urls::ROOT.opcodes(&map.gpu, map.format);
         return Ok(Redirect::temporary(&page.with("gpu", "")).into_response());
     }
     page.choose(Some(gpu));
@@ -154,7 +157,7 @@ async fn map_page(
 /// The encoding formats.
 #[utoipa::path(get, path = "/api/v1/formats", params(OnGpu, Paging),
     responses((status = 200, description = "The formats", body = List<FormatItem>)))]
-pub(in crate::web) async fn list(
+async fn list(
     State(explorer): State<Arc<Explorer>>,
     Query(on): Query<OnGpu>,
     Query(paging): Query<Paging>,
@@ -166,11 +169,8 @@ pub(in crate::web) async fn list(
 #[utoipa::path(get, path = "/api/v1/formats/{format}",
     params(("format" = String, Path, description = "In any letter case.", example = "vop3")),
     responses((status = 200, description = "The format", body = FormatDetail)))]
-pub(in crate::web) async fn format(
-    State(explorer): State<Arc<Explorer>>,
-    Path(name): Path<String>,
-) -> Result<Json<FormatDetail>> {
-    Ok(Json(explorer.reference.format(find_format(&name)?)))
+async fn format(State(explorer): State<Arc<Explorer>>, Path(name): Path<String>) -> Result<Json<FormatDetail>> {
+    Ok(Json(explorer.reference.format(find_format(explorer.urls, &name)?)))
 }
 
 /// The opcode map of one format on one GPU.
@@ -178,11 +178,13 @@ pub(in crate::web) async fn format(
     params(("gpu" = String, Path, description = "Any of its names.", example = "gfx942"),
         ("format" = String, Path, description = "In any letter case.", example = "ds"), Asked),
     responses((status = 200, description = "The map", body = OpcodeMap)))]
-pub(in crate::web) async fn map(
+async fn map(
     State(explorer): State<Arc<Explorer>>,
     Path((gpu, format)): Path<(String, String)>,
     Query(asked): Query<Asked>,
 ) -> Result<Json<OpcodeMap>> {
     let opcode = asked.opcode.as_deref().map(parse_opcode).transpose()?;
-    Ok(Json(explorer.opcode_map(explorer.reference.find_gpu(&gpu)?, find_format(&format)?, opcode).await?))
+    Ok(Json(
+        explorer.opcode_map(explorer.reference.find_gpu(&gpu)?, find_format(explorer.urls, &format)?, opcode).await?,
+    ))
 }

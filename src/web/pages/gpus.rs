@@ -3,27 +3,29 @@
 use std::sync::Arc;
 
 use askama::Template;
+use axum::Json;
 use axum::extract::{Path, State};
 use axum::response::{IntoResponse, Redirect, Response};
 use axum::routing::get;
-use axum::{Json, Router};
 use isadex::catalog::{GpuId, GpuSet};
 use serde::Deserialize;
 use utoipa::IntoParams;
+use utoipa_axum::router::OpenApiRouter;
+use utoipa_axum::routes;
 
 use crate::explorer::diff::Diff;
 use crate::explorer::gpus::{GpuDetail, GpuItem};
-use crate::explorer::{Explorer, Link, List, Paging, Result, urls};
+use crate::explorer::{Explorer, Link, List, Paging, Result};
 use crate::web::{App, Page, Query, render};
 
-pub(in crate::web) fn routes() -> Router<App> {
-    Router::new()
+pub(in crate::web) fn routes() -> OpenApiRouter<App> {
+    OpenApiRouter::new()
         .route("/gpus", get(list_page))
         .route("/gpus/{gpu}", get(gpu_page))
         .route("/diff", get(diff_page))
-        .route("/api/v1/gpus", get(list))
-        .route("/api/v1/gpus/{gpu}", get(gpu))
-        .route("/api/v1/diff", get(diff))
+        .routes(routes!(list))
+        .routes(routes!(gpu))
+        .routes(routes!(diff))
 }
 
 /// Every GPU by architecture, with those of a set linked to this page on that GPU. Write `{{ grid|safe }}`.
@@ -95,7 +97,7 @@ async fn gpu_page(mut page: Page, Path(typed): Path<String>) -> Result<Response>
     let gpu = page.gpu_id.map_or_else(|| page.explorer.reference.find_gpu(&typed), Ok)?;
     let name = page.explorer.reference.gpu_name(gpu);
     if page.gpu.is_some() || name != typed {
-        return Ok(Redirect::temporary(&urls::gpu(name)).into_response());
+        return Ok(Redirect::temporary(&page.urls.gpu(name)).into_response());
     }
     page.choose(Some(gpu));
     render(&GpuPage { detail: page.explorer.gpu(gpu).await?, page })
@@ -120,7 +122,7 @@ async fn diff_page(page: Page) -> Result<Response> {
     let steps = reference.architectures().iter().rev().filter_map(|newer| {
         let older = reference.predecessor(newer)?;
         let (from, to) = (reference.gpu_name(older.representative), reference.gpu_name(newer.representative));
-        Some(Link::new(format!("{} → {}", older.name, newer.name), urls::diff(from, to)))
+        Some(Link::new(format!("{} → {}", older.name, newer.name), page.urls.diff(from, to)))
     });
     let diff = from.zip(to).map(|(from, to)| reference.diff(from, to));
     render(&DiffPage { from: name(from.or(page.gpu_id)), to: name(to), diff, steps: steps.collect(), page })
@@ -129,10 +131,7 @@ async fn diff_page(page: Page) -> Result<Response> {
 /// Every GPU, by architecture, oldest first.
 #[utoipa::path(get, path = "/api/v1/gpus", params(Paging),
     responses((status = 200, description = "The GPUs", body = List<GpuItem>)))]
-pub(in crate::web) async fn list(
-    State(explorer): State<Arc<Explorer>>,
-    Query(paging): Query<Paging>,
-) -> Json<List<GpuItem>> {
+async fn list(State(explorer): State<Arc<Explorer>>, Query(paging): Query<Paging>) -> Json<List<GpuItem>> {
     Json(paging.of(explorer.reference.gpu_items()))
 }
 
@@ -140,10 +139,7 @@ pub(in crate::web) async fn list(
 #[utoipa::path(get, path = "/api/v1/gpus/{gpu}",
     params(("gpu" = String, Path, description = "Any of its names.", example = "MI300X")),
     responses((status = 200, description = "The GPU", body = GpuDetail)))]
-pub(in crate::web) async fn gpu(
-    State(explorer): State<Arc<Explorer>>,
-    Path(name): Path<String>,
-) -> Result<Json<GpuDetail>> {
+async fn gpu(State(explorer): State<Arc<Explorer>>, Path(name): Path<String>) -> Result<Json<GpuDetail>> {
     Ok(Json(explorer.gpu(explorer.reference.find_gpu(&name)?).await?))
 }
 
@@ -161,10 +157,7 @@ pub(in crate::web) struct Pair {
 /// What one GPU adds, removes, renames and re-encodes, compared with another.
 #[utoipa::path(get, path = "/api/v1/diff", params(Pair),
     responses((status = 200, description = "The difference", body = Diff)))]
-pub(in crate::web) async fn diff(
-    State(explorer): State<Arc<Explorer>>,
-    Query(pair): Query<Pair>,
-) -> Result<Json<Diff>> {
+async fn diff(State(explorer): State<Arc<Explorer>>, Query(pair): Query<Pair>) -> Result<Json<Diff>> {
     let reference = &explorer.reference;
     Ok(Json(reference.diff(reference.find_gpu(&pair.from)?, reference.find_gpu(&pair.to)?)))
 }

@@ -3,13 +3,15 @@
 use std::sync::Arc;
 
 use askama::Template;
+use axum::Json;
 use axum::extract::State;
 use axum::response::Response;
 use axum::routing::get;
-use axum::{Json, Router};
 use isadex::amdgpu::semantics::lanes::Source;
 use serde::Deserialize;
 use utoipa::IntoParams;
+use utoipa_axum::router::OpenApiRouter;
+use utoipa_axum::routes;
 
 use crate::explorer::lanes::Lanes;
 use crate::explorer::{Explorer, Result};
@@ -31,8 +33,8 @@ const EXAMPLES: &[&str] = &[
     "swizzle(BITMASK_PERM,\"pp0ip\")",
 ];
 
-pub(in crate::web) fn routes() -> Router<App> {
-    Router::new().route("/guide", get(guide)).route("/api/v1/lanes", get(lanes))
+pub(in crate::web) fn routes() -> OpenApiRouter<App> {
+    OpenApiRouter::new().route("/guide", get(guide)).routes(routes!(lanes))
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -47,10 +49,7 @@ pub(in crate::web) struct LanesQuery {
 
 /// Which lane each lane reads under a DPP or swizzle pattern.
 #[utoipa::path(get, path = "/api/v1/lanes", params(LanesQuery), responses((status = 200, description = "Each lane's source", body = Lanes)))]
-pub(in crate::web) async fn lanes(
-    State(explorer): State<Arc<Explorer>>,
-    Query(query): Query<LanesQuery>,
-) -> Result<Json<Lanes>> {
+async fn lanes(State(explorer): State<Arc<Explorer>>, Query(query): Query<LanesQuery>) -> Result<Json<Lanes>> {
     let gpu = explorer.reference.find_optional_gpu(query.gpu.as_deref())?;
     explorer.lanes(&query.pattern, gpu).map(Json)
 }
@@ -114,7 +113,7 @@ impl Mark {
 #[cfg(test)]
 mod tests {
     use super::EXAMPLES;
-    use crate::explorer::urls;
+    use crate::urls;
     use crate::web::testing::{Reply, get};
 
     fn lanes(pattern: &str, gpu: &str) -> Reply {

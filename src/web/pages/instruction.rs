@@ -3,11 +3,13 @@
 use std::sync::Arc;
 
 use askama::Template;
+use axum::Json;
 use axum::extract::{Path, State};
 use axum::response::{IntoResponse, Redirect, Response};
 use axum::routing::get;
-use axum::{Json, Router};
 use isadex::catalog::{GpuId, MnemonicId, RecordId};
+use utoipa_axum::router::OpenApiRouter;
+use utoipa_axum::routes;
 
 use super::gpus::GpuGrid;
 use crate::explorer::crossref::ptx::PtxInstruction;
@@ -15,7 +17,8 @@ use crate::explorer::encodings::{InstructionDetail, Sample};
 use crate::explorer::folding::Folded;
 use crate::explorer::relatives::{Era, NameOnGpus};
 use crate::explorer::releases::ReleaseGpus;
-use crate::explorer::{Error, Explorer, Link, Result, urls};
+use crate::explorer::{Error, Explorer, Link, Result};
+use crate::urls::{self, Urls};
 use crate::web::components::samples::Painter;
 use crate::web::query::OnGpu;
 use crate::web::{App, Page, Query, render};
@@ -28,10 +31,8 @@ type Section = fn(&Page, MnemonicId, GpuId) -> Result<String>;
 /// What follows the encodings, in order.
 const SECTIONS: &[Section] = &[super::meaning::sections, super::crossref::section];
 
-pub(in crate::web) fn routes() -> Router<App> {
-    Router::new()
-        .route("/amdgpu/{mnemonic}", get(instruction))
-        .route("/api/v1/instructions/{isa}/{mnemonic}", get(detail))
+pub(in crate::web) fn routes() -> OpenApiRouter<App> {
+    OpenApiRouter::new().route("/amdgpu/{mnemonic}", get(instruction)).routes(routes!(detail))
 }
 
 /// What the chosen GPU has in place of an instruction that it lacks.
@@ -89,11 +90,11 @@ async fn instruction(page: Page, Path(typed): Path<String>) -> Result<Response> 
     let id = explorer.find_instruction(&typed, page.gpu_id)?;
     let name = isa.name(id);
     if name != typed {
-        return Ok(Redirect::temporary(&page.link(urls::instruction(name))).into_response());
+        return Ok(Redirect::temporary(&page.link(page.urls.instruction(name))).into_response());
     }
     let gpu =
         reference.nearest_gpu(isa.gpus_with(id), page.gpu_id).ok_or_else(|| Error::internal("a page without a GPU"))?;
-    let link = |id| Link::to(isa.name(id), urls::instruction);
+    let link = |id| page.urls.link(isa.name(id), Urls::instruction);
     let instead = page.gpu_id.filter(|&chosen| chosen != gpu).map(|chosen| {
         match (reference.counterpart(id, gpu, chosen), reference.alias_on(id, chosen)) {
             (Some(renamed), _) => Instead::Renamed(link(renamed)),
@@ -133,8 +134,8 @@ async fn instruction(page: Page, Path(typed): Path<String>) -> Result<Response> 
         chosen,
         eras: reference.generations(id, gpu).into_iter().map(with_sample).collect(),
         painter: Painter::default(),
-        twin: urls::on_gpu(
-            &format!("/api/v1/instructions{}", urls::instruction(name)),
+        twin: page.urls.on_gpu(
+            &page.urls.api(&format!("/instructions{}", page.path)),
             page.gpu.as_ref().map(|_| reference.gpu_name(gpu)),
         ),
         stem,
@@ -160,13 +161,14 @@ enum AnyInstruction {
         ("mnemonic" = String, Path, description = "Or an alias, or a record's name.", example = "ds_read2_b32"), OnGpu),
     responses((status = 200, description = "The instruction", body = AnyInstruction),
         (status = 307, description = "To the route for PTX names")))]
-pub(in crate::web) async fn detail(
+async fn detail(
     State(explorer): State<Arc<Explorer>>,
     Path((isa, name)): Path<(String, String)>,
     Query(on): Query<OnGpu>,
 ) -> Result<Response> {
     if crate::explorer::crossref::find_isa(&isa)? != isadex::catalog::Isa::Amdgpu {
-        return Ok(Redirect::temporary(&format!("/api/v1/instructions/ptx/{}", urls::escape(&name))).into_response());
+        return Ok(Redirect::temporary(&explorer.urls.api(&format!("/instructions/ptx/{}", urls::escape(&name))))
+            .into_response());
     }
     let gpu = on.resolve(&explorer)?;
     let named = explorer.find_instruction(&name, gpu)?;

@@ -3,23 +3,26 @@
 use std::sync::Arc;
 
 use askama::Template;
+use axum::Json;
 use axum::extract::State;
 use axum::response::{IntoResponse, Redirect, Response};
 use axum::routing::get;
-use axum::{Json, Router};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
+use utoipa_axum::router::OpenApiRouter;
+use utoipa_axum::routes;
 
 use crate::explorer::crossref::ptx::{PtxQuery, PtxRow};
 use crate::explorer::instructions::{InstructionFilters, InstructionItem};
-use crate::explorer::{Error, Explorer, List, Paging, Result, format_names, quoted, urls};
+use crate::explorer::{Error, Explorer, List, Paging, Result, format_names, quoted};
+use crate::urls::{self, Urls};
 use crate::web::{App, Page, Pager, Query, render};
 
-pub(in crate::web) fn routes() -> Router<App> {
-    Router::new()
+pub(in crate::web) fn routes() -> OpenApiRouter<App> {
+    OpenApiRouter::new()
         .route("/instructions", get(list_page))
-        .route("/amdgpu", get(async |page: Page| Redirect::temporary(&page.link("/instructions"))))
-        .route("/api/v1/instructions", get(list))
+        .route("/amdgpu", get(async |page: Page| Redirect::temporary(&page.to("/instructions"))))
+        .routes(routes!(list))
 }
 
 /// A paged table of instructions, for any page that lists some. Write `{{ table|safe }}`.
@@ -28,13 +31,14 @@ pub(in crate::web) fn routes() -> Router<App> {
 pub(in crate::web) struct InstructionTable {
     pub list: List<InstructionItem>,
     gpu: Option<String>,
+    urls: Urls,
     pager: Pager,
 }
 
 impl InstructionTable {
     pub async fn new(page: &Page, filters: &InstructionFilters, paging: Paging) -> Result<Self> {
         let list = page.explorer.instructions(filters, paging).await?;
-        Ok(Self { gpu: page.gpu.clone(), pager: page.pager(paging, list.total), list })
+        Ok(Self { gpu: page.gpu.clone(), urls: page.urls, pager: page.pager(paging, list.total), list })
     }
 }
 
@@ -55,7 +59,7 @@ async fn list_page(
 ) -> Result<Response> {
     if page.value("isa").eq_ignore_ascii_case("ptx") {
         let filters = page.parameters.iter().filter(|(key, _)| key != "isa");
-        let url = filters.fold("/ptx".to_owned(), |url, (key, value)| urls::with(&url, key, value));
+        let url = filters.fold(page.urls.at("/ptx"), |url, (key, value)| urls::with(&url, key, value));
         return Ok(Redirect::temporary(&url).into_response());
     }
     let table = InstructionTable::new(&page, &filters, paging).await?;
@@ -86,7 +90,7 @@ pub(in crate::web) enum ListedInstruction {
 /// Instructions in order of name, filtered.
 #[utoipa::path(get, path = "/api/v1/instructions", params(Isa, InstructionFilters, Paging),
     responses((status = 200, description = "The instructions", body = List<ListedInstruction>)))]
-pub(in crate::web) async fn list(
+async fn list(
     State(explorer): State<Arc<Explorer>>,
     Query(Isa { isa }): Query<Isa>,
     Query(filters): Query<InstructionFilters>,

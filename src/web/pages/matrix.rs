@@ -3,22 +3,22 @@
 use std::sync::Arc;
 
 use askama::Template;
+use axum::Json;
 use axum::extract::{Path, State};
 use axum::http::header::{CONTENT_DISPOSITION, CONTENT_TYPE};
 use axum::response::IntoResponse;
-use axum::routing::get;
-use axum::{Json, Router};
 use isadex::amdgpu::semantics::matrix::{Place, Shape};
 use isadex::catalog::{Gfx, GpuId, MnemonicId};
+use utoipa_axum::router::OpenApiRouter;
+use utoipa_axum::routes;
 
 use crate::explorer::matrix::{CHOSEN_FORMATS, Matrix, MatrixOperand, MatrixOptions};
-use crate::explorer::{Error, Explorer, Result, urls};
+use crate::explorer::{Error, Explorer, Result};
+use crate::urls;
 use crate::web::{App, Page, Query};
 
-pub(in crate::web) fn routes() -> Router<App> {
-    Router::new()
-        .route("/api/v1/matrix/{gpu}/{mnemonic}", get(layout))
-        .route("/api/v1/matrix/{gpu}/{mnemonic}/csv", get(csv))
+pub(in crate::web) fn routes() -> OpenApiRouter<App> {
+    OpenApiRouter::new().routes(routes!(layout)).routes(routes!(csv))
 }
 
 /// The lane, register and bits of each element of a matrix instruction's A, B and D, and of C where it differs from D.
@@ -29,7 +29,7 @@ pub(in crate::web) fn routes() -> Router<App> {
         ("mnemonic" = String, Path, description = "As that GPU names it.", example = "v_mfma_f32_16x16x4_f32"), MatrixOptions),
     responses((status = 200, description = "The layout", body = Matrix))
 )]
-pub(in crate::web) async fn layout(
+async fn layout(
     State(explorer): State<Arc<Explorer>>,
     Path((gpu, mnemonic)): Path<(String, String)>,
     Query(options): Query<MatrixOptions>,
@@ -52,7 +52,7 @@ pub(in crate::web) async fn layout(
         ("mnemonic" = String, Path, description = "As that GPU names it.", example = "v_mfma_f32_16x16x4_f32"), MatrixOptions),
     responses((status = 200, description = "A row for each element", body = String, content_type = "text/csv"))
 )]
-pub(in crate::web) async fn csv(
+async fn csv(
     explorer: State<Arc<Explorer>>,
     path: Path<(String, String)>,
     options: Query<MatrixOptions>,
@@ -152,7 +152,7 @@ impl Section<'_> {
 
     fn route(&self, ending: &str) -> String {
         let Matrix { gpu, mnemonic, wave, types, .. } = self.matrix;
-        let url = format!("/api/v1/matrix/{gpu}/{}{ending}?wave={wave}", urls::escape(mnemonic));
+        let url = self.page.urls.api(&format!("/matrix/{gpu}/{}{ending}?wave={wave}", urls::escape(mnemonic)));
         let chosen =
             [("a", &types.a), ("b", &types.b)].into_iter().filter(|(key, _)| self.page.parameter(key).is_some());
         chosen.fold(url, |url, (key, format)| urls::with(&url, key, format))

@@ -3,10 +3,11 @@
 use std::sync::Arc;
 
 use askama::Template;
+use axum::Json;
 use axum::extract::{Path, State};
-use axum::routing::get;
-use axum::{Json, Router};
 use isadex::catalog::{GpuId, MnemonicId};
+use utoipa_axum::router::OpenApiRouter;
+use utoipa_axum::routes;
 
 use crate::explorer::descriptions::AmdDescription;
 use crate::explorer::timing::Timing;
@@ -14,10 +15,8 @@ use crate::explorer::{Error, Explorer, Link, Result};
 use crate::web::{App, Page};
 use isadex::atlas::summary;
 
-pub(in crate::web) fn routes() -> Router<App> {
-    Router::new()
-        .route("/api/v1/timing/{gpu}/{mnemonic}", get(timing))
-        .route("/api/v1/descriptions/{gpu}/{mnemonic}", get(description))
+pub(in crate::web) fn routes() -> OpenApiRouter<App> {
+    OpenApiRouter::new().routes(routes!(timing)).routes(routes!(description))
 }
 
 /// An instruction's latency and functional units in LLVM's scheduling model, and its wait counters.
@@ -28,7 +27,7 @@ pub(in crate::web) fn routes() -> Router<App> {
         ("mnemonic" = String, Path, description = "As that GPU names it.", example = "global_load_dword")),
     responses((status = 200, description = "The compiler's model, not a measurement", body = Timing))
 )]
-pub(in crate::web) async fn timing(
+async fn timing(
     State(explorer): State<Arc<Explorer>>,
     Path((gpu, mnemonic)): Path<(String, String)>,
 ) -> Result<Json<Timing>> {
@@ -44,7 +43,7 @@ pub(in crate::web) async fn timing(
         ("mnemonic" = String, Path, description = "As that GPU names it.", example = "v_perm_b32")),
     responses((status = 200, description = "The description and its credit", body = AmdDescription))
 )]
-pub(in crate::web) async fn description(
+async fn description(
     State(explorer): State<Arc<Explorer>>,
     Path((gpu, mnemonic)): Path<(String, String)>,
 ) -> Result<Json<AmdDescription>> {

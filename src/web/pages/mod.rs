@@ -2,24 +2,24 @@
 
 pub(super) mod crossref;
 pub(super) mod errors;
-pub(super) mod features;
-pub(super) mod formats;
-pub(super) mod gpus;
-pub(super) mod guide;
-pub(super) mod instruction;
-pub(super) mod instructions;
-pub(super) mod matrix;
-pub(super) mod meaning;
-pub(super) mod operands;
-pub(super) mod search;
+mod features;
+mod formats;
+mod gpus;
+mod guide;
+mod instruction;
+mod instructions;
+mod matrix;
+mod meaning;
+mod operands;
+mod search;
 mod workbench;
 
-use axum::Router;
+use utoipa_axum::router::OpenApiRouter;
 
 use super::App;
 
-pub(super) fn routes() -> Router<App> {
-    Router::new()
+pub(super) fn routes() -> OpenApiRouter<App> {
+    OpenApiRouter::new()
         .merge(guide::routes())
         .merge(matrix::routes())
         .merge(meaning::routes())

@@ -3,10 +3,12 @@
 use std::sync::Arc;
 
 use askama::Template;
+use axum::Json;
 use axum::extract::{Path, State};
 use axum::response::Response;
 use axum::routing::get;
-use axum::{Json, Router};
+use utoipa_axum::router::OpenApiRouter;
+use utoipa_axum::routes;
 
 use super::gpus::GpuGrid;
 use super::instructions::InstructionTable;
@@ -27,12 +29,12 @@ const KINDS: [(&str, &str, &str); 4] = [
 /// A longer table of values starts folded.
 const VALUES_SHOWN_OPEN: usize = 40;
 
-pub(in crate::web) fn routes() -> Router<App> {
-    Router::new()
+pub(in crate::web) fn routes() -> OpenApiRouter<App> {
+    OpenApiRouter::new()
         .route("/operands", get(list_page))
         .route("/operands/{class}", get(class_page))
-        .route("/api/v1/operands", get(list))
-        .route("/api/v1/operands/{class}", get(class))
+        .routes(routes!(list))
+        .routes(routes!(class))
 }
 
 #[derive(Template)]
@@ -84,7 +86,7 @@ async fn class_page(page: Page, Path(typed): Path<String>, Query(paging): Query<
 /// Operand classes and modifiers.
 #[utoipa::path(get, path = "/api/v1/operands", params(OnGpu, Paging),
     responses((status = 200, description = "The classes", body = List<ClassItem>)))]
-pub(in crate::web) async fn list(
+async fn list(
     State(explorer): State<Arc<Explorer>>,
     Query(on): Query<OnGpu>,
     Query(paging): Query<Paging>,
@@ -98,7 +100,7 @@ pub(in crate::web) async fn list(
 #[utoipa::path(get, path = "/api/v1/operands/{class}",
     params(("class" = String, Path, description = "LLVM's name for it.", example = "VSrc_f32"), OnGpu),
     responses((status = 200, description = "The class", body = ClassDetail)))]
-pub(in crate::web) async fn class(
+async fn class(
     State(explorer): State<Arc<Explorer>>,
     Path(name): Path<String>,
     Query(on): Query<OnGpu>,

@@ -3,17 +3,19 @@
 use std::sync::Arc;
 
 use askama::Template;
+use axum::Json;
 use axum::extract::State;
 use axum::response::{IntoResponse, Redirect, Response};
 use axum::routing::get;
-use axum::{Json, Router};
 use serde::Deserialize;
 use utoipa::IntoParams;
+use utoipa_axum::router::OpenApiRouter;
+use utoipa_axum::routes;
 
 use crate::explorer::finding::Found;
 use crate::explorer::formats::FormatItem;
 use crate::explorer::gpus::GpuItem;
-use crate::explorer::{Explorer, Paging, Result, urls};
+use crate::explorer::{Explorer, Paging, Result};
 use crate::web::{App, Page, Pager, Query, render};
 
 const RESULTS_ON_A_PAGE: u32 = 40;
@@ -29,8 +31,8 @@ const EXAMPLES: &[(&str, &str)] = &[
     ("A GPU", "RX 7900 XTX"),
 ];
 
-pub(in crate::web) fn routes() -> Router<App> {
-    Router::new().route("/", get(home)).route("/search", get(search_page)).route("/api/v1/search", get(search))
+pub(in crate::web) fn routes() -> OpenApiRouter<App> {
+    OpenApiRouter::new().route("/", get(home)).route("/search", get(search_page)).routes(routes!(search))
 }
 
 #[derive(Template)]
@@ -90,7 +92,7 @@ pub(in crate::web) struct Question {
 /// The pages that match a query, best first.
 #[utoipa::path(get, path = "/api/v1/search", params(Question, Paging),
     responses((status = 200, description = "The pages", body = Found)))]
-pub(in crate::web) async fn search(
+async fn search(
     State(explorer): State<Arc<Explorer>>,
     Query(question): Query<Question>,
     Query(paging): Query<Paging>,

@@ -3,14 +3,13 @@
 use std::io::Read;
 
 use axum::body::{Bytes, to_bytes};
-use axum::http::header::{CONTENT_ENCODING, CONTENT_LENGTH, CONTENT_TYPE, ETAG, LOCATION, VARY};
+use axum::http::header::{CONTENT_ENCODING, CONTENT_LENGTH, CONTENT_TYPE, ETAG, VARY};
 use axum::http::response::Parts;
 use axum::http::{HeaderValue, StatusCode};
 use axum::response::Response;
 use flate2::Compression;
 use flate2::bufread::{GzDecoder, GzEncoder};
 
-use super::base_path::{BasePath, HasBasePath};
 use super::jobs::Turn;
 use crate::explorer::limits::Limits;
 use crate::explorer::{Error, Result};
@@ -54,20 +53,6 @@ impl Answer {
     pub fn without_turn(mut self) -> Self {
         self.head.extensions.remove::<Turn>();
         self
-    }
-
-    pub fn under(mut self, base_path: &BasePath) -> Result<Self> {
-        if self.head.extensions.get::<HasBasePath>().is_some() {
-            return Ok(self);
-        }
-        if let Some(location) = self.head.headers.get_mut(LOCATION) {
-            let moved = [base_path.as_str().as_bytes(), location.as_bytes()].concat();
-            *location = moved.try_into().map_err(Error::internal)?;
-        }
-        if let Some(body) = base_path.apply(self.content_type(), &self.body) {
-            self.body = body.into();
-        }
-        Ok(self)
     }
 
     /// The same answer with gzip, where that pays, or without.

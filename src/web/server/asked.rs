@@ -1,14 +1,15 @@
 //! What a request's address and headers ask for, read before any route sees it.
 
 use axum::extract::Request;
-use axum::http::header::{ACCEPT, ACCEPT_ENCODING, IF_NONE_MATCH};
-use axum::http::{HeaderValue, Method, Uri};
+use axum::http::header::{ACCEPT, ACCEPT_ENCODING};
+use axum::http::{Method, Uri};
+use headers::{ETag, HeaderMapExt, IfNoneMatch};
 use isadex::wording::grouped;
 use percent_encoding::percent_decode_str;
 
-use super::base_path::BasePath;
 use crate::explorer::limits::Limits;
 use crate::explorer::{Error, ErrorKind, Result};
+use crate::urls::Urls;
 use crate::web::query::parameters;
 
 pub(super) struct Asked {
@@ -18,13 +19,15 @@ pub(super) struct Asked {
     pub takes_gzip: bool,
     /// Whether an error is wanted as problem+json and not as a page.
     pub wants_json: bool,
-    known_tags: Option<HeaderValue>,
+    known_tags: Option<IfNoneMatch>,
 }
 
 impl Asked {
     /// Also makes the request what the routes expect.
-    pub fn from(request: &mut Request, base_path: &BasePath) -> Self {
-        if let Some(uri) = base_path.strip(request.uri()) {
+    pub fn from(request: &mut Request, urls: Urls) -> Self {
+        let address = request.uri().path_and_query().map_or("", |address| address.as_str());
+        let rest = Some(urls.without_base(address)).filter(|rest| rest.len() < address.len());
+        if let Some(Ok(uri)) = rest.map(|rest| format!("/{}", rest.strip_prefix('/').unwrap_or(rest)).parse()) {
             *request.uri_mut() = uri;
         }
         // hyper leaves the body out, and the headers are then those of a GET.
@@ -42,15 +45,13 @@ impl Asked {
             takes_gzip: header(ACCEPT_ENCODING).split(',').any(is_gzip),
             wants_json: request.uri().path().starts_with("/api/")
                 || header(ACCEPT).contains("json") && !header(ACCEPT).contains("html"),
-            known_tags: request.headers().get(IF_NONE_MATCH).cloned(),
+            known_tags: request.headers().typed_get(),
         }
     }
 
-    /// Whether the client has the answer with this tag already. Proxies may make a tag weak or strong.
-    pub fn knows(&self, tag: &HeaderValue) -> bool {
-        let bare = |tag: &str| tag.trim().trim_start_matches("W/").to_owned();
-        let known = self.known_tags.iter().flat_map(|tags| tags.to_str()).flat_map(|tags| tags.split(','));
-        known.map(bare).any(|known| known == "*" || tag.to_str().is_ok_and(|tag| known == bare(tag)))
+    /// Whether the client has the answer with this tag already.
+    pub fn knows(&self, tag: &ETag) -> bool {
+        self.known_tags.as_ref().is_some_and(|known| !known.precondition_passes(tag))
     }
 
     /// The workbench keeps its user's code in the address.

@@ -2,7 +2,6 @@
 
 mod answer;
 mod asked;
-mod base_path;
 mod body;
 mod cache;
 mod connections;
@@ -28,7 +27,6 @@ use axum::response::Response;
 use tower::{Layer, ServiceExt, service_fn};
 use tower_http::cors::CorsLayer;
 
-pub(super) use self::base_path::{BasePath, HasBasePath};
 pub(super) use self::body::{Expected, Received};
 use self::jobs::Jobs;
 use self::metrics::Metrics;

@@ -4,15 +4,15 @@ use std::time::Duration;
 
 use axum::http::{HeaderValue, Uri};
 
-use super::base_path::BasePath;
 use crate::explorer::limits::{self, Limits};
+use crate::urls::Urls;
 
 #[derive(Clone, clap::Parser)]
 #[command(about = None, long_about = None)]
 pub(crate) struct Settings {
     /// The path that a proxy serves isadex under, such as /isadex
-    #[arg(long, env = "ISADEX_BASE_PATH", default_value = "/", value_name = "PATH")]
-    pub base_path: BasePath,
+    #[arg(long = "base-path", env = "ISADEX_BASE_PATH", default_value = "/", value_name = "PATH")]
+    pub urls: Urls,
     /// Let scripts from this origin call the API, or * for any; repeat it or use commas [default: none]
     #[arg(long = "cors-origin", env = "ISADEX_CORS_ORIGIN", value_name = "ORIGIN")]
     #[arg(value_delimiter = ',', value_parser = origin)]

@@ -5,10 +5,11 @@ use std::sync::Arc;
 
 use axum::Router;
 use axum::extract::{MatchedPath, Request};
-use axum::http::header::{CACHE_CONTROL, ETAG};
-use axum::http::{HeaderValue, StatusCode};
+use axum::http::StatusCode;
+use axum::http::header::CACHE_CONTROL;
 use axum::middleware::{Next, from_fn};
 use axum::response::{IntoResponse, Response};
+use headers::{CacheControl, ETag, HeaderMapExt};
 use tokio::runtime::Handle;
 use tower::ServiceExt;
 use tower_http::catch_panic::CatchPanicLayer;
@@ -26,38 +27,36 @@ pub(super) struct Site {
     pub app: App,
     router: Router,
     cache: Option<Cache>,
-    tag: HeaderValue,
+    tag: ETag,
 }
 
 impl Site {
     pub fn new(explorer: Explorer, shared: &Arc<Shared>) -> Arc<Self> {
         let (settings, generation) = (&shared.settings, &explorer.generation);
         // Everything that decides an answer. Replicas that agree on it give the same tag.
-        let inputs =
-            (crate::fingerprint::of_answers(), &generation.manifest.checksums, &settings.base_path, settings.limits);
+        let inputs = (crate::fingerprint::of_answers(), &generation.manifest.checksums, settings.urls, settings.limits);
         let hash = BuildHasherDefault::<DefaultHasher>::default().hash_one(inputs);
         let tag = format!("W/\"{}-{hash:016x}\"", generation.name);
-        let app = App::new(explorer, shared.clone());
+        let app = App::new(explorer.linking_with(settings.urls), shared.clone());
         let panicked = |_| Error::internal("a handler panicked").into_response();
         Arc::new(Self {
-            router: routes()
+            router: Router::from(routes())
                 .layer(CatchPanicLayer::custom(panicked))
                 .layer(from_fn(name_route))
                 .with_state(app.clone()),
             cache: cache::with_room_for(settings.page_cache.0),
-            tag: tag.try_into().expect("a generation's name is a number"),
+            tag: tag.parse().expect("a generation's name is a number"),
             app,
         })
     }
 
     pub async fn respond(&self, mut request: Request) -> Response {
-        let asked = Asked::from(&mut request, &self.app.settings().base_path);
+        let asked = Asked::from(&mut request, self.app.settings().urls);
         match self.answer(&asked, request).await {
             Ok(answer) => answer.into_response(),
             Err(error) => {
                 let response = errors::dress(&self.app, &asked.uri, asked.wants_json, error.into_response()).await;
-                let answer = Answer::of(response).await.and_then(|it| it.under(&self.app.settings().base_path));
-                answer.map_or_else(IntoResponse::into_response, Answer::into_response)
+                Answer::of(response).await.map_or_else(IntoResponse::into_response, Answer::into_response)
             }
         }
     }
@@ -84,7 +83,7 @@ impl Site {
     }
 
     async fn deliver(&self, asked: &Asked, answer: Answer) -> Result<Answer> {
-        if answer.head.headers.get(ETAG).is_some_and(|tag| asked.knows(tag)) {
+        if answer.head.headers.typed_get().is_some_and(|tag| asked.knows(&tag)) {
             return Ok(answer.not_modified());
         }
         self.app.shared.jobs.make_room_for(answer.compressed(asked.takes_gzip)?).await
@@ -102,13 +101,14 @@ impl Site {
         let mut answer = Answer::of(errors::dress(&self.app, &asked.uri, asked.wants_json, response).await).await?;
         let headers = &mut answer.head.headers;
         if asked.is_get && answer.head.status == StatusCode::OK && !headers.contains_key(CACHE_CONTROL) {
-            headers.extend([(ETAG, self.tag.clone()), (CACHE_CONTROL, HeaderValue::from_static("no-cache"))]);
+            headers.typed_insert(self.tag.clone());
+            headers.typed_insert(CacheControl::new().with_no_cache());
         }
         if answer.body.len() <= Limits::SMALL_ANSWER_BYTES {
-            return answer.under(&settings.base_path);
+            return Ok(answer);
         }
-        let (base_path, takes_gzip) = (settings.base_path.clone(), asked.takes_gzip);
-        tokio::task::spawn_blocking(move || answer.under(&base_path)?.compressed(takes_gzip)).await?
+        let takes_gzip = asked.takes_gzip;
+        tokio::task::spawn_blocking(move || answer.compressed(takes_gzip)).await?
     }
 }
 

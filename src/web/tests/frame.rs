@@ -2,7 +2,7 @@ use axum::body::Body;
 use axum::http::Request;
 
 use super::{api, each};
-use crate::explorer::urls;
+use crate::urls;
 use crate::web::testing::{get, post, send};
 
 #[test]
@@ -83,7 +83,7 @@ fn lists_page_and_take_blank_filters() {
 
 #[test]
 fn static_files_are_cached_by_content() {
-    let url = crate::web::assets::url("site.css");
+    let url = crate::web::assets::url(urls::Urls::ROOT, "site.css");
     assert!(get("/").body.contains(&url));
     assert!(get(&url).headers["cache-control"].to_str().unwrap().contains("immutable"));
     let unversioned = get("/static/site.css?v=old");

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{api, each};
-use crate::explorer::urls;
+use crate::urls;
 use crate::web::testing::{explorer, get};
 
 const LARGEST_INSTRUCTION_PAGE: usize = 150_000;

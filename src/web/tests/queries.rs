@@ -1,5 +1,5 @@
 use super::{api, each};
-use crate::explorer::urls;
+use crate::urls::{self, Urls};
 use crate::web::testing::get;
 
 /// A query as a user would word it, and the pages of which one must be among the first three.
@@ -89,11 +89,11 @@ fn the_box_goes_straight_to_what_was_plainly_meant() {
         ("v_mov_b32 v0, v1", "/workbench?"),
         ("tbuffer_load_format_x v0, off, s[0:3], 0 format:[BUF_FMT_8_UNORM]", "/workbench?"),
     ] {
-        let reply = get(&urls::search(query));
+        let reply = get(&Urls::ROOT.search(query));
         assert!(reply.location().is_some_and(|url| url.starts_with(start)), "{query}: {:?}", reply.location());
     }
     for query in ["exp", "add f32", "v_add_f32 dpp", "fade", "mfma 16 16 16 16"] {
-        assert_eq!(get(&urls::search(query)).status, 200, "{query}");
+        assert_eq!(get(&Urls::ROOT.search(query)).status, 200, "{query}");
     }
 }
 
@@ -117,7 +117,7 @@ fn stray_punctuation_and_unknown_filters_are_no_errors() {
         &long,
     ] {
         assert!(search(query)["items"].is_array());
-        assert_eq!(get(&urls::search(query)).status, 200, "{query}");
+        assert_eq!(get(&Urls::ROOT.search(query)).status, 200, "{query}");
     }
     assert!(search("gpu:gfx943 add")["notes"][0].as_str().unwrap().contains("Did you mean `gfx942`"));
 }

@@ -1,17 +1,17 @@
 //! The REST routes that take a user's code.
 
-use axum::Router;
 use axum::body::Body;
 use axum::extract::State;
 use axum::http::header::CONTENT_TYPE;
 use axum::response::{IntoResponse, Response};
-use axum::routing::post;
 use isadex::amdgpu::{Mode, Program};
 use isadex::analysis::{Identified, Ported};
 use isadex::input::ReadAs;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
+use utoipa_axum::router::OpenApiRouter;
+use utoipa_axum::routes;
 
 use crate::explorer::Reference;
 use crate::explorer::code::{self, Decoding, Detail, Encoding, Objects, Quota};
@@ -19,13 +19,13 @@ use crate::explorer::{Error, Result};
 use crate::web::server::Expected;
 use crate::web::{App, Query};
 
-pub(in crate::web) fn routes() -> Router<App> {
-    Router::new()
-        .route("/api/v1/encode", post(encode))
-        .route("/api/v1/decode", post(decode))
-        .route("/api/v1/identify", post(identify))
-        .route("/api/v1/port", post(port))
-        .route("/api/v1/objects", post(objects))
+pub(in crate::web) fn routes() -> OpenApiRouter<App> {
+    OpenApiRouter::new()
+        .routes(routes!(encode))
+        .routes(routes!(decode))
+        .routes(routes!(identify))
+        .routes(routes!(port))
+        .routes(routes!(objects))
 }
 
 /// A route's JSON.
@@ -114,13 +114,13 @@ struct EncodeRequest {
 ///
 /// A source with faults gets 422 and `errors`, one for each bad line.
 #[utoipa::path(post, path = "/api/v1/encode", request_body = EncodeRequest, responses((status = 200, description = "The code", body = Encoding)))]
-pub(in crate::web) async fn encode(State(app): State<App>, body: Body) -> Result<Response> {
+async fn encode(State(app): State<App>, body: Body) -> Result<Response> {
     ask::<EncodeRequest>(app, body).await
 }
 
 impl Question for EncodeRequest {
     fn answer(self, reference: &Reference, quota: &Quota) -> Result<Response> {
-        let detail = Detail { explain: self.explain == Some(true), exact: false };
+        let detail = Detail { explain: self.explain == Some(true), exact: false, urls: reference.urls };
         let target = code::target(reference, &self.gpu, &mode(self.wave, self.features))?;
         json(&Encoding::new(&target, &sound(quota.assemble(&target, &self.source, detail)?)?, detail))
     }
@@ -159,13 +159,14 @@ struct DecodeRequest {
 ///
 /// Bytes that are no instruction are not an error: they have `valid: false`. Input that cannot be read gets 422 and `errors`.
 #[utoipa::path(post, path = "/api/v1/decode", request_body = DecodeRequest, responses((status = 200, description = "The instructions", body = Decoding)))]
-pub(in crate::web) async fn decode(State(app): State<App>, body: Body) -> Result<Response> {
+async fn decode(State(app): State<App>, body: Body) -> Result<Response> {
     ask::<DecodeRequest>(app, body).await
 }
 
 impl Question for DecodeRequest {
     fn answer(self, reference: &Reference, quota: &Quota) -> Result<Response> {
-        let detail = Detail { explain: self.explain == Some(true), exact: self.exact == Some(true) };
+        let detail =
+            Detail { explain: self.explain == Some(true), exact: self.exact == Some(true), urls: reference.urls };
         let pasted = quota.read_text(&self.input, read_as(self.r#as.as_deref().unwrap_or_default())?)?;
         let gpu = self.gpu.as_deref().filter(|gpu| !gpu.trim().is_empty());
         let (target, guess) = code::target_for(reference, gpu, &mode(self.wave, self.features), &pasted.bytes)?;
@@ -199,7 +200,7 @@ struct Identification {
 
 /// Rank the GPUs by how well some code decodes on each.
 #[utoipa::path(post, path = "/api/v1/identify", request_body = IdentifyRequest, responses((status = 200, description = "The readings", body = Identification)))]
-pub(in crate::web) async fn identify(State(app): State<App>, body: Body) -> Result<Response> {
+async fn identify(State(app): State<App>, body: Body) -> Result<Response> {
     ask::<IdentifyRequest>(app, body).await
 }
 
@@ -229,7 +230,7 @@ struct PortRequest {
 ///
 /// It checks encodings, not hazards or behaviour. A source that does not assemble for `from` gets 422 and `errors`.
 #[utoipa::path(post, path = "/api/v1/port", request_body = PortRequest, responses((status = 200, description = "The lines", body = Ported)))]
-pub(in crate::web) async fn port(State(app): State<App>, body: Body) -> Result<Response> {
+async fn port(State(app): State<App>, body: Body) -> Result<Response> {
     ask::<PortRequest>(app, body).await
 }
 
@@ -270,15 +271,12 @@ struct File(Vec<u8>);
     request_body(content = inline(File), content_type = "application/octet-stream"),
     responses((status = 200, description = "The code objects", body = Objects)),
 )]
-pub(in crate::web) async fn objects(
-    State(app): State<App>,
-    Query(query): Query<ObjectsQuery>,
-    body: Body,
-) -> Result<Response> {
+async fn objects(State(app): State<App>, Query(query): Query<ObjectsQuery>, body: Body) -> Result<Response> {
     let (explorer, jobs) = (app.explorer.clone(), &app.shared.jobs);
     let file = jobs.receive(body, Expected::File).await?;
     jobs.run(file, move |file, quota| {
-        let detail = Detail { explain: query.explain == Some(true), exact: query.exact == Some(true) };
+        let detail =
+            Detail { explain: query.explain == Some(true), exact: query.exact == Some(true), urls: explorer.urls };
         let (gpu, kernel) = (query.gpu.as_deref(), query.kernel.as_deref());
         let objects = code::objects(&explorer.reference, quota, &file, gpu, kernel, &mode(query.wave, None), detail)?;
         drop(file);

@@ -6,6 +6,7 @@ use askama::filters::HtmlSafe;
 
 use crate::td_lexer as lexer;
 use crate::td_lexer::TokenKind;
+use crate::urls::Urls;
 use crate::web::components::bits::Escaped;
 
 const KEYWORDS: [&str; 24] = [
@@ -36,16 +37,18 @@ const KEYWORDS: [&str; 24] = [
 ];
 
 /// A whole file: a row for each line, with its anchor, and each identifier a link to its references.
-pub(super) struct Listing<'a>(pub &'a str);
+pub(super) struct Listing<'a>(pub Urls, pub &'a str);
 
 fn start_line(out: &mut Formatter, line: u32) -> fmt::Result {
     write!(out, "<div id=\"L{line}\"><a href=\"#L{line}\">{line}</a>")
 }
 
-fn linked(out: &mut Formatter, text: &str) -> fmt::Result {
+fn linked(out: &mut Formatter, urls: Urls, text: &str) -> fmt::Result {
     // An identifier is letters, digits and `_`, which neither an address nor HTML needs escaped.
     lexer::runs(text).try_for_each(|run| match lexer::is_identifier(run) {
-        true => ["<a href=\"/refs/", run, "\">", run, "</a>"].into_iter().try_for_each(|part| out.write_str(part)),
+        true => ["<a href=\"", &urls.references(run), "\">", run, "</a>"]
+            .into_iter()
+            .try_for_each(|part| out.write_str(part)),
         false => Escaped(run).fmt(out),
     })
 }
@@ -54,7 +57,7 @@ impl Display for Listing<'_> {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
         start_line(out, 1)?;
         let mut previous = "";
-        for token in lexer::tokens(self.0.strip_suffix('\n').unwrap_or(self.0)) {
+        for token in lexer::tokens(self.1.strip_suffix('\n').unwrap_or(self.1)) {
             let (tag, has_links) = match token.kind {
                 TokenKind::Comment => ("i", false),
                 TokenKind::Text => ("q", true),
@@ -72,7 +75,7 @@ impl Display for Listing<'_> {
                 if !tag.is_empty() {
                     write!(out, "<{tag}>")?;
                 }
-                if has_links { linked(out, piece) } else { Escaped(piece).fmt(out) }?;
+                if has_links { linked(out, self.0, piece) } else { Escaped(piece).fmt(out) }?;
                 if !tag.is_empty() {
                     write!(out, "</{tag}>")?;
                 }
@@ -110,7 +113,7 @@ mod tests {
     #[test]
     fn tags_close_on_their_line_and_text_stays_text() {
         assert_eq!(
-            Listing("/* <a\nb */ def X<\"$y\", 4>\n").to_string(),
+            Listing(Urls::ROOT, "/* <a\nb */ def X<\"$y\", 4>\n").to_string(),
             "<div id=\"L1\"><a href=\"#L1\">1</a><i>/* &#60;a</i></div>\
              <div id=\"L2\"><a href=\"#L2\">2</a><i>b */</i> <b>def</b> <a href=\"/refs/X\">X</a>&#60;\
              <q>&#34;$<a href=\"/refs/y\">y</a>&#34;</q>, <var>4</var>&#62;</div>"

@@ -3,21 +3,23 @@
 use std::sync::Arc;
 
 use askama::Template;
+use axum::Json;
 use axum::extract::{Path, State};
 use axum::response::Response;
 use axum::routing::get;
-use axum::{Json, Router};
+use utoipa_axum::router::OpenApiRouter;
+use utoipa_axum::routes;
 
 use crate::explorer::crossref::selection::{Construct, ConstructQuery, ConstructRow, Selected};
-use crate::explorer::{Explorer, List, Paging, Result, urls};
+use crate::explorer::{Explorer, List, Paging, Result};
 use crate::web::{App, Page, Pager, Query, render};
 
-pub(super) fn routes() -> Router<App> {
-    Router::new()
+pub(super) fn routes() -> OpenApiRouter<App> {
+    OpenApiRouter::new()
         .route("/intrinsics", get(list))
         .route("/intrinsics/{name}", get(show))
-        .route("/api/v1/intrinsics", get(constructs))
-        .route("/api/v1/intrinsics/{name}", get(construct))
+        .routes(routes!(constructs))
+        .routes(routes!(construct))
 }
 
 #[derive(Template)]
@@ -53,7 +55,7 @@ impl Show {
     fn search(&self) -> String {
         let name = self.found.operator.as_ref().map_or(&self.found.name, |operator| &operator.name);
         let is_prefix = |word: &&str| ["", "builtin", "llvm", "amdgcn", "nvvm", "raw", "struct", "ptr"].contains(word);
-        urls::search(&name.split(['.', '_']).filter(|word| !is_prefix(word)).collect::<Vec<_>>().join(" "))
+        self.page.urls.search(&name.split(['.', '_']).filter(|word| !is_prefix(word)).collect::<Vec<_>>().join(" "))
     }
 }
 
@@ -68,7 +70,7 @@ async fn show(page: Page, Path(name): Path<String>) -> Result<Response> {
     params(ConstructQuery, Paging),
     responses((status = 200, description = "Builtins first, then by name", body = List<ConstructRow>)),
 )]
-pub(in crate::web) async fn constructs(
+async fn constructs(
     State(explorer): State<Arc<Explorer>>,
     Query(query): Query<ConstructQuery>,
     Query(paging): Query<Paging>,
@@ -83,9 +85,6 @@ pub(in crate::web) async fn constructs(
     params(("name" = String, Path, description = "A builtin, intrinsic or node", example = "llvm.amdgcn.ds.bpermute")),
     responses((status = 200, description = "What it becomes", body = Construct)),
 )]
-pub(in crate::web) async fn construct(
-    State(explorer): State<Arc<Explorer>>,
-    Path(name): Path<String>,
-) -> Result<Json<Construct>> {
+async fn construct(State(explorer): State<Arc<Explorer>>, Path(name): Path<String>) -> Result<Json<Construct>> {
     Ok(Json(explorer.construct(&name)?))
 }

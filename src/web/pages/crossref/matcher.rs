@@ -3,18 +3,19 @@
 use std::sync::Arc;
 
 use askama::Template;
+use axum::Json;
 use axum::extract::State;
 use axum::response::Response;
 use axum::routing::get;
-use axum::{Json, Router};
+use utoipa_axum::router::OpenApiRouter;
+use utoipa_axum::routes;
 
 use crate::explorer::crossref::matcher::{Gloss, MatcherEntry, MatcherQuery};
-use crate::explorer::crossref::urls;
 use crate::explorer::{Explorer, List, Paging, Result};
 use crate::web::{App, Page, Pager, Query, render};
 
-pub(super) fn routes() -> Router<App> {
-    Router::new().route("/matcher", get(browse)).route("/api/v1/matcher", get(rows))
+pub(super) fn routes() -> OpenApiRouter<App> {
+    OpenApiRouter::new().route("/matcher", get(browse)).routes(routes!(rows))
 }
 
 #[derive(Template)]
@@ -29,7 +30,7 @@ struct Browse {
 /// The browser's address with one more filter. From any other page, it is the only one.
 pub(super) fn narrowed(page: &Page, key: &str, value: &str) -> String {
     if page.path != "/matcher" {
-        return urls::matcher(key, value);
+        return page.urls.matcher(key, value);
     }
     let others = page.value(key).split_whitespace().filter(|&other| other != value && key != "converter");
     page.with(key, others.chain([value]).collect::<Vec<_>>().join(" "))
@@ -53,7 +54,7 @@ async fn browse(page: Page, Query(query): Query<MatcherQuery>, Query(paging): Qu
     params(MatcherQuery, Paging),
     responses((status = 200, description = "By mnemonic, then in order of preference", body = List<MatcherEntry>)),
 )]
-pub(in crate::web) async fn rows(
+async fn rows(
     State(explorer): State<Arc<Explorer>>,
     Query(query): Query<MatcherQuery>,
     Query(paging): Query<Paging>,

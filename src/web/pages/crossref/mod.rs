@@ -1,18 +1,18 @@
 //! Pages and REST routes for references, source text, records, matcher rows, intrinsics and PTX.
 
 mod highlight;
-pub(in crate::web) mod intrinsics;
+mod intrinsics;
 pub(in crate::web) mod matcher;
-pub(in crate::web) mod ptx;
-pub(in crate::web) mod records;
-pub(in crate::web) mod references;
+mod ptx;
+mod records;
+mod references;
 mod source;
 #[cfg(test)]
 mod tests;
 
 use askama::Template;
-use axum::Router;
 use isadex::catalog::{GpuId, MnemonicId};
+use utoipa_axum::router::OpenApiRouter;
 
 use crate::explorer::crossref::matcher::MatcherEntry;
 use crate::explorer::crossref::records::RecordDetail;
@@ -29,10 +29,10 @@ const TABS: [(&str, &str); 5] = [
     ("Intrinsics", "/intrinsics"),
 ];
 
-pub(in crate::web) fn routes() -> Router<App> {
+pub(in crate::web) fn routes() -> OpenApiRouter<App> {
     let families =
         [references::routes, source::routes, records::routes, matcher::routes, intrinsics::routes, ptx::routes];
-    families.into_iter().fold(Router::new(), |router, routes| router.merge(routes()))
+    families.into_iter().fold(OpenApiRouter::new(), |router, routes| router.merge(routes()))
 }
 
 #[derive(Template)]

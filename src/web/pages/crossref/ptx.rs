@@ -3,23 +3,25 @@
 use std::sync::Arc;
 
 use askama::Template;
+use axum::Json;
 use axum::extract::{FromRequestParts, Path, State};
 use axum::http::request::Parts;
 use axum::response::{IntoResponse, Redirect, Response};
 use axum::routing::get;
-use axum::{Json, Router};
+use utoipa_axum::router::OpenApiRouter;
+use utoipa_axum::routes;
 
 use crate::explorer::crossref::ptx::{PtxForm, PtxInstruction, PtxQuery, PtxRow};
-use crate::explorer::crossref::urls;
-use crate::explorer::{self, Error, Explorer, List, Paging, Result};
+use crate::explorer::{Error, Explorer, List, Paging, Result};
+use crate::urls;
 use crate::web::{App, Page, Pager, Query, render};
 
-pub(super) fn routes() -> Router<App> {
-    Router::new()
+pub(super) fn routes() -> OpenApiRouter<App> {
+    OpenApiRouter::new()
         .route("/ptx", get(list))
         .route("/ptx/{name}", get(show))
-        .route("/api/v1/ptx", get(names))
-        .route("/api/v1/instructions/ptx/{name}", get(instruction))
+        .routes(routes!(names))
+        .routes(routes!(instruction))
 }
 
 /// A request for a PTX page, where `?gpu=` may name an SM target, or the AMD GPU that follows the reader about.
@@ -34,8 +36,11 @@ impl FromRequestParts<App> for PtxPage {
         page.choose(page.parameter("gpu").and_then(|name| explorer.reference.isa().resolve_gpu(name)));
         for (key, value) in &mut page.parameters {
             if key == "sm" || key == "gpu" && page.gpu.is_none() {
-                let target = &explorer.catalog.ptx().targets
-                    [crate::explorer::crossref::ptx::find_target(explorer.catalog.ptx(), value)? as usize];
+                let target = &explorer.catalog.ptx().targets[crate::explorer::crossref::ptx::find_target(
+                    explorer.urls,
+                    explorer.catalog.ptx(),
+                    value,
+                )? as usize];
                 (*key, *value) = ("sm".to_owned(), target.name.clone());
             }
         }
@@ -58,11 +63,11 @@ struct Names {
 /// An address with the filters of this page that PTX pages share.
 fn with_filters(page: &Page, url: &str) -> String {
     let filters = ["sm", "type", "modifier", "q"].into_iter().filter_map(|key| Some((key, page.parameter(key)?)));
-    page.link(filters.fold(url.to_owned(), |url, (key, value)| explorer::urls::with(&url, key, value)))
+    page.link(filters.fold(url.to_owned(), |url, (key, value)| urls::with(&url, key, value)))
 }
 
 fn with_target(page: &Page, url: &str) -> String {
-    page.link(page.parameter("sm").map_or_else(|| url.to_owned(), |sm| explorer::urls::with(url, "sm", sm)))
+    page.link(page.parameter("sm").map_or_else(|| url.to_owned(), |sm| urls::with(url, "sm", sm)))
 }
 
 /// Without the AMD GPU that follows the reader about, which the API would take for an SM target.
@@ -107,11 +112,9 @@ async fn show(
     Query(query): Query<PtxQuery>,
     Query(paging): Query<Paging>,
 ) -> Result<Response> {
-    let (_, name) = crate::explorer::crossref::ptx::find_name(page.explorer.catalog.ptx(), &typed)?;
+    let (_, name) = crate::explorer::crossref::ptx::find_name(page.urls, page.explorer.catalog.ptx(), &typed)?;
     if let Some((_, rest)) = typed.split_once('.').filter(|_| page.parameter("q").is_none()) {
-        return Ok(
-            Redirect::to(&with_filters(&page, &explorer::urls::with(&urls::ptx(name), "q", rest))).into_response()
-        );
+        return Ok(Redirect::to(&with_filters(&page, &page.urls.ptx_where(name, "q", rest))).into_response());
     }
     let paging = paging.or_limit(60);
     let found = page.explorer.ptx_instruction(name, &for_page(query, &page), paging).await?;
@@ -125,7 +128,7 @@ async fn show(
     params(PtxQuery, Paging),
     responses((status = 200, description = "The names that have a form which passes", body = List<PtxRow>)),
 )]
-pub(in crate::web) async fn names(
+async fn names(
     State(explorer): State<Arc<Explorer>>,
     Query(query): Query<PtxQuery>,
     Query(paging): Query<Paging>,
@@ -142,7 +145,7 @@ pub(in crate::web) async fn names(
     params(("name" = String, Path, description = "An opcode's first word", example = "fma"), PtxQuery, Paging),
     responses((status = 200, description = "The instruction", body = PtxInstruction)),
 )]
-pub(in crate::web) async fn instruction(
+async fn instruction(
     State(explorer): State<Arc<Explorer>>,
     Path(name): Path<String>,
     Query(mut query): Query<PtxQuery>,

@@ -3,21 +3,23 @@
 use std::sync::Arc;
 
 use askama::Template;
+use axum::Json;
 use axum::extract::{Path, State};
 use axum::response::Response;
 use axum::routing::get;
-use axum::{Json, Router};
+use utoipa_axum::router::OpenApiRouter;
+use utoipa_axum::routes;
 
 use crate::explorer::crossref::records::{RecordPage, RecordQuery, RecordRow};
 use crate::explorer::{Explorer, List, Paging, Result};
 use crate::web::{App, Page, Pager, Query, render};
 
-pub(super) fn routes() -> Router<App> {
-    Router::new()
+pub(super) fn routes() -> OpenApiRouter<App> {
+    OpenApiRouter::new()
         .route("/records", get(list))
         .route("/records/{isa}/{name}", get(show))
-        .route("/api/v1/records", get(records))
-        .route("/api/v1/records/{isa}/{name}", get(record))
+        .routes(routes!(records))
+        .routes(routes!(record))
 }
 
 #[derive(Template)]
@@ -53,7 +55,7 @@ async fn show(page: Page, Path((isa, name)): Path<(String, String)>, Query(pagin
     params(RecordQuery, Paging),
     responses((status = 200, description = "The records", body = List<RecordRow>)),
 )]
-pub(in crate::web) async fn records(
+async fn records(
     State(explorer): State<Arc<Explorer>>,
     Query(query): Query<RecordQuery>,
     Query(paging): Query<Paging>,
@@ -74,7 +76,7 @@ pub(in crate::web) async fn records(
     ),
     responses((status = 200, description = "All that has the name", body = RecordPage)),
 )]
-pub(in crate::web) async fn record(
+async fn record(
     State(explorer): State<Arc<Explorer>>,
     Path((isa, name)): Path<(String, String)>,
     Query(paging): Query<Paging>,

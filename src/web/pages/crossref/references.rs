@@ -3,21 +3,19 @@
 use std::sync::Arc;
 
 use askama::Template;
+use axum::Json;
 use axum::extract::{Path, State};
 use axum::response::{IntoResponse, Redirect, Response};
 use axum::routing::get;
-use axum::{Json, Router};
+use utoipa_axum::router::OpenApiRouter;
+use utoipa_axum::routes;
 
-use crate::explorer::crossref::references::{self, Reference, ReferenceQuery, References};
-use crate::explorer::crossref::urls;
-use crate::explorer::{self, Explorer, Link, Paging, Result};
+use crate::explorer::crossref::references::{self, Reference, ReferenceQuery, References, TypedQuery};
+use crate::explorer::{Explorer, Link, Paging, Result};
 use crate::web::{App, Page, Pager, Query, render};
 
-pub(super) fn routes() -> Router<App> {
-    Router::new()
-        .route("/refs", get(start))
-        .route("/refs/{identifier}", get(show))
-        .route("/api/v1/refs/{identifier}", get(lines))
+pub(super) fn routes() -> OpenApiRouter<App> {
+    OpenApiRouter::new().route("/refs", get(start)).route("/refs/{identifier}", get(show)).routes(routes!(lines))
 }
 
 #[derive(Template)]
@@ -35,7 +33,9 @@ impl Start {
             ("defs:baseClass", "Only the lines that introduce a name"),
             ("refs:OpNode", "A name in the NVPTX files"),
         ];
-        examples.into_iter().filter_map(|(typed, meaning)| Some((typed, references::query_url(typed)?, meaning)))
+        examples
+            .into_iter()
+            .filter_map(|(typed, meaning)| Some((typed, references::read_query(typed)?.url(self.page.urls), meaning)))
     }
 }
 
@@ -43,11 +43,10 @@ async fn start(page: Page) -> Result<Response> {
     let Some(typed) = page.parameter("q").filter(|typed| !references::bare(typed).is_empty()) else {
         return render(&Start { page });
     };
-    let url = references::query_url(typed).or_else(|| references::query_url(&format!("refs:{typed}")));
-    let url = url.unwrap_or_else(|| urls::references(typed));
-    let filters = ["file", "role"].into_iter().filter(|key| !url.contains(&format!("{key}=")));
-    let filters = filters.filter_map(|key| Some((key, page.parameter(key)?)));
-    let url = filters.fold(url.clone(), |url, (key, value)| explorer::urls::with(&url, key, value));
+    let mut query = references::read_query(typed).or_else(|| references::read_query(&format!("refs:{typed}")));
+    let query = query.get_or_insert_with(|| TypedQuery { identifier: typed.to_owned(), file: String::new(), role: "" });
+    let filter = |typed, key| Some(typed).filter(|typed: &&str| !typed.is_empty()).unwrap_or(page.value(key));
+    let url = page.urls.references_where(&query.identifier, filter(&query.file, "file"), filter(query.role, "role"));
     Ok(Redirect::to(&page.link(url)).into_response())
 }
 
@@ -93,7 +92,7 @@ async fn show(
     params(("identifier" = String, Path, description = "A whole word, outside comments", example = "opName"), ReferenceQuery, Paging),
     responses((status = 200, description = "The lines, by file", body = References)),
 )]
-pub(in crate::web) async fn lines(
+async fn lines(
     State(explorer): State<Arc<Explorer>>,
     Path(identifier): Path<String>,
     Query(query): Query<ReferenceQuery>,

@@ -1,19 +1,19 @@
 //! `/source`.
 
 use askama::Template;
-use axum::Router;
 use axum::extract::Path;
 use axum::response::Response;
 use axum::routing::get;
 use isadex::catalog::sources::SourceFile;
+use utoipa_axum::router::OpenApiRouter;
 
 use super::highlight::Listing;
 use crate::explorer::Result;
 use crate::explorer::crossref::records::Statement;
 use crate::web::{App, Page, render};
 
-pub(super) fn routes() -> Router<App> {
-    Router::new().route("/source", get(list)).route("/source/{*path}", get(show))
+pub(super) fn routes() -> OpenApiRouter<App> {
+    OpenApiRouter::new().route("/source", get(list)).route("/source/{*path}", get(show))
 }
 
 #[derive(Template)]
@@ -40,7 +40,7 @@ struct Show<'a> {
 
 async fn show(page: Page, Path(path): Path<String>) -> Result<Response> {
     let (id, file) = page.explorer.find_source_file(&path)?;
-    let listing = page.explorer.source_text(file).map(Listing);
+    let listing = page.explorer.source_text(file).map(|text| Listing(page.urls, text));
     let outline = if listing.is_none() { page.explorer.outline(id) } else { Vec::new() };
     render(&Show { page: &page, file, listing, outline })
 }

@@ -58,8 +58,8 @@ struct Example {
 }
 
 impl Example {
-    fn url(&self) -> String {
-        address("/workbench", self.parameters).unwrap_or_default()
+    fn url(&self, page: &Page) -> String {
+        address(&page.urls.at("/workbench"), self.parameters).unwrap_or_default()
     }
 }
 
@@ -105,7 +105,7 @@ pub(super) async fn show(page: Page, method: Method, host: Host, submission: Sub
         let outcome = form
             .flip(&explorer.reference, quota)
             .and_then(|()| answer.fill(&explorer.reference, quota, &mut form, &host.0));
-        let url = form.address();
+        let url = form.address(page.urls);
         if let Some(url) = url.as_ref().filter(|_| method == Method::POST && form.live.is_empty()) {
             return Ok(Redirect::to(url).into_response());
         }
@@ -129,7 +129,7 @@ impl axum::extract::FromRequestParts<App> for Host {
         let header = |name| parts.headers.get(name).and_then(|value| value.to_str().ok());
         let scheme = if header("x-forwarded-proto") == Some("https") { "https" } else { "http" };
         let asked_for = || format!("{scheme}://{}", header("host").unwrap_or("localhost:8080"));
-        Ok(Self(header("origin").map_or_else(asked_for, str::to_owned) + app.settings().base_path.as_str()))
+        Ok(Self(header("origin").map_or_else(asked_for, str::to_owned) + app.settings().urls.base_path()))
     }
 }
 
@@ -246,7 +246,7 @@ impl Answer {
             return;
         };
         form.at = chosen.offset;
-        let mut listing = Listing::new(target, mode, steps().map(|(line, step)| (Some(line), step)), 0);
+        let mut listing = Listing::new(reference.urls, target, mode, steps().map(|(line, step)| (Some(line), step)), 0);
         listing.choose(form.at);
         self.asm_status = format!("{}, wave{}, {}", target.gpu(), target.wave(), counted(listing.len(), "instruction"));
         self.listing = Some(listing);

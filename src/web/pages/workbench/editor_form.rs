@@ -12,6 +12,7 @@ use super::{address, given};
 use crate::explorer::Reference;
 use crate::explorer::code::{self, Detail, Quota};
 use crate::explorer::{Error, Result};
+use crate::urls::Urls;
 use crate::web::api::code::read_as;
 
 /// Tried in turn for assembly when no GPU is chosen.
@@ -71,10 +72,13 @@ impl Fields {
         quota.check_text(own)
     }
 
-    pub fn address(&self) -> Option<String> {
+    pub fn address(&self, urls: Urls) -> Option<String> {
         let (text, at) = (if self.side == "hex" { &self.hex } else { &self.asm }, self.at.to_string());
         let mode = [("gpu", &self.gpu[..]), ("wave", &self.wave), ("features", &self.features), ("as", &self.read_as)];
-        address("/workbench", &[&mode[..], &[(&self.side, text), ("at", if self.at == 0 { "" } else { &at })]].concat())
+        address(
+            &urls.at("/workbench"),
+            &[&mode[..], &[(&self.side, text), ("at", if self.at == 0 { "" } else { &at })]].concat(),
+        )
     }
 
     pub fn spell(&self, bytes: &[u8]) -> String {

@@ -180,7 +180,8 @@ impl Open {
     ) -> Result<Self> {
         quota.check_code(target, code, Detail::default())?;
         let mode = code::mode(Some(target.wave()), "");
-        let listing = Listing::new(target, &mode, steps(target, code).map(|step| (None, step)), address);
+        let listing =
+            Listing::new(reference.urls, target, &mode, steps(target, code).map(|step| (None, step)), address);
         let figures = vec![
             ("GPU", target.gpu().to_owned()),
             ("Wave size", target.wave().to_string()),

@@ -12,7 +12,8 @@ use serde::Deserialize;
 
 use crate::explorer::Reference;
 use crate::explorer::code::{self, Detail, Instruction, InstructionEffects};
-use crate::explorer::{Error, Explorer, Result, urls};
+use crate::explorer::{Error, Explorer, Result};
+use crate::urls::{self, Urls};
 use crate::web::components::bits::{self, Diagram};
 use crate::web::{Query, render};
 
@@ -22,6 +23,7 @@ pub(super) struct Inspector {
     instruction: Instruction,
     effects: Option<InstructionEffects>,
     gpu: String,
+    urls: Urls,
     summary: String,
     tokens: Vec<Token>,
     diagram: Diagram,
@@ -66,7 +68,6 @@ impl Inspector {
         }
         let hue = |name: &str| hued.iter().position(|other| *other == name).map(|index| index % 8);
         let class = |name: &str| hue(name).map(|hue| format!(" c{hue}")).unwrap_or_default();
-        let on_gpu = |url: String| urls::on_gpu(&url, Some(target.gpu()));
 
         let (mut tokens, mut end) = (Vec::new(), 0);
         let plain = |text: &str| Token { text: text.into(), class: String::new(), fields: String::new(), url: None };
@@ -79,7 +80,7 @@ impl Inspector {
                 text: text.into(),
                 class: token.fields.first().map(|name| class(name)).unwrap_or_default(),
                 fields: token.fields.join(" "),
-                url: page.map(|mnemonic| on_gpu(urls::instruction(isa.name(mnemonic)))),
+                url: page.map(|mnemonic| reference.urls.instruction_on(isa.name(mnemonic), Some(target.gpu()))),
             });
             end = token.span.end;
         }
@@ -111,18 +112,24 @@ impl Inspector {
         Self {
             effects: InstructionEffects::of(&step.decoded),
             gpu: target.gpu().to_owned(),
+            urls: reference.urls,
             summary: mnemonic.map(|mnemonic| reference.summary(mnemonic, Some(target.gpu_id()))).unwrap_or_default(),
             tokens,
             diagram: if is_flippable { diagram.flippable() } else { diagram },
             rows: listed.into_iter().map(row).collect(),
-            open_url: (!is_flippable)
-                .then(|| urls::with(&format!("/workbench?{}", query(target, mode)), "hex", &instruction.dwords)),
+            open_url: (!is_flippable).then(|| {
+                urls::with(
+                    &reference.urls.at(&format!("/workbench?{}", query(target, mode))),
+                    "hex",
+                    &instruction.dwords,
+                )
+            }),
             instruction,
         }
     }
 
     fn on_gpu(&self, url: &str) -> String {
-        urls::on_gpu(url, Some(&self.gpu))
+        self.urls.on_gpu(url, Some(&self.gpu))
     }
 }
 

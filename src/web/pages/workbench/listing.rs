@@ -10,7 +10,7 @@ use isadex::amdgpu::syntax::hex::write_address;
 use isadex::amdgpu::{Mode, Target};
 
 use super::inspector;
-use crate::explorer::urls;
+use crate::urls::Urls;
 use crate::web::components::bits::Escaped;
 
 /// The style sheet knows these two as well.
@@ -39,6 +39,7 @@ pub(super) struct Listing {
     chosen: usize,
     is_editable: bool,
     gpu: String,
+    urls: Urls,
     /// The query that names the GPU and mode.
     query: String,
 }
@@ -46,6 +47,7 @@ pub(super) struct Listing {
 impl Listing {
     /// `steps` come with their lines in the editor, if there is one.
     pub fn new<'a>(
+        urls: Urls,
         target: &Target,
         mode: &Mode,
         steps: impl Iterator<Item = (Option<u32>, Step<'a>)>,
@@ -79,6 +81,7 @@ impl Listing {
             chosen: 0,
             is_editable,
             gpu: target.gpu().to_owned(),
+            urls,
             query: inspector::query(target, mode),
         }
     }
@@ -131,7 +134,12 @@ impl Listing {
         if self.is_editable {
             write!(out, "<button name=\"look\" value=\"{}\">{address}</button>", row.offset)?;
         } else {
-            write!(out, "<a href=\"/workbench?{}&amp;hex={hex}\" tabindex=\"-1\">{address}</a>", Escaped(&self.query))?;
+            write!(
+                out,
+                "<a href=\"{}?{}&amp;hex={hex}\" tabindex=\"-1\">{address}</a>",
+                self.urls.at("/workbench"),
+                Escaped(&self.query)
+            )?;
         }
         for (index, (half, link)) in row.text.splitn(2, " :: ").zip(&row.links).enumerate() {
             let (name, operands) = half.split_at(half.find(' ').unwrap_or(half.len()));
@@ -139,9 +147,8 @@ impl Listing {
             match link {
                 Some(page) => write!(
                     out,
-                    "<a href=\"{}?gpu={}\">{}</a>",
-                    urls::instruction(page),
-                    urls::escape(&self.gpu),
+                    "<a href=\"{}\">{}</a>",
+                    self.urls.instruction_on(page, Some(&self.gpu)),
                     Escaped(name)
                 )?,
                 None => Escaped(name).fmt(out)?,
@@ -166,7 +173,8 @@ impl Display for Listing {
         write!(
             out,
             "<div class=\"listing lanes{lanes}\" tabindex=\"0\" role=\"group\" aria-label=\"Listing\" \
-             data-inspect=\"/workbench/instruction?{}{}\"><div><div class=\"ruler\">{:columns$}</div><section>",
+             data-inspect=\"{}?{}{}\"><div><div class=\"ruler\">{:columns$}</div><section>",
+            self.urls.at("/workbench/instruction"),
             Escaped(&self.query),
             if self.rows.iter().all(|row| row.line.is_some()) { "&amp;flippable=1" } else { "" },
             "",

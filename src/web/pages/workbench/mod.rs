@@ -10,24 +10,25 @@ mod port;
 #[cfg(test)]
 mod tests;
 
-use axum::Router;
 use axum::extract::{FromRequest, Request};
 use axum::http::Method;
 use axum::response::Response;
 use axum::routing::get;
 use isadex::amdgpu::Mode;
 use serde::de::DeserializeOwned;
+use utoipa_axum::router::OpenApiRouter;
 
 use crate::explorer::code::{self, Quota};
-use crate::explorer::{Error, Result, urls};
+use crate::explorer::{Error, Result};
+use crate::urls;
 use crate::web::App;
 use crate::web::server::{Expected, Received};
 
 /// Proxies commonly refuse addresses of 8 KB.
 const LONGEST_ADDRESS: usize = 7000;
 
-pub(in crate::web) fn routes() -> Router<App> {
-    Router::new()
+pub(in crate::web) fn routes() -> OpenApiRouter<App> {
+    OpenApiRouter::new()
         .route("/workbench", get(editor::show).post(editor::show))
         .route("/workbench/port", get(port::show).post(port::show))
         .route("/workbench/file", get(file::empty).post(file::open))

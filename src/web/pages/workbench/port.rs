@@ -55,7 +55,8 @@ struct PortPage<'a> {
 
 impl PortPage<'_> {
     fn example(&self) -> String {
-        address(PATH, &[("from", "gfx803"), ("to", "gfx1100"), ("wave", "64"), ("source", EXAMPLE)]).unwrap_or_default()
+        address(&self.page.urls.at(PATH), &[("from", "gfx803"), ("to", "gfx1100"), ("wave", "64"), ("source", EXAMPLE)])
+            .unwrap_or_default()
     }
 }
 
@@ -66,8 +67,10 @@ pub(super) async fn show(page: Page, method: Method, submission: Submission) -> 
         form.source = form.source.trim_start_matches('\u{feff}').replace("\r\n", "\n");
         form.from = given(&form.from).or(page.gpu.as_deref()).unwrap_or("gfx90a").to_owned();
         form.to = given(&form.to).unwrap_or(if form.from == "gfx942" { "gfx950" } else { "gfx942" }).to_owned();
-        let url =
-            address(PATH, &[("from", &form.from), ("to", &form.to), ("wave", &form.wave), ("source", &form.source)]);
+        let url = address(
+            &page.urls.at(PATH),
+            &[("from", &form.from), ("to", &form.to), ("wave", &form.wave), ("source", &form.source)],
+        );
         if let Some(url) = url.as_ref().filter(|_| method == Method::POST && form.live.is_empty()) {
             return Ok(Redirect::to(url).into_response());
         }

@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 
 use super::{submit, upload};
 use crate::sample_objects::{END, Sample};
+use crate::urls;
 use crate::web::testing::{Reply, Site, file_form, get, send};
 
 fn ask(site: &Site, url: &str, name: &str, value: &str) -> Reply {
@@ -160,7 +161,7 @@ fn text_stays_text_in_files_queries_and_redirects() {
         assert!(page.contains("&#60;img src=x") && !page.contains("<img src=x"));
     }
 
-    let escaped = |text: &str| crate::explorer::urls::escape(text).to_string();
+    let escaped = |text: &str| urls::escape(text).to_string();
     for route in ["instructions?name=", "matcher?mnemonic=", "records?q=", "intrinsics?q=", "search?q="] {
         for text in ["zzqq' OR '1'='1", "zzqq\"; DROP TABLE record; --", "zzqq%", "zzqq:* OR (", "zzqq\0"] {
             let reply = get(&format!("/api/v1/{route}{}", escaped(text)));

@@ -10,6 +10,7 @@ use serde_json::json;
 use super::{submit, upload};
 use crate::explorer::limits::Limits;
 use crate::sample_objects::{END, Sample, bundle, compressed};
+use crate::urls;
 use crate::web::server::{Expected, Settings};
 use crate::web::testing::{Reply, Site, block_on, file_form, get, post};
 
@@ -142,14 +143,14 @@ fn expansion_has_a_cap() {
 fn a_small_request_that_asks_for_much_is_answered_in_full() {
     let answer = post("/api/v1/encode", json!({ "gpu": "gfx942", "source": nops(1001), "explain": true })).json();
     assert_eq!(answer["instructions"].as_array().unwrap().len(), 1001);
-    let page = get(&crate::explorer::urls::with("/workbench?gpu=gfx942", "asm", ".zero 80004")).body;
+    let page = get(&urls::with("/workbench?gpu=gfx942", "asm", ".zero 80004")).body;
     assert!(page.contains("20,001 instructions"));
 }
 
 #[test]
 fn queries_and_page_sizes_have_caps() {
     let site = Site::with("--max-query 12 --max-page-size 1500");
-    let twelve = crate::explorer::urls::escape("éééééééééééé").to_string();
+    let twelve = urls::escape("éééééééééééé").to_string();
     assert_eq!(site.get(&format!("/api/v1/search?q={twelve}")).status, 200);
     for route in ["search?q=", "instructions?name=", "lanes?pattern=", "refs/"] {
         assert_refused(&site.get(&format!("/api/v1/{route}{twelve}x")), 422, "more than 12 characters");
@@ -214,7 +215,7 @@ fn settings_are_read_as_people_write_them() {
     let settings =
         parse(&["--max-text", " 2 mb", "--max-instructions", "1,000", "--base-path", "tools//isadex/"]).unwrap();
     assert_eq!((settings.limits.max_text, settings.limits.max_instructions), (2_000_000, 1000));
-    assert_eq!(settings.base_path.as_str(), "/tools/isadex");
+    assert_eq!(settings.urls.base_path(), "/tools/isadex");
     for wrong in [
         ["--max-jobs", "0"],
         ["--max-upload", "lots"],
