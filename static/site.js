@@ -58,7 +58,9 @@ function suggestAsYouType(form) {
     request = new AbortController();
     select(-1);
     try {
-      const response = await fetch(new URL(`api/v1/search?limit=8&${queryOf(form)}`, form.action), { signal: request.signal });
+      // In a body, since the box takes code.
+      const body = JSON.stringify({ ...Object.fromEntries(new FormData(form)), limit: 8 });
+      const response = await fetch(new URL("api/v1/search", form.action), { method: "POST", body, signal: request.signal });
       show(response.ok ? (await response.json()).items : []);
     } catch {
       // A newer keystroke took over, or the server is away: Enter still submits the form.

@@ -2,6 +2,7 @@
 
 const form = /** @type {HTMLFormElement} */ (document.querySelector("form.bench"));
 const offline = /** @type {HTMLElement} */ (document.getElementById("offline"));
+const edit = /** @type {HTMLFormElement} */ (document.getElementById("edit"));
 const editors = [...form.querySelectorAll("textarea")];
 const upload = /** @type {HTMLInputElement | null} */ (form.querySelector("[type=file]"));
 
@@ -28,6 +29,9 @@ function complain(message) {
   offline.hidden = !message;
 }
 
+/** @param {FormData} data */
+const encoded = (data) => new URLSearchParams([...data].map(([name, value]) => [name, String(value)]));
+
 /** Counts the user's changes, so that an answer to an older form is dropped. */
 let version = 0;
 let request = new AbortController();
@@ -39,8 +43,9 @@ let request = new AbortController();
 async function refresh(button) {
   const asked = ++version;
   const data = new FormData(form, button);
-  data.set("live", "1");
-  const body = upload ? data : new URLSearchParams([...data].map(([name, value]) => [name, String(value)]));
+  const body = upload ? data : encoded(data);
+  // What was typed must outlive a reload even if no answer comes.
+  if (!upload && !button) keep(location.href, false);
   request.abort();
   request = new AbortController();
   form.ariaBusy = "true";
@@ -76,9 +81,9 @@ function show(page, button) {
   }
   listing()?.scrollTo(0, scrolled);
   const gpu = field("gpu");
-  if (button && gpu) gpu.value = /** @type {HTMLSelectElement} */ (page.querySelector(".bench [name=gpu]")).value;
+  if (button && gpu) gpu.value = /** @type {HTMLSelectElement} */ (page.querySelector(".bench select[name=gpu]")).value;
   if (button?.name === "flip") form.querySelector(`[name=flip][value="${button.value}"]`)?.focus({ preventScroll: true });
-  // A flip rewrites the text, so Back undoes it.
+  // A flip or a fix rewrites the text, so Back undoes it.
   remember(Boolean(button));
 }
 
@@ -86,23 +91,41 @@ function show(page, button) {
 function remember(isStep) {
   const copies = document.getElementById("copies");
   if (!copies) return;
-  const url = new URL(copies.dataset.url || location.pathname, location.href);
+  const url = new URL(copies.dataset.url ?? "", location.href);
   const at = field("at")?.value ?? "0";
   if (at === "0") url.searchParams.delete("at");
   else url.searchParams.set("at", at);
-  // A long program does not fit in an address, but it does in the history.
-  const state = Object.fromEntries(new FormData(form));
-  history[isStep ? "pushState" : "replaceState"](state, "", url);
+  keep(url.href, isStep);
   copies.querySelector("[data-link]")?.setAttribute("data-copy", url.href);
 }
 
-/** @param {Record<string, string> | null} state */
-function restore(state) {
-  for (const [name, value] of Object.entries(state ?? {})) {
-    const control = field(name) ?? editors.find((editor) => editor.name === name);
+/**
+ * Puts the form into the tab's history, where a program fits that is too long for an address.
+ * @param {string} url
+ * @param {boolean} isStep
+ */
+function keep(url, isStep) {
+  try {
+    history[isStep ? "pushState" : "replaceState"](Object.fromEntries(new FormData(form)), "", url);
+  } catch {
+    // Browsers limit how often the history changes, and the next change catches up.
+  }
+}
+
+/** Fills the form from the tab's history, or else from a shared link, which has its code in the fragment. */
+function restore() {
+  const fragment = new URLSearchParams(location.hash.slice(1));
+  // An anchor such as #asm has a name too, but no text.
+  const side = editors.find(({ name }) => fragment.get(name))?.name;
+  /** @type {Record<string, string> | undefined} */
+  const state = history.state ?? (side && { side, [side]: fragment.get(side) });
+  if (!state) return remember(false);
+  for (const [name, value] of Object.entries(state)) {
+    const control = editors.find((editor) => editor.name === name) ?? field(name);
     if (control) control.value = value;
   }
-  if (state) refresh();
+  editors.forEach(fit);
+  refresh();
 }
 
 /**
@@ -117,7 +140,9 @@ async function inspect(row) {
   const [inside, outside] = [row.getBoundingClientRect(), list.getBoundingClientRect()];
   list.scrollTop += Math.min(0, inside.top - outside.top - 6) + Math.max(0, inside.bottom - outside.bottom + 18);
   try {
-    const response = await fetch(`${list.dataset.inspect}&hex=${row.dataset.hex}`);
+    const body = encoded(new FormData(edit));
+    body.set("hex", row.dataset.hex ?? "");
+    const response = await fetch(edit.dataset.inspect ?? "", { method: "POST", body });
     const html = await response.text();
     if (!response.ok || !row.ariaCurrent || !row.isConnected) return;
     /** @type {HTMLElement} */ (document.getElementById("inspector")).innerHTML = html;
@@ -189,7 +214,7 @@ form.addEventListener("click", (event) => {
     goToPlace(link);
   } else if (link?.matches(".to")) {
     inspect(/** @type {HTMLElement} */ (rowAfter(document.getElementById(link.hash.slice(1)), "next")));
-  } else if (row && (!link || link === row.firstElementChild)) {
+  } else if (row && !link) {
     inspect(row);
   } else {
     // Leaving the page would lose the file.
@@ -234,7 +259,6 @@ if (upload) {
     openFile();
   });
 } else {
-  addEventListener("popstate", ({ state }) => restore(state));
-  if (history.state && !location.search) restore(history.state);
-  else remember(false);
+  addEventListener("popstate", restore);
+  restore();
 }

@@ -5,6 +5,7 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::instructions::{InstructionFilters, parse_opcode};
+use super::typed_code::TypedCode;
 use super::{Explorer, List, Paging, Result};
 use crate::search::{Hit, Request};
 use crate::urls::Urls;
@@ -18,6 +19,8 @@ pub(crate) struct Found {
     pub direct: Option<String>,
     /// Why a filter could not be applied.
     pub notes: Vec<String>,
+    #[serde(skip)]
+    pub code: Option<TypedCode>,
 }
 
 /// Takes the `key:value` words out of a query. A value may be quoted, or follow a space.
@@ -62,9 +65,11 @@ pub(super) fn hit(kind: &str, name: impl Into<String>, url: String, summary: imp
 impl Explorer {
     pub async fn find(&self, query: &str, gpu: Option<GpuId>, paging: Paging) -> Result<Found> {
         // Before the filters, since a line of assembly can say `format:[BUF_FMT_8_UNORM]`.
-        let references = self.filtered_page(query.trim()).map(|hit| vec![hit]);
-        if let Some(hits) = references.or_else(|| self.as_code(query.trim(), gpu)) {
-            return Ok(Found { direct: Some(hits[0].url.clone()), hits: paging.of(hits), notes: Vec::new() });
+        let references = self.filtered_page(query.trim()).map(|hit| (None, vec![hit]));
+        if let Some((code, hits)) =
+            references.or_else(|| self.as_code(query.trim(), gpu).map(|(code, hits)| (Some(code), hits)))
+        {
+            return Ok(Found { direct: Some(hits[0].url.clone()), hits: paging.of(hits), notes: Vec::new(), code });
         }
         let (mut text, mut filters) = split_filters(query);
         if filters.opcode.is_none() && text.to_lowercase().starts_with("0x") && parse_opcode(&text).is_ok() {
@@ -77,7 +82,7 @@ impl Explorer {
         };
         match found {
             Err(error) if error.kind != super::ErrorKind::Internal => {
-                Ok(Found { hits: paging.of([]), direct: None, notes: vec![error.with_hint()] })
+                Ok(Found { hits: paging.of([]), direct: None, notes: vec![error.with_hint()], code: None })
             }
             found => found,
         }
@@ -137,7 +142,7 @@ impl Explorer {
         let (total, rest) = self.index.search(&request, offset, paging.limit() as usize - hits.items.len())?;
         hits.items.extend(rest.into_iter().map(|found| self.on_gpu(self.linked(found), gpu)));
         hits.total += total;
-        Ok(Found { hits, direct, notes: Vec::new() })
+        Ok(Found { hits, direct, notes: Vec::new(), code: None })
     }
 
     async fn find_filtered(
@@ -163,7 +168,7 @@ impl Explorer {
             let (total, items) = self.index.search(&request, paging.offset() as usize, paging.limit() as usize)?;
             List { total, items }.map(|found| self.on_gpu(self.linked(found), filter.gpu))
         };
-        Ok(Found { hits, direct: None, notes: Vec::new() })
+        Ok(Found { hits, direct: None, notes: Vec::new(), code: None })
     }
 }
 

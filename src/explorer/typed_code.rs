@@ -5,6 +5,7 @@ use isadex::catalog::{GpuId, GpuSet};
 use isadex::input;
 
 use super::Explorer;
+use super::editing::Side;
 use super::finding::hit;
 use crate::search::Hit;
 use isadex::atlas::merge;
@@ -27,8 +28,29 @@ fn looks_like_hex(text: &str) -> bool {
     text.contains(|c: char| c.is_ascii_digit()) && (has_dword || words().all(is_hex))
 }
 
+/// Whether a query may be a piece of its user's code, even one that is wrong or for another ISA.
+pub(crate) fn may_be_code(text: &str) -> bool {
+    let follows_a_name =
+        text.trim().split_once(char::is_whitespace).is_some_and(|(first, _)| first.contains(['_', '.']));
+    follows_a_name || looks_like_operands(text) || looks_like_hex(text)
+}
+
+/// A query that is assembly or hex.
+#[derive(Debug)]
+pub(crate) struct TypedCode {
+    pub side: Side,
+    pub text: String,
+    pub gpu: Option<String>,
+}
+
 impl Explorer {
-    pub(super) fn as_code(&self, text: &str, gpu: Option<GpuId>) -> Option<Vec<Hit>> {
+    fn typed(&self, side: Side, text: &str, gpu: Option<GpuId>) -> (TypedCode, String) {
+        let gpu = gpu.map(|gpu| self.reference.gpu_name(gpu));
+        let url = self.urls.typed_code(gpu, side.name(), text);
+        (TypedCode { side, text: text.to_owned(), gpu: gpu.map(str::to_owned) }, url)
+    }
+
+    pub(super) fn as_code(&self, text: &str, gpu: Option<GpuId>) -> Option<(TypedCode, Vec<Hit>)> {
         self.as_assembly(text.trim_matches(['`', '"', '\'']), gpu).or_else(|| self.as_hex(text, gpu))
     }
 
@@ -47,7 +69,7 @@ impl Explorer {
         )
     }
 
-    fn as_assembly(&self, line: &str, chosen: Option<GpuId>) -> Option<Vec<Hit>> {
+    fn as_assembly(&self, line: &str, chosen: Option<GpuId>) -> Option<(TypedCode, Vec<Hit>)> {
         let reference = &self.reference;
         let (name, operands) = line.split_once(char::is_whitespace)?;
         let mnemonic = reference.resolve(name, chosen)?;
@@ -61,11 +83,11 @@ impl Explorer {
             }
             None => return None,
         };
-        let url = self.urls.typed_code(Some(reference.gpu_name(gpu)), "asm", line);
-        Some(vec![hit("assembly", line, url, summary), self.instruction_hit(mnemonic, Some(gpu))])
+        let (typed, url) = self.typed(Side::Asm, line, Some(gpu));
+        Some((typed, vec![hit("assembly", line, url, summary), self.instruction_hit(mnemonic, Some(gpu))]))
     }
 
-    fn as_hex(&self, text: &str, chosen: Option<GpuId>) -> Option<Vec<Hit>> {
+    fn as_hex(&self, text: &str, chosen: Option<GpuId>) -> Option<(TypedCode, Vec<Hit>)> {
         let (reference, isa) = (&self.reference, self.reference.isa());
         let code =
             input::read_text(text, None).ok().filter(|code| looks_like_hex(text) && code.bytes.len() >= 4)?.bytes;
@@ -77,9 +99,12 @@ impl Explorer {
         let mut readings = merge(readings);
         readings.sort_by_key(|(_, gpus)| std::cmp::Reverse(gpus.len()));
 
-        let url = self.urls.typed_code(chosen.map(|gpu| reference.gpu_name(gpu)), "hex", text);
+        let (typed, url) = self.typed(Side::Hex, text, chosen);
         let Some(((first, _), gpus)) = readings.first() else {
-            return Some(vec![hit("hex", text, url, "It starts with no valid instruction. The workbench says why.")]);
+            return Some((
+                typed,
+                vec![hit("hex", text, url, "It starts with no valid instruction. The workbench says why.")],
+            ));
         };
         let others = if readings.len() > 1 { "; other GPUs read it otherwise" } else { "" };
         let on = reference.typical(*gpus).map(|gpu| reference.gpu_name(gpu))?;
@@ -89,6 +114,6 @@ impl Explorer {
                 hits.push(self.instruction_hit(*mnemonic, reference.typical(*gpus)));
             }
         }
-        Some(hits)
+        Some((typed, hits))
     }
 }

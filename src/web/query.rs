@@ -1,17 +1,35 @@
-//! Reads an address's parameters.
+//! Reads a request's parameters.
 
 use axum::extract::FromRequestParts;
 use axum::http::Uri;
 use axum::http::request::Parts;
 use isadex::catalog::GpuId;
+use isadex::wording::grouped;
 use serde::de::DeserializeOwned;
 
-use crate::explorer::{Error, Explorer, Result};
+use crate::explorer::limits::Limits;
+use crate::explorer::{Error, ErrorKind, Explorer, Result};
 
 /// Trimmed, and without blank ones.
 pub(super) fn parameters(uri: &Uri) -> Vec<(String, String)> {
     let all: Vec<(String, String)> = serde_urlencoded::from_str(uri.query().unwrap_or_default()).unwrap_or_default();
     all.into_iter().map(|(key, value)| (key, value.trim().to_owned())).filter(|(_, value)| !value.is_empty()).collect()
+}
+
+/// Of a search, a filter or a name.
+pub(super) fn check_length(text: &str, limits: &Limits) -> Result<()> {
+    if text.len() <= limits.max_query || text.chars().count() <= limits.max_query {
+        return Ok(());
+    }
+    let what = format!("A search, a filter or a name has more than {} characters", grouped(limits.max_query));
+    Err(Error { kind: ErrorKind::Unprocessable, ..Error::past_limit(what, "max-query") })
+}
+
+/// Whatever the content type says, since `curl -d` calls everything a form.
+pub(super) fn read_json<T: DeserializeOwned>(body: &[u8]) -> Result<T> {
+    serde_json::from_slice(body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(body)).map_err(|cause| {
+        Error::bad_request(format!("The body is not the JSON that this route takes: {:.300}.", cause.to_string()))
+    })
 }
 
 /// The `gpu` parameter of a REST route.

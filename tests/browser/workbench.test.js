@@ -20,7 +20,7 @@ pageTest("either side follows the other, and the address holds the state", async
   await shows(page, "hex", "7e000301");
   await page.locator("#hex").fill("00 00 81 bf");
   await shows(page, "asm", "s_endpgm");
-  await page.locator(".bench [name=gpu]").selectOption("gfx900");
+  await page.locator(".bench select[name=gpu]").selectOption("gfx900");
   await page.waitForURL(/gpu=gfx900.*hex=00/);
   await page.reload();
   await shows(page, "asm", "s_endpgm");
@@ -83,15 +83,106 @@ pageTest(
     await page.locator("#asm").fill("s_nop 0");
     await page.getByRole("button", { name: "Encode" }).click();
     await page.locator("[data-bit='1']").click();
-    await page.waitForURL(/s_nop%202/);
+    await page.locator(".spoken", { hasText: "s_nop 2" }).waitFor();
     assert.equal(await page.locator("#hex").inputValue(), "bf800002");
     await page.locator("#hex").fill("bf810000");
     await page.getByRole("button", { name: "Decode" }).click();
-    await page.waitForURL(/hex=bf810000/);
+    await page.locator(".spoken", { hasText: "s_endpgm" }).waitFor();
+    await page.reload();
     assert.equal(await page.locator("#asm").inputValue(), "s_endpgm");
   },
   NO_SCRIPT,
 );
+
+/**
+ * Every address and referrer that the page's tabs send from now on, as a proxy would log them.
+ * @param {Page} page
+ */
+function proxyLog(page) {
+  /** @type {string[]} */
+  const log = [];
+  page.context().on("request", (request) => log.push(request.url().split("#")[0], request.headers().referer ?? ""));
+  return log;
+}
+
+const SECRET = "v_mov_b32 v0, 0x5ec2e7";
+
+for (const [name, options] of Object.entries({ "with a script": {}, "without one": NO_SCRIPT })) {
+  pageTest(
+    `no request has the user's code in its address, ${name}`,
+    async (page) => {
+      const log = proxyLog(page);
+      const press = (/** @type {string} */ name) => options === NO_SCRIPT && page.getByRole("button", { name }).click();
+      const inspected = () => page.locator(".spoken", { hasText: "0x5ec2e7" }).waitFor();
+      await page.goto("/workbench?gpu=gfx942");
+      await page.locator("#asm").fill(`s_nop 0\n${SECRET}`);
+      await press("Encode");
+      await page.locator(".listing p:nth-child(2) button").click();
+      await inspected();
+      await page.reload();
+      await inspected();
+
+      await page.goto("/workbench/port");
+      await page.locator("#source").fill(SECRET);
+      await press("Check");
+      await page.locator(".ported", { hasText: "0x5ec2e7" }).waitFor();
+
+      await page.goto("/");
+      await page.locator("[name=q][type=search]").fill(SECRET);
+      if (options !== NO_SCRIPT) await page.locator("#hits li").first().waitFor();
+      await page.keyboard.press("Enter");
+      await inspected();
+      await page.reload();
+      await inspected();
+
+      await page.goto("/workbench/file");
+      await page.locator(".bench select[name=gpu]").selectOption("gfx942");
+      await page.locator("[type=file]").setInputFiles({ name: "dump.txt", mimeType: "text/plain", buffer: Buffer.from("7e0002ff 005ec2e7") });
+      await press("Open");
+      const [editor] = await Promise.all([page.waitForEvent("popup"), page.getByRole("button", { name: "Edit this" }).click()]);
+      assert.equal(await editor.locator("#asm").inputValue(), "v_mov_b32_e32 v0, 0x5ec2e7");
+
+      assert.ok(log.length > 20);
+      assert.deepEqual(log.filter((address) => address.includes("5ec2e7")), []);
+    },
+    options,
+  );
+}
+
+pageTest("a shared link opens in a new tab, and in one that shows other code", async (page) => {
+  await page.goto("/workbench?gpu=gfx942&asm=s_nop+1%2B2");
+  const link = (await page.locator("[data-link][data-copy^=http]").getAttribute("data-copy")) ?? "";
+  assert.match(link, /\/workbench\?gpu=gfx942#asm=s_nop%201%2B2$/);
+  assert.equal(page.url(), link);
+  const other = await page.context().newPage();
+  await other.goto(link);
+  await shows(other, "hex", "bf800003");
+  await other.goto("/workbench?gpu=gfx942#hex=bf810000");
+  await shows(other, "asm", "s_endpgm");
+  await other.goto("/workbench/port?from=gfx803&to=gfx900#source=v_add_u32%20v0,vcc,v1,v2");
+  await other.locator(".ported", { hasText: "v_add_co_u32" }).waitFor();
+});
+
+pageTest("text that is too long for a link survives a reload", async (page) => {
+  const text = `; ${"long ".repeat(60)}\n`.repeat(300) + "s_nop 5";
+  for (const [url, id] of [["/workbench?gpu=gfx942", "asm"], ["/workbench/port", "source"]]) {
+    await page.goto(url);
+    await page.locator(`#${id}`).fill(text);
+    await page.locator("#results", { hasText: "s_nop 5" }).waitFor();
+    assert.equal(await page.locator("[data-link]").count(), 0);
+    await page.reload();
+    await shows(page, id, text);
+    await page.locator("#results", { hasText: "s_nop 5" }).waitFor();
+  }
+});
+
+pageTest("a button applies a fix, and Back undoes it", async (page) => {
+  await page.goto("/workbench?gpu=gfx942&asm=s_load_dwordx2+s[1:2],+s[4:5],+0");
+  await page.getByRole("button", { name: "Write s[0:1]" }).click();
+  await shows(page, "asm", "s_load_dwordx2 s[0:1], s[4:5], 0");
+  await page.goBack();
+  await shows(page, "asm", "s_load_dwordx2 s[1:2], s[4:5], 0");
+});
 
 pageTest("the port check follows the text", async (page) => {
   await page.goto("/workbench/port?from=gfx803&to=gfx900");
@@ -103,11 +194,11 @@ pageTest("a kernel of 50,000 instructions opens, and only the rows in sight are 
   const loop = [...Array(49).fill(0x7e000301), 0xbf84ffce];
   const code = new Uint32Array(Array(1000).fill(loop).flat());
   await page.goto("/workbench/file");
-  await page.locator(".bench [name=gpu]").selectOption("gfx942");
+  await page.locator(".bench select[name=gpu]").selectOption("gfx942");
   await page.locator("[type=file]").setInputFiles({ name: "long.bin", mimeType: "application/octet-stream", buffer: Buffer.from(code.buffer) });
   const listing = page.locator(".listing");
   await listing.evaluate((list) => list.scrollTo(0, list.scrollHeight));
-  await page.locator(".listing section:last-of-type p:last-child a").first().click();
+  await page.locator(".listing section:last-of-type p:last-child span").first().click();
   await page.locator(".spoken", { hasText: "s_cbranch_scc0" }).waitFor();
   const [rows, laidOut] = await listing.evaluate((list) => {
     const rows = [...list.querySelectorAll("p")];

@@ -13,17 +13,15 @@ use utoipa_axum::routes;
 
 use super::gpus::GpuGrid;
 use crate::explorer::crossref::ptx::PtxInstruction;
-use crate::explorer::encodings::{InstructionDetail, Sample};
+use crate::explorer::encodings::InstructionDetail;
 use crate::explorer::folding::Folded;
-use crate::explorer::relatives::{Era, NameOnGpus};
-use crate::explorer::releases::ReleaseGpus;
-use crate::explorer::{Error, Explorer, Link, Result};
-use crate::urls::{self, Urls};
+use crate::explorer::overview::{Instead, Overview};
+use crate::explorer::relatives::Era;
+use crate::explorer::{Explorer, Result};
+use crate::urls;
 use crate::web::components::samples::Painter;
 use crate::web::query::OnGpu;
 use crate::web::{App, Page, Query, render};
-
-const MOST_SIBLINGS: usize = 24;
 
 /// Gives HTML that starts with an `<h2 id>`, or nothing when it has nothing to say.
 type Section = fn(&Page, MnemonicId, GpuId) -> Result<String>;
@@ -35,42 +33,20 @@ pub(in crate::web) fn routes() -> OpenApiRouter<App> {
     OpenApiRouter::new().route("/amdgpu/{mnemonic}", get(instruction)).routes(routes!(detail))
 }
 
-/// What the chosen GPU has in place of an instruction that it lacks.
-enum Instead {
-    Renamed(Link),
-    /// The assembler takes the name, but for another operation.
-    Alias(Link),
-    True16,
-    Nothing,
-}
-
 #[derive(Template)]
 #[template(path = "instruction.html")]
 struct InstructionPage<'a> {
     page: &'a Page,
     name: &'a str,
-    summary: String,
+    overview: Overview<'a>,
     /// The GPU whose encodings are shown.
     shown: &'a str,
-    instead: Option<Instead>,
-    other_meaning: Option<NameOnGpus>,
-    aliases: Vec<NameOnGpus>,
-    formats: Vec<&'static str>,
     grid: GpuGrid<'a>,
-    features: Vec<Link>,
-    first_release: Option<u32>,
-    llvm_lacks: bool,
-    releases: Vec<ReleaseGpus>,
     architecture: String,
-    encodings: Vec<Folded<'a>>,
     /// The record that `?record=` picks from a table of forms.
     chosen: Option<RecordId>,
-    eras: Vec<(Era, Option<Sample>)>,
     painter: Painter,
     twin: String,
-    stem: &'a str,
-    siblings: Vec<Link>,
-    more_siblings: bool,
     sections: Vec<String>,
 }
 
@@ -92,55 +68,19 @@ async fn instruction(page: Page, Path(typed): Path<String>) -> Result<Response> 
     if name != typed {
         return Ok(Redirect::temporary(&page.link(page.urls.instruction(name))).into_response());
     }
-    let gpu =
-        reference.nearest_gpu(isa.gpus_with(id), page.gpu_id).ok_or_else(|| Error::internal("a page without a GPU"))?;
-    let link = |id| page.urls.link(isa.name(id), Urls::instruction);
-    let instead = page.gpu_id.filter(|&chosen| chosen != gpu).map(|chosen| {
-        match (reference.counterpart(id, gpu, chosen), reference.alias_on(id, chosen)) {
-            (Some(renamed), _) => Instead::Renamed(link(renamed)),
-            (None, Some(alias)) => Instead::Alias(link(alias)),
-            (None, None) if reference.has_with_true16(chosen, id) => Instead::True16,
-            (None, None) => Instead::Nothing,
-        }
-    });
-    let features = reference.needed_features(id).into_iter().filter(|(_, gpus)| gpus.contains(gpu));
     let chosen = page.parameter("record").and_then(|record| reference.record_named(record));
-    let with_sample = |era: Era| {
-        // The oldest GPU of an era has the bits that all of them have.
-        let on = Some(gpu).filter(|&gpu| era.set.contains(gpu)).or(era.set.iter().next());
-        let sample = on.and_then(|on| reference.first_sample(era.name, on));
-        (era, sample)
-    };
-    let counterparts =
-        isa.gpus.entries().filter_map(|(other, _)| Some((other, reference.counterpart(id, gpu, other)?)));
-    let renamed = counterparts.filter(|&(_, name)| name != id).map(|(other, name)| (other, link(name)));
-    let (stem, siblings) = reference.siblings(id, gpu);
+    let overview = reference.overview(id, page.gpu_id, chosen)?;
+    let (gpu, twin) = (overview.gpu, page.urls.api(&format!("/instructions{}", page.path)));
     render(&InstructionPage {
         page: &page,
         name,
-        summary: reference.summary(id, Some(gpu)),
         shown: reference.gpu_name(gpu),
-        instead,
-        other_meaning: reference.other_meaning(id, gpu),
-        aliases: reference.aliases_of(id),
-        formats: reference.item(id, Some(gpu)).formats,
-        grid: GpuGrid::new(&page, isa.gpus_with(id), Some(gpu)).with_renamed(renamed.collect()),
-        features: features.map(|(feature, _)| reference.feature_link(feature)).collect(),
-        first_release: reference.first_release(id, gpu),
-        llvm_lacks: reference.isa().llvm_lacks(id),
-        releases: reference.releases_of(id),
+        grid: GpuGrid::new(&page, isa.gpus_with(id), Some(gpu)).with_renamed(overview.renamed.clone()),
+        overview,
         architecture: isa.gpus[gpu].architecture(),
-        encodings: reference.fold(id, gpu, chosen),
         chosen,
-        eras: reference.generations(id, gpu).into_iter().map(with_sample).collect(),
         painter: Painter::default(),
-        twin: page.urls.on_gpu(
-            &page.urls.api(&format!("/instructions{}", page.path)),
-            page.gpu.as_ref().map(|_| reference.gpu_name(gpu)),
-        ),
-        stem,
-        more_siblings: siblings.len() > MOST_SIBLINGS,
-        siblings: siblings.into_iter().take(MOST_SIBLINGS).map(link).collect(),
+        twin: page.urls.on_gpu(&twin, page.gpu.as_ref().map(|_| reference.gpu_name(gpu))),
         sections: SECTIONS.iter().map(|section| section(&page, id, gpu)).collect::<Result<_>>()?,
     })
 }

@@ -10,7 +10,7 @@ use percent_encoding::percent_decode_str;
 use crate::explorer::limits::Limits;
 use crate::explorer::{Error, ErrorKind, Result};
 use crate::urls::Urls;
-use crate::web::query::parameters;
+use crate::web::query::{check_length, parameters};
 
 pub(super) struct Asked {
     /// Without the base path.
@@ -54,7 +54,7 @@ impl Asked {
         self.known_tags.as_ref().is_some_and(|known| !known.precondition_passes(tag))
     }
 
-    /// The workbench keeps its user's code in the address.
+    /// The workbench's examples and older links have code in their queries.
     pub fn holds_code(&self) -> bool {
         self.uri.path().starts_with("/workbench")
     }
@@ -63,13 +63,11 @@ impl Asked {
     pub fn check(&self, limits: &Limits) -> Result<usize> {
         let refuse = |what, flag| Error { kind: ErrorKind::Unprocessable, ..Error::past_limit(what, flag) };
         let (path, parameters) = (self.uri.path(), parameters(&self.uri));
-        let is_long = |text: &str| text.len() > limits.max_query && text.chars().count() > limits.max_query;
-        let has_long_name = path.len() > limits.max_query
-            && path.split('/').any(|name| is_long(&percent_decode_str(name).decode_utf8_lossy()));
-        if has_long_name || !self.holds_code() && parameters.iter().any(|(_, value)| is_long(value)) {
-            let most = grouped(limits.max_query);
-            return Err(refuse(format!("A search, a filter or a name has more than {most} characters"), "max-query"));
+        if path.len() > limits.max_query {
+            path.split('/').try_for_each(|name| check_length(&percent_decode_str(name).decode_utf8_lossy(), limits))?;
         }
+        let is_code = |key: &str| self.holds_code() && matches!(key, "asm" | "hex" | "source");
+        parameters.iter().filter(|(key, _)| !is_code(key)).try_for_each(|(_, value)| check_length(value, limits))?;
         let sizes = parameters.iter().filter(|(key, _)| key == "limit").filter_map(|(_, size)| size.parse().ok());
         let size = sizes.max().unwrap_or(0);
         if size > limits.max_page_size {

@@ -16,6 +16,7 @@ use utoipa_axum::routes;
 use crate::explorer::Reference;
 use crate::explorer::code::{self, Decoding, Detail, Encoding, Objects, Quota};
 use crate::explorer::{Error, Result};
+use crate::web::query::read_json;
 use crate::web::server::Expected;
 use crate::web::{App, Query};
 
@@ -36,13 +37,6 @@ trait Question: DeserializeOwned {
     fn is_instant(&self, _: &Reference) -> bool {
         false
     }
-
-    /// Whatever the content type says, since `curl -d` calls everything a form.
-    fn read(body: &[u8]) -> Result<Self> {
-        serde_json::from_slice(body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(body)).map_err(|cause| {
-            Error::bad_request(format!("The body is not the JSON that this route takes: {:.300}.", cause.to_string()))
-        })
-    }
 }
 
 async fn ask<Q: Question>(app: App, body: Body) -> Result<Response> {
@@ -50,11 +44,12 @@ async fn ask<Q: Question>(app: App, body: Body) -> Result<Response> {
     let (explorer, jobs) = (app.explorer.clone(), &app.shared.jobs);
     let body = jobs.receive(body, Expected::Json).await?;
     if body.bytes.len() <= SHORT
-        && let Some(question) = Some(Q::read(&body.bytes)?).filter(|question| question.is_instant(&explorer.reference))
+        && let Some(question) =
+            Some(read_json::<Q>(&body.bytes)?).filter(|question| question.is_instant(&explorer.reference))
     {
         return question.answer(&explorer.reference, &Quota::new(app.settings().limits));
     }
-    jobs.run(body, move |body, quota| Q::read(&body)?.answer(&explorer.reference, quota)).await
+    jobs.run(body, move |body, quota| read_json::<Q>(&body)?.answer(&explorer.reference, quota)).await
 }
 
 fn json(answer: &impl Serialize) -> Result<Response> {

@@ -1,29 +1,55 @@
-//! Assembly and hex side by side. One side is the user's, and the other is made from it.
-
-use std::sync::Arc;
+//! The page with assembly and hex side by side.
 
 use askama::Template;
-use axum::http::Method;
-use axum::response::{IntoResponse, Redirect, Response};
-use isadex::amdgpu::listing::{Step, steps};
+use axum::extract::FromRequestParts;
+use axum::http::request::Parts;
+use axum::response::Response;
+use headers::{HeaderMapExt, Host, Origin};
+use isadex::amdgpu::Diagnostic;
 use isadex::amdgpu::syntax::hex::{as_bytes, as_dwords};
-use isadex::amdgpu::{Diagnostic, Mode, Target};
 use isadex::analysis::Candidate;
 use isadex::wording::counted;
+use serde::Deserialize;
 
-use super::editor_form::{Fields, LIKELY_GPUS, exact_text};
 use super::inspector::Inspector;
 use super::listing::Listing;
 use super::pane::Pane;
-use super::{Submission, address, given};
-use crate::explorer::Reference;
-use crate::explorer::code::{self, Detail, Quota};
-use crate::explorer::{Error, Result};
+use super::{Share, Submission, given, with_plain_lines};
+use crate::explorer::code::Quota;
+use crate::explorer::editing::{Draft, Side, Translation};
+use crate::explorer::typed_code::TypedCode;
+use crate::explorer::{Error, Reference, Result};
+use crate::urls;
 use crate::web::api::code::read_as;
 use crate::web::{App, Page, render};
 
+const PATH: &str = "/workbench";
 /// The copy buttons carry their text in the page.
 const LONGEST_COPIED: usize = 256 << 10;
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Fields {
+    gpu: String,
+    wave: String,
+    features: String,
+    #[serde(rename = "as")]
+    read_as: String,
+    asm: String,
+    hex: String,
+    /// `asm` or `hex`: the side that the user wrote.
+    side: String,
+    /// The offset of the chosen instruction.
+    at: usize,
+    /// The line of the caret, which chooses an instruction too.
+    line: Option<u32>,
+    // The buttons.
+    go: Option<String>,
+    look: Option<usize>,
+    flip: Option<usize>,
+    fix: Option<usize>,
+    choose: Option<String>,
+}
 
 #[derive(Template)]
 #[template(path = "workbench/editor.html")]
@@ -31,10 +57,11 @@ struct Editor {
     page: Page,
     tab: &'static str,
     form: Fields,
-    url: Option<String>,
+    share: Share,
     asm: Pane,
     hex: Pane,
-    error_pane: String,
+    error_pane: &'static str,
+    errors: Vec<Diagnostic>,
     answer: Answer,
     problem: Option<Error>,
 }
@@ -59,7 +86,7 @@ struct Example {
 
 impl Example {
     fn url(&self, page: &Page) -> String {
-        address(&page.urls.at("/workbench"), self.parameters).unwrap_or_default()
+        urls::with_all(page.urls.at(PATH), self.parameters.iter().copied())
     }
 }
 
@@ -96,160 +123,149 @@ impl Editor {
     }
 }
 
-pub(super) async fn show(page: Page, method: Method, host: Host, submission: Submission) -> Result<Response> {
-    let answer = submission.answer(move |mut form: Fields, quota| {
-        let (mut page, explorer) = (page.clone(), &page.explorer);
-        form.settle();
-        form.check(quota)?;
-        let mut answer = Answer::default();
-        let outcome = form
-            .flip(&explorer.reference, quota)
-            .and_then(|()| answer.fill(&explorer.reference, quota, &mut form, &host.0));
-        let url = form.address(page.urls);
-        if let Some(url) = url.as_ref().filter(|_| method == Method::POST && form.live.is_empty()) {
-            return Ok(Redirect::to(url).into_response());
-        }
-        page.choose(explorer.reference.find_optional_gpu(given(&form.gpu)).unwrap_or_default());
-        let marks = |side| if form.side == side { &answer.errors[..] } else { &[] };
-        let asm = Pane::new("asm", "v_mov_b32 v0, v1", form.asm.clone(), marks("asm"));
-        let hex = Pane::new("hex", "7e000301, 01 03 00 7e, or a whole dump", form.hex.clone(), marks("hex"));
-        let error_pane = form.side.clone();
-        render(&Editor { page, tab: "/workbench", url, asm, hex, error_pane, answer, problem: outcome.err(), form })
-    });
-    answer.await
-}
+/// This server's origin as the browser knows it, for the `curl` call.
+pub(in crate::web) struct OwnOrigin(String);
 
-/// This server as the browser knows it, for the `curl` call.
-pub(super) struct Host(String);
-
-impl axum::extract::FromRequestParts<App> for Host {
+impl FromRequestParts<App> for OwnOrigin {
     type Rejection = Error;
 
-    async fn from_request_parts(parts: &mut axum::http::request::Parts, app: &App) -> Result<Self> {
-        let header = |name| parts.headers.get(name).and_then(|value| value.to_str().ok());
-        let scheme = if header("x-forwarded-proto") == Some("https") { "https" } else { "http" };
-        let asked_for = || format!("{scheme}://{}", header("host").unwrap_or("localhost:8080"));
-        Ok(Self(header("origin").map_or_else(asked_for, str::to_owned) + app.settings().urls.base_path()))
+    async fn from_request_parts(Parts { headers, .. }: &mut Parts, _: &App) -> Result<Self> {
+        let scheme = if headers.get("x-forwarded-proto").is_some_and(|it| it == "https") { "https" } else { "http" };
+        let origin = headers.typed_get::<Origin>().filter(|origin| !origin.is_null()).map(|origin| origin.to_string());
+        let asked_for = || headers.typed_get::<Host>().map(|host| format!("{scheme}://{host}"));
+        Ok(Self(origin.or_else(asked_for).unwrap_or_else(|| "http://localhost:8080".to_owned())))
     }
 }
 
-impl Answer {
-    fn fill(&mut self, reference: &Reference, quota: &Quota, form: &mut Fields, host: &str) -> Result<()> {
-        let mode = super::mode(&form.wave, &form.features)?;
-        let (target, bytes) = if form.side == "asm" {
-            self.encode(reference, quota, form, &mode)?
-        } else {
-            self.decode(reference, quota, form, &mode)?
-        };
-        if bytes.is_empty() || !self.errors.is_empty() || bytes.len() > LONGEST_COPIED {
-            return Ok(());
+pub(super) async fn show(page: Page, origin: OwnOrigin, submission: Submission) -> Result<Response> {
+    submission.answer(move |form, quota| answer(page.clone(), form, &origin, quota)).await
+}
+
+/// The page for code that was typed into the search box.
+pub(in crate::web) fn open(page: Page, code: TypedCode, origin: &OwnOrigin, quota: &Quota) -> Result<Response> {
+    let mut form = Fields { gpu: code.gpu.unwrap_or_default(), ..Fields::default() };
+    *form.sides(code.side).0 = code.text;
+    answer(Page { path: PATH.to_owned(), ..page }, form, origin, quota)
+}
+
+fn answer(mut page: Page, mut form: Fields, origin: &OwnOrigin, quota: &Quota) -> Result<Response> {
+    let explorer = page.explorer.clone();
+    let side = form.settle();
+    let (own, other) = form.sides(side);
+    // The other side was made from the user's, and will be again.
+    if quota.check_text(other).is_err() {
+        other.clear();
+    }
+    quota.check_text(own)?;
+    let (mut answer, problem) = match form.apply(side, &explorer.reference, quota, origin) {
+        Ok(answer) => (answer, None),
+        Err(problem) => (Answer { errors: problem.errors.clone(), ..Answer::default() }, Some(problem)),
+    };
+    page.choose(explorer.reference.find_optional_gpu(given(&form.gpu)).unwrap_or_default());
+    let (side, errors) = (form.side(), std::mem::take(&mut answer.errors));
+    let marks = |own| if side == own { &errors[..] } else { &[] };
+    let asm = Pane::new("asm", "v_mov_b32 v0, v1", std::mem::take(&mut form.asm), marks(Side::Asm));
+    let hex =
+        Pane::new("hex", "7e000301, 01 03 00 7e, or a whole dump", std::mem::take(&mut form.hex), marks(Side::Hex));
+    let at = if form.at == 0 { String::new() } else { form.at.to_string() };
+    let settings =
+        [("gpu", &*form.gpu), ("wave", &form.wave), ("features", &form.features), ("as", &form.read_as), ("at", &at)];
+    let share =
+        Share::new(page.urls, PATH, &settings, (side.name(), if side == Side::Asm { &asm.text } else { &hex.text }));
+    render(&Editor { page, tab: PATH, share, asm, hex, error_pane: side.name(), errors, answer, problem, form })
+}
+
+impl Fields {
+    fn side(&self) -> Side {
+        match self.side.as_str() {
+            "asm" => Side::Asm,
+            "hex" => Side::Hex,
+            _ if self.asm.is_empty() && !self.hex.is_empty() => Side::Hex,
+            _ => Side::Asm,
         }
-        let (route, key, text) =
-            if form.side == "asm" { ("encode", "source", &form.asm) } else { ("decode", "input", &form.hex) };
-        let mut body = serde_json::json!({ "gpu": target.gpu(), key: text });
-        let unit = given(&form.read_as).filter(|_| form.side == "hex");
+    }
+
+    /// The text of one side, and of the other.
+    fn sides(&mut self, side: Side) -> (&mut String, &mut String) {
+        if side == Side::Asm { (&mut self.asm, &mut self.hex) } else { (&mut self.hex, &mut self.asm) }
+    }
+
+    /// Applies the buttons that only set a field, and gives the user's side.
+    fn settle(&mut self) -> Side {
+        (self.asm, self.hex) = (with_plain_lines(&self.asm), with_plain_lines(&self.hex));
+        self.side = self.go.take().unwrap_or(std::mem::take(&mut self.side));
+        self.side = self.side().name().to_owned();
+        self.gpu = self.choose.take().unwrap_or(std::mem::take(&mut self.gpu));
+        self.at = self.look.unwrap_or(self.at);
+        self.line = self.line.filter(|_| self.look.is_none() && self.flip.is_none());
+        self.side()
+    }
+
+    /// Asks the form's question, and writes what changes back into it.
+    fn apply(&mut self, side: Side, reference: &Reference, quota: &Quota, origin: &OwnOrigin) -> Result<Answer> {
+        let mut draft = Draft {
+            side,
+            text: self.sides(side).0.clone(),
+            gpu: given(&self.gpu).map(str::to_owned),
+            mode: super::mode(&self.wave, &self.features)?,
+            read_as: read_as(&self.read_as)?,
+        };
+        self.flip.map(|bit| draft.flip(reference, quota, self.at, bit)).transpose()?;
+        self.fix.map(|line| draft.fix(reference, quota, line)).transpose()?;
+        let translation = draft.translate(reference, quota)?;
+        let Translation { target, program, .. } = &translation;
+
+        let mut answer = Answer { copies: self.copies(&draft, &translation, reference, origin), ..Answer::default() };
+        let chosen = translation.chosen(self.line, self.at);
+        self.at = chosen.as_ref().map_or(0, |step| step.offset);
+        if let Some(step) = chosen {
+            let steps = translation.steps().map(|(line, step)| (Some(line), step));
+            let mut listing = Listing::new(reference.urls, target, &draft.mode, steps, 0);
+            listing.choose(self.at);
+            listing.name_labels(program.labels());
+            let instructions = counted(listing.len(), "instruction");
+            answer.asm_status = format!("{}, wave{}, {instructions}", target.gpu(), target.wave());
+            answer.hex_status = match translation.read_as {
+                Some(unit) => format!("{}, read as {unit}", counted(program.bytes.len(), "byte")),
+                None => {
+                    let whole = if program.errors.is_empty() { "" } else { "incomplete: " };
+                    format!("{whole}{}", counted(program.pieces.iter().map(|piece| piece.length).sum::<u32>(), "byte"))
+                }
+            };
+            answer.listing = Some(listing);
+            answer.inspector = Some(Inspector::new(reference, target, &step, true));
+        }
+        *self.sides(draft.side).1 = draft.other_side(&translation);
+        *self.sides(draft.side).0 = draft.text;
+        (self.side, self.gpu) = (draft.side.name().to_owned(), draft.gpu.unwrap_or_default());
+        let Translation { program, notes, candidates, .. } = translation;
+        Ok(Answer { errors: program.errors, notes, candidates, ..answer })
+    }
+
+    fn copies(
+        &self,
+        draft: &Draft,
+        Translation { target, program, .. }: &Translation,
+        reference: &Reference,
+        OwnOrigin(origin): &OwnOrigin,
+    ) -> Vec<(&'static str, String)> {
+        if program.bytes.is_empty() || !program.errors.is_empty() || program.bytes.len() > LONGEST_COPIED {
+            return Vec::new();
+        }
+        let (route, key) = if draft.side == Side::Asm { ("/encode", "source") } else { ("/decode", "input") };
+        let mut body = serde_json::json!({ "gpu": target.gpu(), key: draft.text });
         for (key, value) in [
-            ("wave", mode.wave.map(Into::into)),
-            ("features", given(&form.features).map(Into::into)),
-            ("as", unit.map(Into::into)),
+            ("wave", draft.mode.wave.map(Into::into)),
+            ("features", given(&self.features).map(Into::into)),
+            ("as", given(&self.read_as).filter(|_| draft.side == Side::Hex).map(Into::into)),
         ] {
             if let Some(value) = value {
                 body[key] = value;
             }
         }
         let quoted = |text: String| format!("'{}'", text.replace('\'', "'\\''"));
-        let curl = format!(
-            "curl {} -H 'Content-Type: application/json' -d {}",
-            quoted(format!("{host}/api/v1/{route}")),
-            quoted(body.to_string())
-        );
-        self.copies = vec![("bytes", as_bytes(&bytes)), ("dwords", as_dwords(&bytes)), ("curl", curl)];
-        Ok(())
-    }
-
-    fn encode(
-        &mut self,
-        reference: &Reference,
-        quota: &Quota,
-        form: &mut Fields,
-        mode: &Mode,
-    ) -> Result<(Arc<Target>, Vec<u8>)> {
-        let (target, program) = form.assemble(reference, quota, mode)?;
-        let mut lines = vec![String::new(); form.asm.split('\n').count()];
-        let mut last = 0;
-        for piece in &program.pieces {
-            // The hex must stay in the order of the code, though a repetition goes back over its lines.
-            last = last.max(piece.line as usize - 1);
-            let line = &mut lines[last];
-            *line += if line.is_empty() { "" } else { " " };
-            *line += &form.spell(&program.bytes[piece.range()]);
-        }
-        form.hex = lines.join("\n").trim_end().to_owned();
-        if let Some(piece) = form.line.and_then(|line| program.pieces.iter().find(|piece| piece.line == line)) {
-            form.at = piece.offset as usize;
-        }
-        self.notes = program.note_sentences();
-        self.errors = program.errors.clone();
-        self.show(reference, &target, mode, form, || program.steps(&target));
-        if let Some(listing) = &mut self.listing {
-            listing.name_labels(program.labels());
-            let whole = if program.errors.is_empty() { "" } else { "incomplete: " };
-            self.hex_status =
-                format!("{whole}{}", counted(program.pieces.iter().map(|piece| piece.length).sum::<u32>(), "byte"));
-        }
-        if given(&form.gpu).is_none() && !form.asm.trim().is_empty() {
-            self.notes.insert(
-                0,
-                format!("No GPU is chosen, so this is for {}. The bytes differ between GPUs.", target.gpu()),
-            );
-        }
-        Ok((target, program.bytes))
-    }
-
-    fn decode(
-        &mut self,
-        reference: &Reference,
-        quota: &Quota,
-        form: &mut Fields,
-        mode: &Mode,
-    ) -> Result<(Arc<Target>, Vec<u8>)> {
-        let pasted = quota.read_text(&form.hex, read_as(&form.read_as)?);
-        let pasted = pasted.inspect_err(|error| self.errors.clone_from(&error.errors))?;
-        let gpu = given(&form.gpu).or(pasted.bytes.is_empty().then_some(LIKELY_GPUS[1]));
-        let (target, guess) = code::target_for(reference, gpu, mode, &pasted.bytes)?;
-        quota.check_code(&target, &pasted.bytes, Detail::default())?;
-        form.asm = steps(&target, &pasted.bytes).map(|step| exact_text(&step)).collect::<Vec<_>>().join("\n");
-        self.show(reference, &target, mode, form, || (1..).zip(steps(&target, &pasted.bytes)));
-        if !pasted.bytes.is_empty() {
-            self.hex_status = format!("{}, read as {}", counted(pasted.bytes.len(), "byte"), pasted.read_as);
-        }
-        self.notes = pasted.notes;
-        if let Some(guess) = guess {
-            self.notes.push(guess.verdict());
-            self.candidates = guess.items;
-        }
-        Ok((target, pasted.bytes))
-    }
-
-    fn show<'a, I: Iterator<Item = (u32, Step<'a>)>>(
-        &mut self,
-        reference: &Reference,
-        target: &Target,
-        mode: &Mode,
-        form: &mut Fields,
-        steps: impl Fn() -> I,
-    ) {
-        let Some((_, chosen)) =
-            steps().take_while(|(_, step)| step.offset <= form.at).last().or_else(|| steps().next())
-        else {
-            form.at = 0;
-            return;
-        };
-        form.at = chosen.offset;
-        let mut listing = Listing::new(reference.urls, target, mode, steps().map(|(line, step)| (Some(line), step)), 0);
-        listing.choose(form.at);
-        self.asm_status = format!("{}, wave{}, {}", target.gpu(), target.wave(), counted(listing.len(), "instruction"));
-        self.listing = Some(listing);
-        self.inspector = Some(Inspector::new(reference, target, mode, &chosen, true));
+        let (url, body) = (quoted(origin.clone() + &reference.urls.api(route)), quoted(body.to_string()));
+        let curl = format!("curl {url} -H 'Content-Type: application/json' -d {body}");
+        vec![("bytes", as_bytes(&program.bytes)), ("dwords", as_dwords(&program.bytes)), ("curl", curl)]
     }
 }

@@ -4,11 +4,9 @@ use askama::Template;
 use axum::body::Bytes;
 use axum::extract::{DefaultBodyLimit, FromRequest, Multipart, Request, State};
 use axum::response::Response;
+use isadex::amdgpu::Diagnostic;
 use isadex::amdgpu::listing::steps;
-use isadex::amdgpu::{Diagnostic, Mode, Target};
 use isadex::analysis::{Share, instruction_mix};
-use isadex::input;
-use isadex::object::{CodeObject, Function, read_objects_within};
 use isadex::wording::grouped;
 use tokio::runtime::Handle;
 
@@ -16,13 +14,11 @@ use super::given;
 use super::inspector::Inspector;
 use super::listing::Listing;
 use crate::explorer::Reference;
-use crate::explorer::code::{self, Detail, Kernel, Quota, Selection};
+use crate::explorer::code::{self, Kernel, Quota};
+use crate::explorer::opening::{Group, OpenCode, Opening};
 use crate::explorer::{Error, Result};
 use crate::web::server::Expected;
 use crate::web::{App, Page, render};
-
-const ROWS_FOR_EACH_TARGET: usize = 500;
-const MOST_TARGETS: usize = 100;
 
 #[derive(Default)]
 struct Fields {
@@ -48,20 +44,6 @@ struct FilePage {
     open: Option<Open>,
 }
 
-/// The functions for one target.
-struct Group {
-    target: String,
-    total: usize,
-    rows: Vec<Row>,
-}
-
-struct Row {
-    pick: usize,
-    name: String,
-    is_kernel: bool,
-    figures: [String; 6],
-}
-
 struct Open {
     name: String,
     figures: Vec<(&'static str, String)>,
@@ -85,83 +67,35 @@ impl FilePage {
     }
 
     fn read(&mut self, reference: &Reference, quota: &Quota) -> Result<()> {
-        let (file, mode) = (std::mem::take(&mut self.form.file), super::mode(&self.form.wave, "")?);
-        self.page.choose(reference.find_optional_gpu(given(&self.form.gpu))?);
-        if !input::is_object_file(&file) {
-            return self.read_plain_code(reference, quota, &file, &mode);
-        }
-        let kernel = given(&self.form.kernel).map(str::to_owned);
-        let selection = quota.select(&reference.targets, &file, given(&self.form.gpu), kernel.as_deref())?;
-        let each_function = |visit: &mut dyn FnMut(usize, &CodeObject, &Function) -> Result<()>| {
-            let mut positions = 0..;
-            read_objects_within(&file, quota.max_inflated(), |object| {
-                let functions = object.functions.iter().zip(positions.by_ref());
-                let mut wanted =
-                    functions.filter(|(function, _)| selection.has_object(&object) && selection.has_function(function));
-                wanted.try_for_each(|(function, position)| visit(position, &object, function))
-            })
-        };
-        let mut pick = self.form.pick.parse().ok();
-        if pick.is_none() {
-            each_function(&mut |position, object, function| self.list(&selection, position, object, function))?;
-            pick = match &self.groups[..] {
-                [] => return Err(Error::unprocessable("The file's code objects hold no code.")),
-                [only] if only.total == 1 && !selection.targets.is_empty() => Some(only.rows[0].pick),
-                _ => return Ok(()),
-            };
-        }
-        each_function(&mut |position, object, function| {
-            if pick == Some(position) {
-                let target = selection.target(object, function, &mode)?;
-                self.notes = selection.notes(object);
-                self.open = Some(Open::of_function(reference, quota, &target, object, function)?);
-            }
-            Ok(())
-        })
-    }
-
-    fn list(&mut self, selection: &Selection, pick: usize, object: &CodeObject, function: &Function) -> Result<()> {
-        let target = object.target.as_deref().unwrap_or("No GPU named");
-        let index = self.groups.iter().position(|group| group.target == target).unwrap_or(self.groups.len());
-        if index == MOST_TARGETS {
-            return Err(Error::too_large(format!("The file has more than {MOST_TARGETS} targets: choose a GPU.")));
-        } else if index == self.groups.len() {
-            self.groups.push(Group { target: target.to_owned(), total: 0, rows: Vec::new() });
-            let mut notes = selection.notes(object);
-            notes.retain(|note| !self.notes.contains(note));
-            self.notes.extend(notes);
-        }
-        let group = &mut self.groups[index];
-        group.total += 1;
-        if group.total <= ROWS_FOR_EACH_TARGET {
-            let kernel = Kernel::new(function);
-            let figures = [
-                Some(kernel.size as u64),
-                kernel.wave.map(u64::from),
-                kernel.vgprs,
-                kernel.sgprs,
-                kernel.lds_bytes,
-                kernel.scratch_bytes,
-            ];
-            let figures = figures.map(|figure| figure.map(grouped).unwrap_or_default());
-            group.rows.push(Row {
-                pick,
-                name: format!("{:.1000}", kernel.demangled),
-                is_kernel: function.is_kernel,
-                figures,
-            });
-        }
+        let (file, form) = (std::mem::take(&mut self.form.file), &self.form);
+        self.page.choose(reference.find_optional_gpu(given(&form.gpu))?);
+        let (gpu, kernel, pick) = (given(&form.gpu), given(&form.kernel), form.pick.parse().ok());
+        let opened = Opening { gpu, mode: super::mode(&form.wave, "")?, kernel, pick }.open(reference, quota, &file)?;
+        self.open = opened.code.map(|code| Open::new(reference, code, &form.file_name));
+        (self.notes, self.groups) = (opened.notes, opened.groups);
         Ok(())
     }
+}
 
-    fn read_plain_code(&mut self, reference: &Reference, quota: &Quota, file: &[u8], mode: &Mode) -> Result<()> {
-        let code = quota.read_file(file)?;
-        let (target, guess) = code::target_for(reference, given(&self.form.gpu), mode, &code.bytes)?;
-        self.notes = [format!("The file was read as {}.", code.read_as)].into_iter().chain(code.notes).collect();
-        self.notes.extend(guess.map(|guess| guess.verdict()));
-        self.open = Some(Open::new(reference, quota, &target, self.form.file_name.clone(), &code.bytes, 0)?);
-        Ok(())
-    }
+/// A function's row in the list.
+fn columns(kernel: &Kernel) -> [String; 6] {
+    let Kernel { size, wave, vgprs, sgprs, lds_bytes, scratch_bytes, .. } = *kernel;
+    let figures = [Some(size as u64), wave.map(u64::from), vgprs, sgprs, lds_bytes, scratch_bytes];
+    figures.map(|figure| figure.map(grouped).unwrap_or_default())
+}
+
+fn resources(kernel: &Kernel) -> [(&'static str, Option<u64>); 8] {
+    let if_any = |figure: Option<u64>| figure.filter(|&figure| figure > 0);
+    [
+        ("VGPRs", kernel.vgprs),
+        ("AGPRs", if_any(kernel.agprs)),
+        ("SGPRs", kernel.sgprs),
+        ("VGPR spills", if_any(kernel.vgpr_spills)),
+        ("SGPR spills", if_any(kernel.sgpr_spills)),
+        ("LDS bytes", kernel.lds_bytes),
+        ("Scratch bytes a lane", kernel.scratch_bytes),
+        ("Argument bytes", kernel.kernarg_bytes),
+    ]
 }
 
 /// The same kind has the same colour in every kernel.
@@ -170,26 +104,26 @@ fn hue(share: &Share) -> usize {
 }
 
 impl Open {
-    fn new(
-        reference: &Reference,
-        quota: &Quota,
-        target: &Target,
-        name: String,
-        code: &[u8],
-        address: u64,
-    ) -> Result<Self> {
-        quota.check_code(target, code, Detail::default())?;
-        let mode = code::mode(Some(target.wave()), "");
+    fn new(reference: &Reference, code: OpenCode, file_name: &str) -> Self {
+        let OpenCode { target, bytes, function, object_version } = code;
+        let (mode, address) = (code::mode(Some(target.wave()), ""), function.as_ref().map_or(0, |it| it.address));
         let listing =
-            Listing::new(reference.urls, target, &mode, steps(target, code).map(|step| (None, step)), address);
-        let figures = vec![
+            Listing::new(reference.urls, &target, &mode, steps(&target, &bytes).map(|step| (None, step)), address);
+        let mut figures = vec![
             ("GPU", target.gpu().to_owned()),
             ("Wave size", target.wave().to_string()),
             ("Instructions", grouped(listing.len())),
-            ("Code bytes", grouped(code.len())),
+            ("Code bytes", grouped(bytes.len())),
         ];
-        let inspector = steps(target, code).next().map(|first| Inspector::new(reference, target, &mode, &first, false));
-        Ok(Self { name, figures, mix: instruction_mix(target, code), listing, inspector })
+        let used = function.iter().flat_map(resources).chain([("Code object version", object_version.map(u64::from))]);
+        figures.extend(used.filter_map(|(title, figure)| Some((title, grouped(figure?)))));
+        Self {
+            name: function.map_or_else(|| file_name.to_owned(), |function| function.demangled),
+            figures,
+            mix: instruction_mix(&target, &bytes),
+            listing,
+            inspector: steps(&target, &bytes).next().map(|first| Inspector::new(reference, &target, &first, false)),
+        }
     }
 
     /// Each share of the mix as its hue, start and width, in percent. The rarest kind still shows.
@@ -204,31 +138,6 @@ impl Open {
             (hue(share), end - width, width)
         };
         self.mix.iter().map(bar).collect()
-    }
-
-    fn of_function(
-        reference: &Reference,
-        quota: &Quota,
-        target: &Target,
-        object: &CodeObject,
-        function: &Function,
-    ) -> Result<Self> {
-        let kernel = Kernel::new(function);
-        let mut open = Self::new(reference, quota, target, kernel.demangled, function.code, function.address)?;
-        let if_any = |figure: Option<u64>| figure.filter(|&figure| figure > 0);
-        let figures = [
-            ("VGPRs", kernel.vgprs),
-            ("AGPRs", if_any(kernel.agprs)),
-            ("SGPRs", kernel.sgprs),
-            ("VGPR spills", if_any(kernel.vgpr_spills)),
-            ("SGPR spills", if_any(kernel.sgpr_spills)),
-            ("LDS bytes", kernel.lds_bytes),
-            ("Scratch bytes a lane", kernel.scratch_bytes),
-            ("Argument bytes", kernel.kernarg_bytes),
-            ("Code object version", object.version.map(u64::from)),
-        ];
-        open.figures.extend(figures.into_iter().filter_map(|(title, figure)| Some((title, grouped(figure?)))));
-        Ok(open)
     }
 }
 
@@ -246,6 +155,7 @@ pub(super) async fn open(State(app): State<App>, page: Page, mut request: Reques
         let form = Handle::current().block_on(Fields::read(Request::from_parts(head.clone(), body.into())))?;
         let mut answer = FilePage::new(page.clone(), form);
         answer.problem = answer.read(&page.explorer.reference, quota).err();
+        answer.errors.extend(answer.problem.iter().flat_map(|problem| problem.errors.clone()));
         render(&answer)
     })
     .await

@@ -1,21 +1,19 @@
 //! One instruction taken apart: its tokens, its bits and its fields, which light each other.
 
-use std::sync::Arc;
-
 use askama::Template;
-use axum::extract::State;
 use axum::response::Response;
 use isadex::amdgpu::listing::{Step, steps};
-use isadex::amdgpu::{BitField, Mode, Target, TokenKind};
+use isadex::amdgpu::{BitField, Target, TokenKind};
 use isadex::input;
 use serde::Deserialize;
 
+use super::Submission;
 use crate::explorer::Reference;
 use crate::explorer::code::{self, Detail, Instruction, InstructionEffects};
-use crate::explorer::{Error, Explorer, Result};
-use crate::urls::{self, Urls};
+use crate::explorer::{Error, Result};
+use crate::urls::Urls;
 use crate::web::components::bits::{self, Diagram};
-use crate::web::{Query, render};
+use crate::web::{Page, render};
 
 #[derive(Template)]
 #[template(path = "workbench/inspector.html")]
@@ -28,8 +26,7 @@ pub(super) struct Inspector {
     tokens: Vec<Token>,
     diagram: Diagram,
     rows: Vec<Row>,
-    /// Where to edit an instruction whose bits cannot be flipped here.
-    open_url: Option<String>,
+    is_flippable: bool,
 }
 
 struct Token {
@@ -48,15 +45,8 @@ struct Row {
     meaning: String,
 }
 
-/// The query that names a GPU and mode.
-pub(super) fn query(target: &Target, mode: &Mode) -> String {
-    let wave = mode.wave.map(|wave| wave.to_string()).unwrap_or_default();
-    let url = super::address("", &[("gpu", target.gpu()), ("wave", &wave), ("features", &mode.features)]);
-    url.unwrap_or_default().trim_start_matches('?').to_owned()
-}
-
 impl Inspector {
-    pub fn new(reference: &Reference, target: &Target, mode: &Mode, step: &Step, is_flippable: bool) -> Self {
+    pub fn new(reference: &Reference, target: &Target, step: &Step, is_flippable: bool) -> Self {
         let (isa, instruction) = (reference.isa(), Instruction::new(target, step, Detail::default()));
         let (fields, found) = (step.decoded.fields(), step.decoded.tokens());
         // Operands get their hues in the order of the text, so that a flip seldom changes one.
@@ -117,13 +107,7 @@ impl Inspector {
             tokens,
             diagram: if is_flippable { diagram.flippable() } else { diagram },
             rows: listed.into_iter().map(row).collect(),
-            open_url: (!is_flippable).then(|| {
-                urls::with(
-                    &reference.urls.at(&format!("/workbench?{}", query(target, mode))),
-                    "hex",
-                    &instruction.dwords,
-                )
-            }),
+            is_flippable,
             instruction,
         }
     }
@@ -144,11 +128,19 @@ pub(super) struct Wanted {
 }
 
 /// The inspector alone, for the script.
-pub(super) async fn show(State(explorer): State<Arc<Explorer>>, Query(wanted): Query<Wanted>) -> Result<Response> {
-    let mode = super::mode(&wanted.wave, &wanted.features)?;
-    let target = code::target(&explorer.reference, &wanted.gpu, &mode)?;
-    let mut bytes = Vec::new();
-    input::read_line(&wanted.hex, None, &mut bytes)?;
-    let step = steps(&target, &bytes).next().ok_or_else(|| Error::bad_request("`hex` is missing."))?;
-    render(&Inspector::new(&explorer.reference, &target, &mode, &step, !wanted.flippable.is_empty()))
+pub(super) async fn show(page: Page, submission: Submission) -> Result<Response> {
+    /// Several times what the longest instruction takes as bytes with spaces between.
+    const LONGEST_HEX: usize = 256;
+    let answer = submission.answer(move |wanted: Wanted, _| {
+        if wanted.hex.len() > LONGEST_HEX {
+            return Err(Error::too_large("`hex` is longer than one instruction."));
+        }
+        let reference = &page.explorer.reference;
+        let target = code::target(reference, &wanted.gpu, &super::mode(&wanted.wave, &wanted.features)?)?;
+        let mut bytes = Vec::new();
+        input::read_line(&wanted.hex, None, &mut bytes)?;
+        let step = steps(&target, &bytes).next().ok_or_else(|| Error::bad_request("`hex` is missing."))?;
+        render(&Inspector::new(reference, &target, &step, !wanted.flippable.is_empty()))
+    });
+    answer.await
 }

@@ -9,7 +9,6 @@ use isadex::amdgpu::syntax::hex::as_dwords;
 use isadex::amdgpu::syntax::hex::write_address;
 use isadex::amdgpu::{Mode, Target};
 
-use super::inspector;
 use crate::urls::Urls;
 use crate::web::components::bits::Escaped;
 
@@ -17,7 +16,7 @@ use crate::web::components::bits::Escaped;
 const LINES_IN_BLOCK: usize = 128;
 const LINE_HEIGHT: usize = 21;
 const LANES: usize = 6;
-/// Each row of a shorter listing has a button that chooses it without a script; buttons make long pages slow.
+/// Each row of a shorter listing has a button that chooses or opens it without a script; buttons make long pages slow.
 const MOST_BUTTONS: usize = 2000;
 
 struct Row {
@@ -37,11 +36,9 @@ pub(super) struct Listing {
     /// Added to each offset.
     base: u64,
     chosen: usize,
-    is_editable: bool,
     gpu: String,
     urls: Urls,
-    /// The query that names the GPU and mode.
-    query: String,
+    mode: Mode,
 }
 
 impl Listing {
@@ -73,17 +70,8 @@ impl Listing {
         let mut rows: Vec<Row> = steps.map(row).collect();
         let labels = labels(rows.iter().map(|row| (row.offset, row.target.map(|target| target as i64))), base);
         rows.iter_mut().for_each(|row| row.target = row.target.filter(|target| labels.contains_key(target)));
-        let is_editable = rows.len() <= MOST_BUTTONS && rows.iter().all(|row| row.line.is_some());
-        Self {
-            rows,
-            labels,
-            base,
-            chosen: 0,
-            is_editable,
-            gpu: target.gpu().to_owned(),
-            urls,
-            query: inspector::query(target, mode),
-        }
+
+        Self { rows, labels, base, chosen: 0, gpu: target.gpu().to_owned(), urls, mode: mode.clone() }
     }
 
     pub fn len(&self) -> usize {
@@ -123,7 +111,7 @@ impl Listing {
     }
 
     fn write_row(&self, out: &mut Formatter, row: &Row, width: usize) -> fmt::Result {
-        let (mut address, hex) = (String::new(), row.dwords.replace(' ', "+"));
+        let (mut address, hex) = (String::new(), &row.dwords);
         write_address(self.base.wrapping_add(row.offset as u64), &mut address);
         write!(out, "<p data-hex=\"{hex}\"")?;
         if let Some(line) = row.line {
@@ -131,15 +119,12 @@ impl Listing {
         }
         out.write_str(if row.offset == self.chosen { " aria-current=\"true\"" } else { "" })?;
         out.write_str(if row.is_valid { ">" } else { " class=\"invalid\">" })?;
-        if self.is_editable {
-            write!(out, "<button name=\"look\" value=\"{}\">{address}</button>", row.offset)?;
-        } else {
-            write!(
-                out,
-                "<a href=\"{}?{}&amp;hex={hex}\" tabindex=\"-1\">{address}</a>",
-                self.urls.at("/workbench"),
-                Escaped(&self.query)
-            )?;
+        match row.line {
+            _ if self.rows.len() > MOST_BUTTONS => write!(out, "<span>{address}</span>")?,
+            Some(_) => write!(out, "<button name=\"look\" value=\"{}\">{address}</button>", row.offset)?,
+            None => {
+                write!(out, "<button form=\"edit\" name=\"hex\" value=\"{hex}\" tabindex=\"-1\">{address}</button>")?
+            }
         }
         for (index, (half, link)) in row.text.splitn(2, " :: ").zip(&row.links).enumerate() {
             let (name, operands) = half.split_at(half.find(' ').unwrap_or(half.len()));
@@ -170,15 +155,15 @@ impl Display for Listing {
         let lanes = arrows.iter().map(|&(.., lane)| lane + 1).max().unwrap_or(0);
         let width = self.rows.iter().map(|row| row.text.len()).max().unwrap_or(0).min(50);
         let columns = self.rows.iter().map(|row| row.text.len().max(width) + row.dwords.len()).max().unwrap_or(0) + 12;
-        write!(
-            out,
-            "<div class=\"listing lanes{lanes}\" tabindex=\"0\" role=\"group\" aria-label=\"Listing\" \
-             data-inspect=\"{}?{}{}\"><div><div class=\"ruler\">{:columns$}</div><section>",
-            self.urls.at("/workbench/instruction"),
-            Escaped(&self.query),
-            if self.rows.iter().all(|row| row.line.is_some()) { "&amp;flippable=1" } else { "" },
-            "",
-        )?;
+        write!(out, "<div class=\"listing lanes{lanes}\" tabindex=\"0\" role=\"group\" aria-label=\"Listing\">")?;
+        let wave = self.mode.wave.map(|wave| wave.to_string()).unwrap_or_default();
+        let flippable = if self.rows.iter().all(|row| row.line.is_some()) { "1" } else { "" };
+        for (name, value) in
+            [("gpu", &*self.gpu), ("wave", &wave), ("features", &self.mode.features), ("flippable", flippable)]
+        {
+            write!(out, "<input type=\"hidden\" form=\"edit\" name=\"{name}\" value=\"{}\">", Escaped(value))?;
+        }
+        write!(out, "<div><div class=\"ruler\">{:columns$}</div><section>", "")?;
         let mut lines = 0;
         let mut start_line = |out: &mut Formatter| {
             lines += 1;

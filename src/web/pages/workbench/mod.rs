@@ -1,7 +1,6 @@
 //! The workbench's pages. The server renders every state, and the script only swaps the parts in.
 
-mod editor;
-mod editor_form;
+pub(super) mod editor;
 mod file;
 mod inspector;
 mod listing;
@@ -13,30 +12,30 @@ mod tests;
 use axum::extract::{FromRequest, Request};
 use axum::http::Method;
 use axum::response::Response;
-use axum::routing::get;
+use axum::routing::{get, post};
 use isadex::amdgpu::Mode;
 use serde::de::DeserializeOwned;
 use utoipa_axum::router::OpenApiRouter;
 
 use crate::explorer::code::{self, Quota};
 use crate::explorer::{Error, Result};
-use crate::urls;
+use crate::urls::Urls;
 use crate::web::App;
 use crate::web::server::{Expected, Received};
 
-/// Proxies commonly refuse addresses of 8 KB.
-const LONGEST_ADDRESS: usize = 7000;
+/// Of the code in a link. Longer code lives in the tab's history alone.
+const LONGEST_SHARED: usize = 64 << 10;
 
 pub(in crate::web) fn routes() -> OpenApiRouter<App> {
     OpenApiRouter::new()
         .route("/workbench", get(editor::show).post(editor::show))
         .route("/workbench/port", get(port::show).post(port::show))
         .route("/workbench/file", get(file::empty).post(file::open))
-        .route("/workbench/instruction", get(inspector::show))
+        .route("/workbench/instruction", post(inspector::show))
 }
 
-/// A form's fields, from the address or from the body, still encoded: megabytes of them take a while to read.
-struct Submission {
+/// A form's fields, from the body, or from the address of an example or an old link, still encoded: megabytes of them take a while to read.
+pub(super) struct Submission {
     app: App,
     fields: Received,
 }
@@ -54,7 +53,7 @@ impl FromRequest<App> for Submission {
 }
 
 impl Submission {
-    async fn answer<Fields: DeserializeOwned>(
+    pub async fn answer<Fields: DeserializeOwned>(
         self,
         work: impl Fn(Fields, &Quota) -> Result<Response> + Send + Sync + 'static,
     ) -> Result<Response> {
@@ -74,12 +73,23 @@ fn mode(wave: &str, features: &str) -> Result<Mode> {
     Ok(code::mode(wave.map_err(|_| Error::bad_request("The wave size is 32 or 64."))?, features))
 }
 
-/// An address with the parameters that are not empty, unless it would be too long.
-fn address(path: &str, parameters: &[(&str, &str)]) -> Option<String> {
-    let fits = parameters.iter().all(|(_, value)| value.len() <= LONGEST_ADDRESS);
-    let given = parameters.iter().filter(|(_, value)| fits && !value.is_empty());
-    let url = given.fold(path.to_owned(), |url, (key, value)| urls::with(&url, key, value));
-    (fits && url.len() <= LONGEST_ADDRESS).then_some(url)
+/// A text area's text, with the lines that it shows.
+fn with_plain_lines(text: &str) -> String {
+    text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n")
+}
+
+/// The address that holds a form's state.
+struct Share {
+    url: String,
+    /// Without the code, it is no link to pass on.
+    has_code: bool,
+}
+
+impl Share {
+    fn new(urls: Urls, tab: &str, settings: &[(&str, &str)], (key, code): (&str, &str)) -> Self {
+        let has_code = code.len() <= LONGEST_SHARED;
+        Self { url: urls.shared(tab, settings, (key, if has_code { code } else { "" })), has_code }
+    }
 }
 
 fn given(value: &str) -> Option<&str> {

@@ -29,7 +29,8 @@ struct Mark {
 impl Pane {
     pub fn new(name: &'static str, placeholder: &'static str, text: String, errors: &[Diagnostic]) -> Self {
         let lines: Vec<&str> = if errors.is_empty() { Vec::new() } else { text.lines().collect() };
-        let by_line: BTreeMap<usize, &Diagnostic> = errors.iter().rev().map(|error| (error.line, error)).collect();
+        let by_line: BTreeMap<usize, &Diagnostic> =
+            errors.iter().rev().filter(|error| error.line > 0).map(|error| (error.line, error)).collect();
         let mut last_line = 0;
         let marks = by_line.values().map(|error| {
             let lines_above = error.line - std::mem::replace(&mut last_line, error.line) - 1;

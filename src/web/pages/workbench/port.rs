@@ -1,17 +1,16 @@
 //! The port check's page.
 
 use askama::Template;
-use axum::http::Method;
-use axum::response::{IntoResponse, Redirect, Response};
+use axum::response::Response;
 use isadex::amdgpu::Diagnostic;
-use isadex::analysis::{PortItem, Ported, port};
+use isadex::analysis::{PortItem, Ported};
 use serde::Deserialize;
 
 use super::pane::Pane;
-use super::{Submission, address, given};
-use crate::explorer::Reference;
-use crate::explorer::code::{self, Quota};
+use super::{Share, Submission, given, with_plain_lines};
+use crate::explorer::porting::Porting;
 use crate::explorer::{Error, Result};
+use crate::urls;
 use crate::web::{Page, render};
 
 const PATH: &str = "/workbench/port";
@@ -33,7 +32,8 @@ pub(super) struct Fields {
     to: String,
     wave: String,
     source: String,
-    live: String,
+    /// The line whose fix is to be applied.
+    fix: Option<usize>,
 }
 
 #[derive(Template)]
@@ -42,7 +42,8 @@ struct PortPage<'a> {
     page: Page,
     tab: &'static str,
     form: &'a Fields,
-    url: Option<String>,
+    porting: &'a Porting,
+    share: Share,
     source: Pane,
     error_pane: &'static str,
     errors: Vec<Diagnostic>,
@@ -55,53 +56,38 @@ struct PortPage<'a> {
 
 impl PortPage<'_> {
     fn example(&self) -> String {
-        address(&self.page.urls.at(PATH), &[("from", "gfx803"), ("to", "gfx1100"), ("wave", "64"), ("source", EXAMPLE)])
-            .unwrap_or_default()
+        let parameters = [("from", "gfx803"), ("to", "gfx1100"), ("wave", "64"), ("source", EXAMPLE)];
+        urls::with_all(self.page.urls.at(PATH), parameters)
     }
 }
 
-pub(super) async fn show(page: Page, method: Method, submission: Submission) -> Result<Response> {
-    let answer = submission.answer(move |mut form: Fields, quota| {
+pub(super) async fn show(page: Page, submission: Submission) -> Result<Response> {
+    let answer = submission.answer(move |form: Fields, quota| {
         quota.check_text(&form.source)?;
-        let (explorer, mut errors) = (page.explorer.clone(), Vec::new());
-        form.source = form.source.trim_start_matches('\u{feff}').replace("\r\n", "\n");
-        form.from = given(&form.from).or(page.gpu.as_deref()).unwrap_or("gfx90a").to_owned();
-        form.to = given(&form.to).unwrap_or(if form.from == "gfx942" { "gfx950" } else { "gfx942" }).to_owned();
-        let url = address(
-            &page.urls.at(PATH),
-            &[("from", &form.from), ("to", &form.to), ("wave", &form.wave), ("source", &form.source)],
-        );
-        if let Some(url) = url.as_ref().filter(|_| method == Method::POST && form.live.is_empty()) {
-            return Ok(Redirect::to(url).into_response());
-        }
-        let outcome = check(&explorer.reference, quota, &mut form, &mut errors);
-        let report = outcome.as_ref().ok().filter(|report| report.total > 0);
+        let from = given(&form.from).or(page.gpu.as_deref());
+        let mut porting = Porting::new(from, given(&form.to), with_plain_lines(&form.source));
+        let outcome = super::mode(&form.wave, "")
+            .and_then(|mode| porting.check(&page.explorer.reference, quota, &mode, form.fix));
+        let errors = outcome.as_ref().map_or_else(|problem| &problem.errors, |(_, errors)| errors);
+        let report = outcome.as_ref().ok().map(|(report, _)| report).filter(|report| report.total > 0);
         let items = report.iter().flat_map(|report| &report.items);
         let needs_change = |item: &&PortItem| item.replacement.is_some() || item.reason.is_some();
         let all_fit = report.is_none_or(|report| report.total <= MOST_ROWS);
+        let settings = [("from", &*porting.from), ("to", &porting.to), ("wave", &form.wave)];
         render(&PortPage {
             page: page.clone(),
             tab: PATH,
-            url,
-            source: Pane::new("source", "v_add_u32 v0, vcc, v1, v2", form.source.clone(), &errors),
+            share: Share::new(page.urls, PATH, &settings, ("source", &porting.source)),
+            source: Pane::new("source", "v_add_u32 v0, vcc, v1, v2", porting.source.clone(), errors),
             error_pane: "source",
-            errors,
+            errors: errors.clone(),
             problem: outcome.as_ref().err().cloned(),
             report,
             shown: items.filter(|item| all_fit || needs_change(item)).take(MOST_ROWS).collect(),
-            ported: report.map(|report| report.applied_to(&form.source)).unwrap_or_default(),
+            ported: report.map(|report| report.applied_to(&porting.source)).unwrap_or_default(),
+            porting: &porting,
             form: &form,
         })
     });
     answer.await
-}
-
-fn check(reference: &Reference, quota: &Quota, form: &mut Fields, errors: &mut Vec<Diagnostic>) -> Result<Ported> {
-    let mode = super::mode(&form.wave, "")?;
-    let (from, to) = (code::target(reference, &form.from, &mode)?, code::target(reference, &form.to, &mode)?);
-    (form.from, form.to) = (from.gpu().to_owned(), to.gpu().to_owned());
-    let program = quota.assemble_unlinked(&from, &form.source)?;
-    errors.clone_from(&program.errors);
-    // The good lines are still worth checking while the user types.
-    Ok(port(&from, &to, &form.source, &program))
 }

@@ -5,25 +5,28 @@ use crate::sample_objects::{END, Sample};
 use crate::web::testing::{Reply, file_form, get, send};
 
 fn submit(fields: &[(&str, &str)]) -> Reply {
-    let request = Request::post("/workbench").header(CONTENT_TYPE, "application/x-www-form-urlencoded");
+    submit_to("/workbench", fields)
+}
+
+fn submit_to(url: &str, fields: &[(&str, &str)]) -> Reply {
+    let request = Request::post(url).header(CONTENT_TYPE, "application/x-www-form-urlencoded");
     send(request.body(serde_urlencoded::to_string(fields).unwrap().into()).unwrap())
 }
 
 /// The text of one side on the page that a form leads to.
 fn side(reply: &Reply, name: &str) -> String {
-    let page = reply.location().map_or(reply.body.clone(), |url| get(url).body);
-    let area = page.split(&format!("<textarea name=\"{name}\"")).nth(1).unwrap();
+    let area = reply.body.split(&format!("<textarea name=\"{name}\"")).nth(1).unwrap();
     area[area.find(">\n").unwrap() + 2..area.find("</textarea>").unwrap()].to_owned()
 }
 
 #[test]
-fn each_button_makes_the_other_side_and_leads_to_an_address_with_the_state() {
+fn each_button_makes_the_other_side_and_the_address_has_the_code_in_its_fragment() {
     let both = |go| {
         submit(&[("gpu", "gfx942"), ("asm", "; one\r\ns_nop 1"), ("hex", "bf810000"), ("side", "asm"), ("go", go)])
     };
     assert_eq!(side(&both("asm"), "hex"), "\nbf800001");
     assert_eq!(side(&both("hex"), "asm"), "s_endpgm");
-    assert_eq!(both("hex").location(), Some("/workbench?gpu=gfx942&hex=bf810000"));
+    assert!(both("hex").body.contains("data-url=\"/workbench?gpu=gfx942#hex=bf810000\""));
 }
 
 #[test]
@@ -37,7 +40,7 @@ fn a_flip_keeps_the_labels_and_comments_around_its_instruction() {
 fn faults_are_marked_and_the_users_text_stays_text() {
     let page = get("/workbench?gpu=gfx942&asm=%09s_nope%20%3C/textarea%3E%3Cscript%3E").body;
     assert!(page.contains("\t<mark>s_nope</mark>") && !page.contains("<script>"), "{page}");
-    let unknown = submit(&[("gpu", "gfx9999"), ("asm", "s_nop 7"), ("live", "1")]);
+    let unknown = submit(&[("gpu", "gfx9999"), ("asm", "s_nop 7")]);
     assert_eq!(side(&unknown, "asm"), "s_nop 7");
     assert!(unknown.body.contains("note bad\">"));
 }
@@ -71,4 +74,51 @@ fn a_file_for_an_unknown_gpu_opens_as_the_chosen_one() {
     let open = |gpu: &str| send(file_form(&[("gpu", gpu.as_bytes()), ("file", &file)])).body;
     assert!(open("").contains(">spin</button>") && open("").contains("0xf0"), "{}", open(""));
     assert!(open("gfx942").contains("href=\"/amdgpu/s_endpgm?gpu=gfx942\""));
+}
+
+#[test]
+fn a_fix_is_offered_and_applied_on_its_line() {
+    let source = "; é\n/* é */ s_load_dwordx2 s[1:2], s[4:5], 0\ns_endpgm";
+    for (url, key) in [("/workbench", "asm"), ("/workbench/port", "source")] {
+        let fields = [("gpu", "gfx942"), (key, source), ("fix", "2")];
+        assert!(submit_to(url, &fields[..2]).body.contains("name=\"fix\" value=\"2\">Write <code>s[0:1]</code>"));
+        assert_eq!(side(&submit_to(url, &fields), key), source.replace("s[1:2]", "s[0:1]"));
+    }
+}
+
+#[test]
+fn no_address_of_an_answer_has_the_users_code_in_its_query() {
+    let (line, hex) = ("v_mov_b32 v0, 0x5ec2e7", "7e0002ff 005ec2e7");
+    let file =
+        |repeats| send(file_form(&[("gpu", b"gfx942"), ("file", format!("{hex}\n").repeat(repeats).as_bytes())]));
+    for reply in [
+        submit(&[("asm", line)]),
+        submit(&[("hex", &format!("{hex}\n").repeat(2001))]),
+        submit_to("/workbench/port", &[("source", line)]),
+        submit_to("/workbench/instruction", &[("gpu", "gfx942"), ("hex", hex)]),
+        submit_to("/search", &[("q", line)]),
+        submit_to("/search", &[("q", hex)]),
+        submit_to("/search", &[("q", "zz_qq label5ec2e7"), ("gpu", "gfx942")]),
+        file(1),
+        file(2001),
+    ] {
+        assert!(reply.status == 200 && reply.body.contains("5ec2e7"), "{reply:?}");
+        let mut addresses = reply.body.split("=\"/").skip(1).filter_map(|rest| rest.split(['"', '#']).next());
+        assert_eq!(addresses.find(|address| address.contains("5ec2e7")), None);
+    }
+    let found = crate::web::testing::post("/api/v1/search", serde_json::json!({ "q": hex })).json();
+    assert_eq!(found["direct"], "/workbench#hex=7e0002ff%20005ec2e7");
+}
+
+#[test]
+fn names_and_phrases_from_the_box_get_an_address() {
+    let search = |query| submit_to("/search", &[("q", query), ("gpu", "gfx942")]);
+    assert_eq!(search("ds_read2_b32").location(), Some("/amdgpu/ds_read2_b32?gpu=gfx942"));
+    assert_eq!(search("atomic add").location(), Some("/search?q=atomic%20add&gpu=gfx942"));
+    assert_eq!(submit_to("/search", &[("q", &"a".repeat(2001))]).status, 422);
+}
+
+#[test]
+fn the_inspector_takes_one_instruction() {
+    assert_eq!(submit_to("/workbench/instruction", &[("gpu", "gfx942"), ("hex", &"00 ".repeat(999))]).status, 413);
 }

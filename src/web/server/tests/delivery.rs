@@ -142,10 +142,20 @@ fn under_a_base_path_every_address_has_it_and_no_page_has_inline_code() {
 
     let typed = site.get("/tools/isadex/search?q=href%3D%22/x").body;
     assert!(typed.contains("value=\"href=&#34;/x\""));
-    assert_eq!(
-        submit(&site, "/tools/isadex/workbench", &[("hex", "bf810000")]).location(),
-        Some("/tools/isadex/workbench?hex=bf810000")
-    );
+    let posted = |route: &str, json| site.post(&format!("/tools/isadex/api/v1/{route}"), json).json();
+    for answer in [
+        posted("encode", json!({ "gpu": "gfx942", "source": "s_endpgm" })),
+        posted("decode", json!({ "input": "bf810000" })),
+        posted("search", json!({ "q": "bf810000" })),
+        upload(&site, "/api/v1/objects?kernel=k", Sample::new(0x4c).kernel("k", &END, 64).bytes()).json(),
+        site.get("/api/v1/search?q=add").json(),
+        site.get("/api/v1/gpus/gfx943").json(),
+    ] {
+        let addresses = addresses_in(&answer);
+        assert!(!addresses.is_empty() && addresses.iter().all(|url| url.starts_with("/tools/isadex/")), "{answer}");
+    }
+    let page = submit(&site, "/tools/isadex/workbench", &[("hex", "bf810000")]).body;
+    assert!(page.contains("\"/tools/isadex/workbench#hex=bf810000\""));
     assert!(site.get("/workbench?hex=bf810000").body.contains("/tools/isadex/api/v1/decode"));
     assert_eq!(site.get("/tools/isadexes").status, 404);
 }

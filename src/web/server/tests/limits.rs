@@ -126,7 +126,7 @@ fn an_answer_has_a_cap_on_instructions_and_a_lower_one_when_explained() {
         too_many.iter().for_each(|reply| assert_refused(reply, 413, flag));
     }
     for (side, text) in [("asm", nops(21)), ("hex", "bf800000 ".repeat(21))] {
-        let page = submit(&site, "/workbench", &[("gpu", "gfx942"), (side, &text), ("live", "1")]).body;
+        let page = submit(&site, "/workbench", &[("gpu", "gfx942"), (side, &text)]).body;
         assert!(page.contains("--max-instructions") && page.contains(&text), "{side}");
     }
     assert_refused(&encode(&site, ".zero 1000000000"), 422, "the code is longer than 400 bytes");
