@@ -7,10 +7,13 @@
 pub const MAX_PASTE_BYTES: usize = 64 << 20;
 /// The code that a paste's repeat marks may expand to.
 pub const MAX_PASTED_CODE_BYTES: usize = 16 << 20;
-/// What one compressed offload bundle may inflate to.
+/// What one compressed offload bundle, or a gzip file, may inflate to.
 pub const MAX_INFLATED_BUNDLE_BYTES: u64 = 1 << 30;
 /// A C++ name that is longer is shown mangled.
 pub const MAX_DEMANGLED_BYTES: usize = 16 << 10;
+/// So is one that is this many times as long as its symbol, or nested deeper than this.
+pub const DEMANGLED_GROWTH: usize = 64;
+pub const DEMANGLED_DEPTH: usize = 128;
 /// The code and data that one program assembles to.
 pub const PROGRAM_CODE_BYTES: usize = if cfg!(fuzzing) { 1 << 18 } else { 256 << 20 };
 /// The text that a program's macros, repetitions and includes expand to, together.

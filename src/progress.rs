@@ -1,17 +1,21 @@
 //! Progress on long steps: a spinner on a terminal, and a plain line for each step in a log.
 
-use std::io::{IsTerminal, stderr};
+use std::io::{IsTerminal, Write, stderr};
 use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressStyle};
 
 /// To the log in a server, which compiles a generation on its first start, and otherwise to standard error.
 pub(crate) fn say(line: String) {
-    if tracing::dispatcher::has_been_set() { tracing::info!("{line}") } else { eprintln!("{line}") }
+    if tracing::dispatcher::has_been_set() { tracing::info!("{line}") } else { drop(writeln!(stderr(), "{line}")) }
 }
 
 pub(crate) fn warn(line: String) {
-    if tracing::dispatcher::has_been_set() { tracing::warn!("{line}") } else { eprintln!("warning: {line}") }
+    if tracing::dispatcher::has_been_set() {
+        tracing::warn!("{line}")
+    } else {
+        drop(writeln!(stderr(), "warning: {line}"))
+    }
 }
 
 /// A step under way. It reports its time when `done`, and nothing if it fails.

@@ -1,31 +1,32 @@
 //! What the commands that take code share: their flags and their input.
 
+use std::borrow::Cow;
 use std::fs::File;
-use std::io::{self, IsTerminal, Read, Write};
+use std::io::{self, BufRead, IsTerminal, Read};
 use std::ops::Deref;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail, ensure};
 use clap::builder::TypedValueParser;
 use isadex::amdgpu::asm::program::Allowance;
 use isadex::amdgpu::{Diagnostic, Mode, Program, Target};
 use isadex::catalog::Catalog;
-use isadex::input::{self, Pasted, ReadAs};
+use isadex::input::{self, Opened, Pasted, ReadAs};
 use isadex::limits::PROGRAM_EXPANSION_BYTES;
 use memmap2::Mmap;
 
-use super::output::{output, print_notes};
-use super::{WrongCall, report};
-use crate::explorer::code;
+use super::output::{print, print_notes, say};
+use super::state::StateArg;
+use super::{Reported, WrongCall, report};
+use crate::explorer::code::{self, text::one_line};
 
 #[derive(clap::Args)]
 pub(super) struct Input {
     /// The file to read; standard input without it, or with `-`
     file: Option<PathBuf>,
-    /// Use the catalog in this state folder, not the embedded one
-    #[arg(long, value_name = "DIR")]
-    state: Option<PathBuf>,
+    #[command(flatten)]
+    state: StateArg,
 }
 
 #[derive(clap::Args)]
@@ -87,7 +88,7 @@ impl Deref for Contents {
 
 impl Input {
     pub fn catalog(&self) -> Result<Catalog> {
-        crate::ingest::catalog_in(self.state.as_deref())
+        self.state.catalog()
     }
 
     fn path(&self) -> Option<&Path> {
@@ -104,17 +105,25 @@ impl Input {
                 .and_then(|file| if path.is_dir() { Err(io::ErrorKind::IsADirectory.into()) } else { Ok(file) })
         };
         if self.path().is_none() && io::stdin().is_terminal() {
-            eprintln!("Reading standard input; end it with Ctrl-D.");
+            say("Reading standard input; end it with Ctrl-D.");
         }
         let file = self.path().map(open).transpose();
         Ok(file.map_err(|cause| WrongCall(format!("cannot read {}: {cause}", self.name())))?)
     }
 
-    pub fn stream(&self) -> Result<Box<dyn Read>> {
-        Ok(match self.file()? {
+    fn reader(&self) -> Result<impl BufRead> {
+        let source: Box<dyn Read> = match self.file()? {
             Some(file) => Box::new(file),
             None => Box::new(io::stdin().lock()),
-        })
+        };
+        Ok(io::BufReader::with_capacity(1 << 16, source))
+    }
+
+    /// Input of any length but none.
+    pub fn stream(&self) -> Result<impl Read> {
+        let mut reader = self.reader()?;
+        ensure!(!reader.fill_buf()?.is_empty(), "{} is empty", self.name());
+        Ok(reader)
     }
 
     /// A regular file is mapped, so that a library of a gigabyte costs no heap.
@@ -132,43 +141,79 @@ impl Input {
         Ok(Contents::Read(bytes))
     }
 
-    /// Calls `answer` for each line, and prints one line for it.
-    pub fn each_line(&self, mut answer: impl FnMut(&str, &mut String) -> Result<(), String>) -> Result<ExitCode> {
-        use std::io::BufRead;
-        let (mut reader, mut out) = (io::BufReader::with_capacity(1 << 16, self.stream()?), output());
-        let (mut line, mut text, mut status) = (Vec::new(), String::new(), ExitCode::SUCCESS);
-        while reader.read_until(b'\n', &mut line)? > 0 {
-            if let Err(message) =
-                answer(String::from_utf8_lossy(&line).trim_start_matches('\u{feff}').trim(), &mut text)
-            {
-                (text, status) = (format!("error: {}", message.replace(char::is_control, " ")), ExitCode::FAILURE);
-            }
-            text.push('\n');
-            out.write_all(text.as_bytes())?;
-            // A program at the other end of two pipes waits for this answer before it asks again.
-            if reader.buffer().is_empty() {
+    /// Calls `answer` for each line, and prints one line for it. What it gives back are notes on that line.
+    pub fn each_line(
+        &self,
+        mut answer: impl FnMut(&str, &mut String) -> Result<Vec<String>, String>,
+    ) -> Result<ExitCode> {
+        let (mut reader, mut decoder) = (self.reader()?, encoding_rs::UTF_8.new_decoder());
+        let (mut held, mut text, mut number, mut status) = (String::new(), String::new(), 0, ExitCode::SUCCESS);
+        let mut follows_return = false;
+        print(|out| {
+            loop {
+                let (bytes, searched) = (reader.fill_buf()?, held.len());
+                let is_last = bytes.is_empty();
+                held.reserve(decoder.max_utf8_buffer_length(bytes.len()).unwrap_or(0));
+                let (_, read, _) = decoder.decode_to_string(bytes, &mut held, is_last);
+                reader.consume(read);
+                held.extend((is_last && !held.is_empty()).then_some('\n'));
+                let mut start = 0;
+                for end in memchr::memchr2_iter(b'\n', b'\r', &held.as_bytes()[searched..]).map(|at| searched + at) {
+                    let (line, is_return) =
+                        (&held[std::mem::replace(&mut start, end + 1)..end], held.as_bytes()[end] == b'\r');
+                    if std::mem::replace(&mut follows_return, is_return) && line.is_empty() && !is_return {
+                        continue;
+                    }
+                    number += 1;
+                    text.clear();
+                    match answer(line.trim(), &mut text) {
+                        Ok(notes) => print_notes(notes.iter().map(|note| format!("Line {number}: {note}"))),
+                        Err(message) => (text, status) = (format!("error: {}", one_line(&message)), ExitCode::FAILURE),
+                    }
+                    text.push('\n');
+                    out.write_all(text.as_bytes())?;
+                }
+                held.drain(..start);
+                // A program at the other end of two pipes waits for these answers before it asks again.
                 out.flush()?;
+                if is_last {
+                    return io::Result::Ok(status);
+                }
             }
-            line.clear();
-            text.clear();
-        }
-        Ok(status)
+        })
     }
 
-    /// The code in a file that is no code object, or `None` once its fault has been reported.
-    pub fn plain_code(&self, contents: &[u8], form: Option<Form>) -> Option<Pasted> {
+    /// What the input is, or what `--as` says that it is.
+    pub fn open<'a>(&self, contents: &'a [u8], form: Option<Form>) -> Result<Opened<'a>> {
         if form == Some(Form::Binary) {
-            return Some(Pasted::binary(contents));
+            return Ok(Opened::Code(contents.into()));
         }
-        let report = |error: input::TextError| self.report(&String::from_utf8_lossy(contents), &[error]);
-        input::read_file(contents, Form::read_as(form)).map_err(report).ok()
+        match input::open(contents, u64::MAX).with_context(|| format!("cannot read {}", self.name()))? {
+            Opened::Objects(_) | Opened::Code(_) if form.is_some() => {
+                bail!("{} is not text, so it has no hex digits", self.name())
+            }
+            opened => Ok(opened),
+        }
     }
 
-    pub fn source<'a>(&self, contents: &'a [u8]) -> Result<std::borrow::Cow<'a, str>> {
-        input::refuse_utf16(contents).map_err(|error| anyhow::anyhow!("{}: {}", self.name(), error.message))?;
-        anyhow::ensure!(!input::is_binary(contents), "{} is not text; `isadex decode` reads machine code", self.name());
-        // The strict check is much the faster, and nearly always passes.
-        Ok(str::from_utf8(contents).map_or_else(|_| String::from_utf8_lossy(contents), Into::into))
+    /// The code in a file that is no code object.
+    pub fn plain_code(&self, file: Opened, form: Option<Form>) -> Result<Pasted> {
+        let pasted = match file {
+            Opened::Code(code) | Opened::Objects(code) => Pasted::binary(code),
+            Opened::Text(text) => input::read_text(&text, Form::read_as(form)).map_err(|error| {
+                self.report(&text, &[error]);
+                Reported
+            })?,
+        };
+        ensure!(!pasted.bytes.is_empty(), "{} holds no code", self.name());
+        Ok(pasted)
+    }
+
+    pub fn source<'a>(&self, contents: &'a [u8]) -> Result<Cow<'a, str>> {
+        let Opened::Text(text) = self.open(contents, None)? else {
+            bail!("{} is not text; `isadex decode` reads machine code", self.name());
+        };
+        Ok(text)
     }
 
     /// Looks beside the file, then here.
@@ -176,28 +221,38 @@ impl Input {
         let beside = self.path().and_then(Path::parent).map(|folder| folder.join(name)).filter(|path| path.exists());
         let mut bytes = Vec::new();
         File::open(beside.unwrap_or(name.into()))?.take(PROGRAM_EXPANSION_BYTES as u64 + 1).read_to_end(&mut bytes)?;
-        Ok(String::from_utf8_lossy(&bytes).into_owned())
-    }
-
-    /// The program, or `None` once its faults have been reported.
-    pub fn assemble(&self, target: &Target, source: &str, allowance: Allowance) -> Option<Program> {
-        let program = target.assemble(source, Allowance { include: Some(&|name| self.included(name)), ..allowance });
-        if !program.errors.is_empty() {
-            self.report(source, &program.errors);
-            return None;
+        if bytes.len() > PROGRAM_EXPANSION_BYTES {
+            return Err(io::ErrorKind::FileTooLarge.into());
         }
-        Some(program)
+        match input::open(&bytes, PROGRAM_EXPANSION_BYTES as u64) {
+            Ok(Opened::Text(text)) => Ok(text.into_owned()),
+            Err(input::FileError::Empty) => Ok(String::new()),
+            Ok(_) => Err(io::Error::other("it is not text")),
+            Err(error) => Err(io::Error::other(error)),
+        }
     }
 
-    fn report(&self, source: &str, errors: &[Diagnostic]) {
-        report::print(errors, &self.name(), source, &|name| self.included(name));
+    pub fn assemble(&self, target: &Target, source: &str, allowance: Allowance) -> Result<Program> {
+        let program = target.assemble(source, Allowance { include: Some(&|name| self.included(name)), ..allowance });
+        self.report(source, &program.errors);
+        ensure!(program.errors.is_empty(), Reported);
+        Ok(program)
+    }
+
+    pub fn report(&self, source: &str, diagnostics: &[Diagnostic]) {
+        report::print(diagnostics, &self.name(), source, &|name| self.included(name));
     }
 }
 
 pub(super) fn target(catalog: &Catalog, gpu: &str, mode: &Mode) -> Result<Target> {
     let target = Target::new(catalog, gpu, mode).map_err(|refusal| WrongCall(refusal.to_string()))?;
+    note_own_name(gpu, &target);
+    Ok(target)
+}
+
+/// Says which GPU a product or an architecture stands for.
+pub(super) fn note_own_name(gpu: &str, target: &Target) {
     if !gpu.trim().to_lowercase().starts_with(target.gpu()) {
         print_notes([format!("{} is {}.", gpu.trim(), target.gpu())]);
     }
-    Ok(target)
 }

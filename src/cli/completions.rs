@@ -1,6 +1,5 @@
 //! `isadex completions`
 
-use std::io::Write;
 use std::process::ExitCode;
 
 use anyhow::Result;
@@ -30,6 +29,6 @@ pub(super) fn run(args: Args) -> Result<ExitCode> {
     // clap_complete panics if it cannot write, as when `head` closes the pipe.
     let mut script = Vec::new();
     clap_complete::generate(args.shell, &mut command, "isadex", &mut script);
-    std::io::stdout().write_all(&script)?;
+    super::output::print(|out| out.write_all(&script))?;
     Ok(ExitCode::SUCCESS)
 }

@@ -1,15 +1,15 @@
 //! `isadex diff`
 
-use std::io::{BufWriter, Write, stdout};
-use std::path::PathBuf;
+use std::io::Write;
 use std::process::ExitCode;
 
 use anyhow::Result;
 
 use super::lookup::{Output, gpu_argument};
+use super::output::{print, print_json};
+use super::state::StateArg;
 use crate::explorer::Reference;
 use crate::explorer::diff::{Change, Diff};
-use crate::ingest;
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -19,24 +19,21 @@ pub(super) struct Args {
     to: String,
     #[arg(long, value_enum, default_value_t, ignore_case = true)]
     format: Output,
-    /// Use the catalog in this state folder, not the embedded one
-    #[arg(long, value_name = "DIR")]
-    state: Option<PathBuf>,
+    #[command(flatten)]
+    state: StateArg,
 }
 
 pub(super) fn run(args: Args) -> Result<ExitCode> {
-    let reference = Reference::new(ingest::catalog_in(args.state.as_deref())?);
+    let reference = Reference::new(args.state.catalog()?);
     let diff = reference.diff(gpu_argument(&reference, &args.from)?, gpu_argument(&reference, &args.to)?);
-    let mut out = BufWriter::new(stdout().lock());
     match args.format {
-        Output::Text => write_text(&mut out, &diff)?,
-        Output::Json => writeln!(out, "{}", serde_json::to_string_pretty(&diff)?)?,
+        Output::Text => print(|out| write_text(out, &diff))?,
+        Output::Json => print_json(&diff)?,
     }
-    out.flush()?;
     Ok(ExitCode::SUCCESS)
 }
 
-fn write_text(out: &mut impl Write, diff: &Diff) -> std::io::Result<()> {
+fn write_text(out: &mut dyn Write, diff: &Diff) -> std::io::Result<()> {
     let kinds = [
         ("removed", &diff.removed),
         ("renamed", &diff.renamed),

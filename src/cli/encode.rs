@@ -11,7 +11,7 @@ use isadex::amdgpu::{Program, Target};
 
 use super::WrongCall;
 use super::code::{Input, ModeArgs, target};
-use super::output::{output, print_json, print_notes};
+use super::output::{print, print_file, print_json};
 use crate::explorer::code::{Detail, Encoding, Instruction};
 
 #[derive(clap::Args)]
@@ -62,14 +62,17 @@ pub(super) fn run(args: Args) -> Result<ExitCode> {
     }
     let contents = args.input.contents()?;
     let allowance = Allowance { keeps_pieces: args.format != Format::Binary, ..Allowance::default() };
-    let Some(program) = args.input.assemble(&target, &args.input.source(&contents)?, allowance) else {
-        return Ok(ExitCode::FAILURE);
-    };
+    let source = args.input.source(&contents)?;
+    let program = args.input.assemble(&target, &source, allowance)?;
     if args.format == Format::Json {
         print_json(&Encoding::new(&target, &program, detail))?;
     } else {
-        print_notes(program.note_sentences());
-        print_code(&program, args.format)?;
+        args.input.report(&source, &program.notes);
+        if args.format == Format::Binary {
+            print_file(&program.bytes)
+        } else {
+            print(|out| write_code(out, &program, args.format))
+        }?;
     }
     Ok(ExitCode::SUCCESS)
 }
@@ -78,13 +81,9 @@ fn write_hex(bytes: &[u8], format: Format, out: &mut String) {
     if format == Format::Dwords { write_dwords(bytes, out) } else { write_bytes(bytes, out) }
 }
 
-fn print_code(program: &Program, format: Format) -> std::io::Result<()> {
+fn write_code(out: &mut dyn Write, program: &Program, format: Format) -> std::io::Result<()> {
     const DATA_ON_A_LINE: usize = 16;
-    let (mut out, mut line) = (output(), String::new());
-    if format == Format::Binary {
-        out.write_all(&program.bytes)?;
-        return out.flush();
-    }
+    let mut line = String::new();
     for piece in &program.pieces {
         let most = if piece.content == Content::Instruction { usize::MAX } else { DATA_ON_A_LINE };
         for bytes in program.bytes[piece.range()].chunks(most) {
@@ -94,10 +93,16 @@ fn print_code(program: &Program, format: Format) -> std::io::Result<()> {
             out.write_all(line.as_bytes())?;
         }
     }
-    out.flush()
+    Ok(())
 }
 
-fn one_line(target: &Target, line: &str, format: Format, detail: Detail, out: &mut String) -> Result<(), String> {
+fn one_line(
+    target: &Target,
+    line: &str,
+    format: Format,
+    detail: Detail,
+    out: &mut String,
+) -> Result<Vec<String>, String> {
     let mut write = |bytes: &[u8]| {
         let first = steps(target, bytes).take(usize::from(format == Format::Json)).next();
         match first {
@@ -110,8 +115,12 @@ fn one_line(target: &Target, line: &str, format: Format, detail: Detail, out: &m
     if statement.starts_with(".long ") || statement.starts_with(".byte ") {
         return target
             .encode_program(statement)
-            .map(|program| write(&program.bytes))
+            .map(|program| {
+                write(&program.bytes);
+                program.notes.into_iter().map(|note| note.message).collect()
+            })
             .map_err(|errors| errors[0].message.clone());
     }
-    target.encode(statement).map(|encoded| write(encoded.bytes())).map_err(|refusal| refusal.to_string())
+    target.encode(statement).map(|encoded| write(encoded.bytes())).map_err(|refusal| refusal.to_string())?;
+    Ok(Vec::new())
 }

@@ -21,7 +21,8 @@ pub(super) fn run(Listen { address }: Listen) -> Result<ExitCode> {
             break;
         }
     }
-    println!("{}", outcome.with_context(|| format!("no healthy isadex answers at {address}"))?);
+    let health = outcome.with_context(|| format!("no healthy isadex answers at {address}"))?;
+    super::output::print(|out| writeln!(out, "{health}"))?;
     Ok(ExitCode::SUCCESS)
 }
 

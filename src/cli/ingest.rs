@@ -48,6 +48,9 @@ pub(super) async fn run(args: Args) -> Result<ExitCode> {
     let manifest = &generation.manifest;
     let release = manifest.release.as_ref().map_or("release not known".to_owned(), |release| format!("LLVM {release}"));
     let attached: String = manifest.attachments.keys().map(|name| format!(", with {name}")).collect();
-    println!("Published generation {} in {} ({release}{attached})", generation.name, state.path().display());
+    let folder = state.path().display();
+    super::output::print(|out| {
+        writeln!(out, "Published generation {} in {folder} ({release}{attached})", generation.name)
+    })?;
     Ok(ExitCode::SUCCESS)
 }

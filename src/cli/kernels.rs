@@ -4,15 +4,16 @@ use std::collections::HashSet;
 use std::io::Write;
 use std::process::ExitCode;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use isadex::amdgpu::Targets;
-use isadex::input;
-use isadex::object::{CodeObject, Function, demangle};
+use isadex::input::Opened;
+use isadex::object::{CodeObject, FileError, Function, demangle, read_objects};
 use rustc_hash::FxHashMap;
 
 use super::code::Input;
 use super::lookup::Output;
-use super::output::{output, print_json, print_notes, printable, refused};
+use super::output::{print, print_json, print_notes};
+use crate::explorer::code::text::one_line;
 use crate::explorer::code::{Objects, Selection};
 
 #[derive(clap::Args)]
@@ -33,33 +34,29 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: Args) -> Result<ExitCode> {
-    let (targets, file) = (Targets::new(args.input.catalog()?), args.input.contents()?);
-    let selection =
-        Selection::new(&targets, &file, u64::MAX, args.gpu.as_deref(), args.kernel.as_deref()).map_err(refused)?;
+    let (targets, contents) = (Targets::new(args.input.catalog()?), args.input.contents()?);
+    let Opened::Objects(file) = args.input.open(&contents, None)? else {
+        return Err(FileError::UnknownFormat).with_context(|| format!("cannot read {}", args.input.name()));
+    };
+    let selection = Selection::new(&targets, &file, u64::MAX, args.gpu.as_deref(), args.kernel.as_deref())?;
     if matches!(args.format, Output::Json) {
-        print_json(&Objects::read(&file, u64::MAX, &selection, |_, _| Ok(None)).map_err(refused)?)?;
+        print_json(&Objects::read(&file, u64::MAX, &selection, |_, _| Ok(None))?)?;
         return Ok(ExitCode::SUCCESS);
     }
-    let (mut out, mut said, mut gap) = (output(), HashSet::new(), "");
+    let (mut said, mut gap) = (HashSet::new(), "");
     let mut names = Names { mangled: args.mangled, known: FxHashMap::default() };
-    input::read_objects(&file, |object| {
-        let is_wanted = |function: &&Function| selection.has_object(&object) && selection.has_function(function);
-        let functions: Vec<_> = object.functions.iter().filter(is_wanted).collect();
-        if !functions.is_empty() {
-            print_notes(
-                selection
-                    .notes(&object)
-                    .iter()
-                    .filter(|note| said.insert(note.to_string()))
-                    .map(|note| printable(note)),
-            );
-            write!(out, "{}", std::mem::replace(&mut gap, "\n"))?;
-            print_object(&mut out, &object, &functions, &mut names)?;
-        }
-        anyhow::Ok(())
+    print(|out| {
+        read_objects(&file, |object| {
+            let functions = selection.functions(&object);
+            if !functions.is_empty() {
+                print_notes(selection.notes(&object).iter().filter(|note| said.insert(note.to_string())));
+                write!(out, "{}", std::mem::replace(&mut gap, "\n"))?;
+                print_object(out, &object, &functions, &mut names)?;
+            }
+            anyhow::Ok(())
+        })
     })?;
     print_notes(gap.is_empty().then(|| format!("{} has no kernels.", args.input.name())));
-    out.flush()?;
     Ok(ExitCode::SUCCESS)
 }
 
@@ -77,22 +74,23 @@ impl Names {
                 self.known.clear();
             }
             let readable = if self.mangled { None } else { demangle(symbol) };
-            self.known.insert(symbol.to_owned(), printable(readable.as_deref().unwrap_or(symbol)));
+            self.known.insert(symbol.to_owned(), one_line(readable.as_deref().unwrap_or(symbol)));
         }
         &self.known[symbol]
     }
 }
 
 fn print_object(
-    out: &mut impl Write,
+    out: &mut dyn Write,
     object: &CodeObject,
     functions: &[&Function],
     names: &mut Names,
 ) -> std::io::Result<()> {
     let count = functions.iter().filter(|function| function.is_kernel).count();
     let version = object.version.map(|version| format!(", code object v{version}")).unwrap_or_default();
-    let target = printable(object.target.as_deref().unwrap_or("no GPU named"));
-    writeln!(out, "{target}{version}, {count} kernel{}", if count == 1 { "" } else { "s" })?;
+    let target = one_line(object.target.as_deref().unwrap_or("no GPU named"));
+    let member = object.member.as_ref().map(|member| format!(", in {}", one_line(member))).unwrap_or_default();
+    writeln!(out, "{target}{version}{member}, {count} kernel{}", if count == 1 { "" } else { "s" })?;
     writeln!(out, "   bytes    wave   VGPRs   AGPRs   SGPRs     LDS scratch  name")?;
     for function in functions {
         let (used, size, wave) = (function.resources, Some(function.code.len() as u64), function.wave.map(u64::from));
@@ -103,7 +101,8 @@ fn print_object(
             }
         }
         let name = names.shown(&function.name);
-        writeln!(out, "  {name}{}", if function.is_kernel { "" } else { "  (not a kernel)" })?;
+        let alias = if function.is_alias { "  (alias)" } else { "" };
+        writeln!(out, "  {name}{alias}{}", if function.is_kernel { "" } else { "  (not a kernel)" })?;
     }
     Ok(())
 }

@@ -1,5 +1,7 @@
 //! The command line: one file for each command.
 
+#![deny(clippy::print_stdout, clippy::print_stderr, reason = "they panic on a closed pipe, and pass escapes on")]
+
 mod code;
 mod completions;
 mod decode;
@@ -16,12 +18,15 @@ mod report;
 mod serve;
 mod show;
 mod show_ptx;
+mod state;
 
-use std::io::ErrorKind;
+use std::io::{self, Write};
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 use isadex::catalog::Catalog;
+
+use crate::explorer::{self, ErrorKind};
 
 #[derive(Parser)]
 #[command(version = version(), about)]
@@ -66,8 +71,24 @@ fn version() -> &'static str {
 #[error("{0}")]
 struct WrongCall(String);
 
-pub fn main() -> ExitCode {
-    let outcome: anyhow::Result<ExitCode> = match CommandLine::parse().command {
+/// Wrong input, whose diagnostics have been printed.
+#[derive(Debug, thiserror::Error)]
+#[error("the input was refused")]
+struct Reported;
+
+fn run() -> anyhow::Result<ExitCode> {
+    let command = match CommandLine::try_parse() {
+        Ok(line) => line.command,
+        Err(wrong) if wrong.use_stderr() => {
+            output::say(wrong.to_string().trim_end());
+            return Ok(ExitCode::from(2));
+        }
+        Err(help) => {
+            help.print().and_then(|()| io::stdout().flush()).map_err(output::unwritten)?;
+            return Ok(ExitCode::SUCCESS);
+        }
+    };
+    match command {
         Command::Serve(args) => serve::run(*args),
         Command::Ingest(args) => ingest::run(args),
         Command::Encode(args) => encode::run(args),
@@ -79,13 +100,20 @@ pub fn main() -> ExitCode {
         Command::Diff(args) => diff::run(args),
         Command::Health(args) => health::run(args),
         Command::Completions(args) => completions::run(args),
-    };
-    outcome.unwrap_or_else(|error| {
+    }
+}
+
+pub fn main() -> ExitCode {
+    run().unwrap_or_else(|error| {
         // `isadex decode | head` closes the pipe early, which is no failure.
-        if error.downcast_ref::<std::io::Error>().is_some_and(|e| e.kind() == ErrorKind::BrokenPipe) {
+        if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) {
             return ExitCode::SUCCESS;
         }
-        eprintln!("error: {error:#}");
-        ExitCode::from(if error.is::<WrongCall>() { 2 } else { 1 })
+        let refusal = error.downcast_ref::<explorer::Error>().filter(|_| error.chain().count() == 1);
+        if !error.is::<Reported>() {
+            output::say(format_args!("error: {}", refusal.map_or_else(|| format!("{error:#}"), |it| it.with_hint())));
+        }
+        let is_wrong_call = error.is::<WrongCall>() || refusal.is_some_and(|it| it.kind == ErrorKind::BadRequest);
+        ExitCode::from(if is_wrong_call { 2 } else { 1 })
     })
 }

@@ -1,34 +1,73 @@
-//! How commands print answers, notes and refusals.
+//! Everything that a command prints goes through here, so that no input can drive a terminal or fail unseen.
 
-use std::io::{self, BufWriter, StdoutLock, Write};
+use std::fmt::Display;
+use std::io::{self, BufWriter, IsTerminal, Write, stderr, stdout};
 
 use anyhow::Result;
 
-use super::WrongCall;
-use crate::explorer::{self, ErrorKind};
+/// Runs `write` on standard output, and reports a failure to write any of it.
+pub(super) fn print<T, E: Into<anyhow::Error>>(write: impl FnOnce(&mut dyn Write) -> Result<T, E>) -> Result<T> {
+    let mut out = BufWriter::with_capacity(1 << 16, Inert(stdout().lock()));
+    let answer = write(&mut out).map_err(Into::into)?;
+    out.flush()?;
+    Ok(answer)
+}
 
-pub(super) fn output() -> BufWriter<StdoutLock<'static>> {
-    BufWriter::with_capacity(1 << 16, io::stdout().lock())
+/// A file's contents, which only a terminal gets otherwise than as they are.
+pub(super) fn print_file(contents: &[u8]) -> Result<()> {
+    if stdout().is_terminal() {
+        return print(|out| out.write_all(isadex::input::text(contents).as_bytes()));
+    }
+    let mut out = stdout().lock();
+    Ok(out.write_all(contents).and_then(|()| out.flush()).map_err(unwritten)?)
 }
 
 pub(super) fn print_json(answer: &impl serde::Serialize) -> Result<()> {
-    let mut out = output();
-    serde_json::to_writer_pretty(&mut out, answer).map_err(io::Error::from)?;
-    writeln!(out)?;
-    Ok(out.flush()?)
+    print(|out| serde_json::to_writer_pretty(&mut *out, answer).map_err(io::Error::from).and_then(|()| writeln!(out)))
 }
 
-pub(super) fn print_notes(notes: impl IntoIterator<Item = impl std::fmt::Display>) {
-    notes.into_iter().for_each(|note| eprintln!("note: {note}"));
+/// A line on standard error, about whose own failure nothing can be said.
+pub(super) fn say(line: impl Display) {
+    let _ = Inert(stderr()).write_all(format!("{line}\n").as_bytes());
 }
 
-/// A name from a file, without the characters that would drive a terminal.
-pub(super) fn printable(name: &str) -> String {
-    name.replace(char::is_control, "\u{fffd}")
+pub(super) fn print_notes(notes: impl IntoIterator<Item = impl Display>) {
+    notes.into_iter().for_each(|note| say(format_args!("note: {note}")));
 }
 
-/// Gives the explorer's refusal its exit status.
-pub(super) fn refused(error: explorer::Error) -> anyhow::Error {
-    let message = printable(&error.with_hint());
-    if error.kind == ErrorKind::BadRequest { WrongCall(message).into() } else { anyhow::anyhow!(message) }
+pub(super) fn unwritten(error: io::Error) -> io::Error {
+    io::Error::new(error.kind(), format!("cannot write the output: {error}"))
+}
+
+/// Spells out control characters as JSON does, so that JSON keeps its meaning. Tabs and line ends pass.
+pub(super) fn inert(text: &str) -> String {
+    let mut shown = String::with_capacity(text.len());
+    for (at, c) in text.char_indices() {
+        if c.is_control() && !matches!(c, '\t' | '\n') && !text[at..].starts_with("\r\n") {
+            shown += &format!("\\u{:04x}", u32::from(c));
+        } else {
+            shown.push(c);
+        }
+    }
+    shown
+}
+
+/// Takes whole characters in each write, as a `BufWriter` hands on what it was given.
+struct Inert<W>(W);
+
+impl<W: Write> Write for Inert<W> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        // Without a branch, so that a listing is checked many bytes at a time.
+        let is_plain = bytes.iter().fold(true, |all, &byte| all & ((b' '..0x7f).contains(&byte) | (byte == b'\n')));
+        let outcome = if is_plain {
+            self.0.write_all(bytes)
+        } else {
+            self.0.write_all(inert(&encoding_rs::UTF_8.decode_without_bom_handling(bytes).0).as_bytes())
+        };
+        outcome.map(|()| bytes.len()).map_err(unwritten)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush().map_err(unwritten)
+    }
 }

@@ -3,15 +3,16 @@
 use std::io::Write;
 use std::process::ExitCode;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use isadex::amdgpu::asm::program::Allowance;
 use isadex::analysis::{Ported, port};
+use isadex::input;
 
 use super::code::{Input, target, wave_size};
 use super::lookup::Output;
-use super::output::{output, print_json, print_notes};
+use super::output::{print, print_file, print_json, print_notes};
 use crate::explorer::Reference;
-use crate::explorer::code::{self};
+use crate::explorer::code;
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -39,12 +40,17 @@ pub(super) fn run(args: Args) -> Result<ExitCode> {
     let contents = args.input.contents()?;
     let source = args.input.source(&contents)?;
     let allowance = Allowance { needs_linker: true, ..Allowance::default() };
-    let Some(program) = args.input.assemble(&from, &source, allowance) else { return Ok(ExitCode::FAILURE) };
+    let program = args.input.assemble(&from, &source, allowance)?;
     let report = port(&from, &to, &source, &program);
     if matches!(args.format, Output::Json) {
         print_json(&report)?;
     } else if args.rewrite {
-        std::io::stdout().write_all(report.applied_to(&source).as_bytes())?;
+        let rewritten = report.applied_to(&source);
+        // The text of a gzip file is not that file's bytes, so there is nothing to restore them from.
+        let original = if input::text(&contents) == source { &contents[..] } else { &[] };
+        let lost =
+            || format!("{} has bytes that are not UTF-8 and could not be kept; save it as UTF-8", args.input.name());
+        print_file(&input::saved_like(original, &rewritten).with_context(lost)?)?;
         let left = report.items.iter().filter_map(|item| {
             let in_macro =
                 item.replacement.as_ref().filter(|_| !item.is_written).map(|new| format!("it must become `{new}`"));
@@ -57,13 +63,12 @@ pub(super) fn run(args: Args) -> Result<ExitCode> {
         });
         print_notes(left.chain(report.notes.iter().cloned()));
     } else {
-        print(&report)?;
+        print(|out| write_report(out, &report))?;
     }
     Ok(ExitCode::SUCCESS)
 }
 
-fn print(report: &Ported) -> std::io::Result<()> {
-    let mut out = output();
+fn write_report(out: &mut dyn Write, report: &Ported) -> std::io::Result<()> {
     let counts = report.summary.counts().map(|(status, count)| format!("{count} {}", status.name()));
     writeln!(out, "{} to {}: {}", report.from, report.to, counts.join(", "))?;
     report.notes.iter().try_for_each(|note| writeln!(out, "{note}"))?;
@@ -77,5 +82,5 @@ fn print(report: &Ported) -> std::io::Result<()> {
             remark.iter().try_for_each(|remark| writeln!(out, "{mark:>19} {remark}"))?;
         }
     }
-    out.flush()
+    Ok(())
 }

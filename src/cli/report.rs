@@ -7,7 +7,7 @@ use isadex::amdgpu::asm::program::Include;
 use isadex::amdgpu::{Diagnostic, Severity};
 use isadex::input::with_plain_lines;
 
-use super::output::printable;
+use super::output::inert;
 
 /// The characters of a line that are shown on each side of the cause's start.
 const CONTEXT: usize = 2000;
@@ -21,7 +21,7 @@ pub(super) fn print(diagnostics: &[Diagnostic], name: &str, source: &str, includ
         let lines = Vec::from_iter(text.lines().take(alike.iter().map(|it| it.line).max().unwrap_or(0)));
         for diagnostic in alike {
             let line = lines.get(diagnostic.line.wrapping_sub(1)).copied().unwrap_or_default();
-            // Nothing can be said about a closed standard error.
+            // Its colours are the only escapes that reach a terminal, since all that goes into it is inert.
             let _ = writeln!(stderr(), "{}\n", rendered(&renderer, diagnostic, name, line));
         }
     }
@@ -38,9 +38,9 @@ fn rendered(renderer: &Renderer, diagnostic: &Diagnostic, name: &str, line: &str
     let line = String::from_iter(line);
     let offset = |column: usize| line.char_indices().nth(column - 1).map_or(line.len(), |(at, _)| at);
     let cause = AnnotationKind::Primary.span(offset(diagnostic.column)..offset(diagnostic.end_column));
-    let path = printable(diagnostic.file.as_deref().unwrap_or(name));
+    let path = inert(diagnostic.file.as_deref().unwrap_or(name));
     let snippet = Snippet::source(&line).path(path).line_start(diagnostic.line).annotation(cause);
-    let help = diagnostic.help().map(|help| Level::HELP.message(printable(help)));
-    let title = level.primary_title(printable(&diagnostic.message)).id(diagnostic.code);
+    let help = diagnostic.help().map(|help| Level::HELP.message(inert(help)));
+    let title = level.primary_title(inert(&diagnostic.message)).id(diagnostic.code);
     renderer.render(&[title.element(snippet).elements(help)])
 }

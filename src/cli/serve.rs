@@ -56,7 +56,8 @@ async fn serve(Args { listen: Listen { address }, state, settings, .. }: Args) -
     tokio::spawn(server.clone().follow_ingests(state));
     tokio::spawn(server.clone().trim_tables());
     tracing::info!(url, generation = server.explorer().generation.name, "serving");
-    println!("isadex is ready at {url}");
+    // A server is of use even if nobody reads this.
+    let _ = super::output::print(|out| writeln!(out, "isadex is ready at {url}"));
     server.serve(listener, stop).await;
     Ok(())
 }

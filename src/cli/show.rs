@@ -1,18 +1,18 @@
 //! `isadex show`
 
-use std::io::{BufWriter, Write, stdout};
-use std::path::PathBuf;
+use std::io::Write;
 use std::process::ExitCode;
 
 use anyhow::{Result, anyhow};
 use isadex::catalog::{GpuId, MnemonicId, ptx};
 
 use super::lookup::gpu_argument;
+use super::output::print;
+use super::state::StateArg;
 use crate::explorer::Reference;
 use crate::explorer::encodings::Sample;
 use crate::explorer::folding::Folded;
 use crate::explorer::instructions::Opcode;
-use crate::ingest;
 use isadex::atlas::releases;
 
 const LINE_WIDTH: usize = 100;
@@ -27,34 +27,31 @@ pub(super) struct Args {
     /// Show the operands and bits of DPP, SDWA and NSA variants too
     #[arg(long)]
     all: bool,
-    /// Use the catalog in this state folder, not the embedded one
-    #[arg(long, value_name = "DIR")]
-    state: Option<PathBuf>,
+    #[command(flatten)]
+    state: StateArg,
 }
 
 pub(super) fn run(args: Args) -> Result<ExitCode> {
-    let reference = Reference::new(ingest::catalog_in(args.state.as_deref())?);
+    let reference = Reference::new(args.state.catalog()?);
     let is_ptx_name = || {
         reference.resolve(&args.name, None).is_none()
             && crate::explorer::crossref::ptx::find_name(crate::urls::Urls::ROOT, reference.catalog.ptx(), &args.name)
                 .is_ok()
     };
     if args.gpu.as_deref().map_or_else(is_ptx_name, ptx::is_ptx_target) {
-        super::show_ptx::run(reference.catalog.ptx(), &args.name, args.gpu.as_deref())?;
+        print(|out| super::show_ptx::write(out, reference.catalog.ptx(), &args.name, args.gpu.as_deref()))?;
         return Ok(ExitCode::SUCCESS);
     }
     let chosen = args.gpu.as_deref().map(|name| gpu_argument(&reference, name)).transpose()?;
     let explained = |error: crate::explorer::Error| anyhow!(error.with_hint());
     let named = reference.find_instruction(&args.name, chosen).map_err(explained)?;
     let (mnemonic, gpu) = reference.settle(named, chosen).map_err(explained)?;
-    let mut out = BufWriter::new(stdout().lock());
-    write_text(&mut out, &reference, mnemonic, gpu, args.all)?;
-    out.flush()?;
+    print(|out| write_text(out, &reference, mnemonic, gpu, args.all))?;
     Ok(ExitCode::SUCCESS)
 }
 
 /// Writes `head`, then `text` wrapped to hang after it.
-pub(super) fn hanging(out: &mut impl Write, head: &str, text: &str) -> std::io::Result<()> {
+pub(super) fn hanging(out: &mut dyn Write, head: &str, text: &str) -> std::io::Result<()> {
     let (indent, mut line) = (head.chars().count(), head.to_owned());
     for word in text.replace('`', "").split_whitespace() {
         let length = line.chars().count();
@@ -67,7 +64,7 @@ pub(super) fn hanging(out: &mut impl Write, head: &str, text: &str) -> std::io::
 }
 
 fn write_text(
-    out: &mut impl Write,
+    out: &mut dyn Write,
     reference: &Reference,
     mnemonic: MnemonicId,
     gpu: GpuId,
@@ -117,7 +114,7 @@ fn example(sample: &Sample) -> String {
     format!("{}  ; {}{wave}", sample.text, sample.bytes())
 }
 
-fn write_encoding(out: &mut impl Write, encoding: &Folded, in_full: bool) -> std::io::Result<()> {
+fn write_encoding(out: &mut dyn Write, encoding: &Folded, in_full: bool) -> std::io::Result<()> {
     writeln!(
         out,
         "\n{}{}",

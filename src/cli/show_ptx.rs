@@ -1,7 +1,7 @@
 //! `isadex show` for a PTX instruction.
 
 use std::collections::BTreeSet;
-use std::io::{BufWriter, Write, stdout};
+use std::io::Write;
 
 use anyhow::{Result, anyhow, ensure};
 use isadex::catalog::ptx::{Form, Ptx};
@@ -11,7 +11,7 @@ use crate::explorer::Error;
 use crate::explorer::crossref::ptx_text;
 
 /// Prints the forms that have each word of `opcode`, and that `target` has if one is given.
-pub(super) fn run(ptx: &Ptx, opcode: &str, target: Option<&str>) -> Result<()> {
+pub(super) fn write(out: &mut dyn Write, ptx: &Ptx, opcode: &str, target: Option<&str>) -> Result<()> {
     let explained = |error: Error| anyhow!(error.with_hint());
     let number = target
         .map(|name| crate::explorer::crossref::ptx::find_target(crate::urls::Urls::ROOT, ptx, name))
@@ -29,11 +29,10 @@ pub(super) fn run(ptx: &Ptx, opcode: &str, target: Option<&str>) -> Result<()> {
     let on = number.map(|number| format!(" on {}", ptx.targets[number as usize].name)).unwrap_or_default();
     ensure!(!forms.is_empty(), "LLVM has no such form of `{name}`{on}; `isadex show {name}` lists them all");
 
-    let mut out = BufWriter::new(stdout().lock());
     writeln!(out, "{name}{on} (PTX, which has no binary encoding)")?;
-    hanging(&mut out, "", &format!("{} (Model-written.)", ptx_text::summary(name)))?;
+    hanging(out, "", &format!("{} (Model-written.)", ptx_text::summary(name)))?;
     for (operation, summary) in ptx_text::operations(&forms) {
-        hanging(&mut out, "  ", &format!("{operation}: {summary}"))?;
+        hanging(out, "  ", &format!("{operation}: {summary}"))?;
     }
     let rows = forms.iter().map(|form| (form.requirement, &form.opcode, ptx_text::shortened(&form.arguments)));
     let mut rows = Vec::from_iter(BTreeSet::from_iter(rows));
@@ -50,5 +49,5 @@ pub(super) fn run(ptx: &Ptx, opcode: &str, target: Option<&str>) -> Result<()> {
         let gap = if index == 0 { "\n" } else { "" };
         writeln!(out, "{gap}{:14}{}", modifier.placeholder, modifier.spellings.join(" "))?;
     }
-    Ok(out.flush()?)
+    Ok(())
 }

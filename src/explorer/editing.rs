@@ -80,9 +80,9 @@ impl Draft {
             let notes = is_guessed.then(guess).into_iter().chain(program.note_sentences()).collect();
             return Ok(Translation { target, program, read_as: None, notes, candidates: Vec::new() });
         }
-        let pasted = quota.read_text(&self.text, self.read_as)?;
+        let mut pasted = quota.read_text(&self.text, self.read_as)?;
         let gpu = self.gpu.as_deref().or(pasted.bytes.is_empty().then_some(LIKELY_GPUS[1]));
-        let (target, guess) = code::target_for(reference, gpu, &self.mode, &pasted.bytes)?;
+        let (target, guess) = code::target_for(reference, gpu, &self.mode, &mut pasted)?;
         quota.check_code(&target, &pasted.bytes, Detail::default())?;
         Ok(Translation {
             target,
@@ -107,6 +107,13 @@ impl Draft {
             *line += &self.spell(&translation.program.bytes[piece.range()]);
         }
         lines.join("\n").trim_end().to_owned()
+    }
+
+    /// A wave size that only a paste stated must outlast that text.
+    pub fn keep_wave(&mut self, reference: &Reference, target: &Target) {
+        if code::target(reference, target.gpu(), &self.mode).is_ok_and(|asked| asked.wave() != target.wave()) {
+            self.mode.wave = Some(target.wave());
+        }
     }
 
     fn spell(&self, bytes: &[u8]) -> String {
@@ -143,6 +150,7 @@ impl Draft {
         *program.bytes.get_mut(position).ok_or_else(|| Error::bad_request("There is no such bit."))? ^= 1 << (bit % 8);
         // Detecting it again could pick a GPU on which the flipped bits mean something else.
         self.gpu = Some(target.gpu().to_owned());
+        self.keep_wave(reference, &target);
 
         let piece = program.pieces.iter().find(|piece| piece.range().contains(&position));
         let alone = |line| program.pieces.iter().filter(|other| other.line == line).count() == 1;

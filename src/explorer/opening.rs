@@ -62,8 +62,8 @@ impl Opening<'_> {
     }
 
     fn plain(&self, reference: &Reference, quota: &Quota, file: &[u8]) -> Result<Opened> {
-        let code = quota.read_file(file)?;
-        let (target, guess) = code::target_for(reference, self.gpu, &self.mode, &code.bytes)?;
+        let mut code = quota.read_file(file)?;
+        let (target, guess) = code::target_for(reference, self.gpu, &self.mode, &mut code)?;
         let notes = [format!("The file was read as {}.", code.read_as)].into_iter().chain(code.notes);
         Ok(Opened {
             notes: notes.chain(guess.map(|guess| guess.verdict())).collect(),
@@ -95,6 +95,7 @@ impl Opening<'_> {
         each_function(&mut |position, object, function| {
             if pick == Some(position) {
                 opened.notes = selection.notes(object);
+                opened.notes.extend(code::relocation_summary(function));
                 opened.code = Some(OpenCode {
                     target: selection.target(object, function, &self.mode)?,
                     bytes: function.code.to_vec(),

@@ -111,14 +111,11 @@ fn unusable(state: &State, error: anyhow::Error) -> anyhow::Error {
     error.context(advice)
 }
 
-/// The catalog of a command: the embedded one, unless a state folder is named.
-pub(crate) fn catalog_in(folder: Option<&Path>) -> Result<Catalog> {
-    let Some(folder) = folder else { return Ok(Catalog::embedded()) };
+/// The catalog in a state folder, or `None` if nothing has been published there.
+pub(crate) fn catalog_in(folder: &Path) -> Result<Option<Catalog>> {
     let state = State::at(Some(folder.to_owned()))?;
     let catalog = state.current().and_then(|current| current.as_ref().map(Generation::catalog).transpose());
-    catalog
-        .map_err(|error| unusable(&state, error))?
-        .with_context(|| format!("{} holds no catalog: run `isadex ingest --state` on it first", folder.display()))
+    catalog.map_err(|error| unusable(&state, error))
 }
 
 async fn build(draft: Draft, plan: &Plan, previous: Option<Generation>) -> Result<Generation> {

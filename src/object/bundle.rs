@@ -16,6 +16,12 @@ pub(super) struct Entry<'a> {
     pub offset: usize,
 }
 
+/// The bytes that all of a file's compressed parts have inflated to, and may.
+pub(super) struct Inflation {
+    pub used: u64,
+    pub most: u64,
+}
+
 pub(super) fn is_bundle(data: &[u8]) -> bool {
     data.starts_with(PLAIN) || data.starts_with(COMPRESSED)
 }
@@ -23,10 +29,9 @@ pub(super) fn is_bundle(data: &[u8]) -> bool {
 pub(super) fn for_each_entry<E: From<FileError>>(
     file: &[u8],
     mut offset: usize,
-    max_inflated: u64,
+    inflation: &mut Inflation,
     mut visit: impl FnMut(Entry<'_>) -> Result<(), E>,
 ) -> Result<(), E> {
-    let mut inflated_so_far = 0;
     // Zeros align each bundle.
     while let Some(padding) = file[offset..].iter().position(|&byte| byte != 0) {
         offset += padding;
@@ -34,10 +39,10 @@ pub(super) fn for_each_entry<E: From<FileError>>(
         let corrupt = |cause: &str| FileError::Corrupt { what: "offload bundle", offset, cause: cause.into() };
         if data.starts_with(COMPRESSED) {
             let header = CompressedHeader::read(data).map_err(corrupt)?;
-            if header.inflated_size > MAX_INFLATED_BUNDLE_BYTES.min(max_inflated - inflated_so_far) {
-                return Err(FileError::TooLarge { offset, limit: MAX_INFLATED_BUNDLE_BYTES.min(max_inflated) }.into());
+            if header.inflated_size > MAX_INFLATED_BUNDLE_BYTES.min(inflation.most - inflation.used) {
+                return Err(FileError::TooLarge { offset, limit: MAX_INFLATED_BUNDLE_BYTES.min(inflation.most) }.into());
             }
-            inflated_so_far += header.inflated_size;
+            inflation.used += header.inflated_size;
             let (inflated, length) = header.inflate().map_err(|cause| corrupt(&cause))?;
             for entry in entries(&inflated).map_err(corrupt)?.0 {
                 visit(Entry { offset, ..entry })?;

@@ -1,18 +1,27 @@
-//! Code objects, alone or inside clang's offload bundles and host programs.
+//! Code objects, alone or inside clang's offload bundles, host programs, static archives and gzip.
 
 mod bundle;
+mod container;
+mod demangle;
 mod elf;
+mod foreign;
+mod functions;
 mod header;
+mod metadata;
+mod relocations;
 mod resources;
 #[cfg(test)]
-mod samples;
+pub(crate) mod samples;
 #[cfg(test)]
 mod tests;
 
 use std::borrow::Cow;
-use std::fmt;
+use std::sync::Arc;
 
-use crate::limits::MAX_DEMANGLED_BYTES;
+pub use container::is_object_file;
+pub(crate) use container::unpacked;
+pub use demangle::demangle;
+pub use relocations::Relocation;
 pub use resources::Resources;
 
 /// One GPU's code in a file.
@@ -28,6 +37,8 @@ pub struct CodeObject<'a> {
     /// In the order of their addresses.
     pub functions: Vec<Function<'a>>,
     pub notes: Vec<String>,
+    /// In a static archive, the name of the member that holds it.
+    pub member: Option<String>,
 }
 
 /// A kernel, or a function that kernels call.
@@ -42,29 +53,41 @@ pub struct Function<'a> {
     pub code: &'a [u8],
     /// What lies before the code and after it. With these, a section's functions cover it exactly.
     pub around: [&'a [u8]; 2],
+    /// A kernel, or a shader that PAL launches.
     pub is_kernel: bool,
+    /// Another name for the code of the function before it. It has nothing `around` it.
+    pub is_alias: bool,
     /// 32 or 64, when the file says.
     pub wave: Option<u8>,
     pub resources: Resources,
+    /// In a file that is not linked, the places whose bytes are not their final value, in order.
+    pub relocations: Arc<[Relocation]>,
+}
+
+impl Function<'_> {
+    /// Whether the two are names for the same code.
+    pub fn shares_code_with(&self, other: &Self) -> bool {
+        (self.is_alias || other.is_alias) && std::ptr::eq(self.code, other.code)
+    }
 }
 
 /// Why a file could not be read.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum FileError {
-    #[error("this is not a code object, an offload bundle or a program with a .hip_fatbin section")]
+    #[error("this is not a code object, an offload bundle, a static archive or a program with a .hip_fatbin section")]
     UnknownFormat,
+    #[error("the file is empty")]
+    Empty,
+    /// A picture, say.
+    #[error("this is {0}")]
+    Foreign(&'static str),
     #[error("{0}")]
     NoGpuCode(String),
     #[error("the {what} at offset {offset:#x} is truncated or corrupt: {cause}")]
     Corrupt { what: &'static str, offset: usize, cause: String },
-    #[error("the compressed bundle at offset {offset:#x} inflates past the limit of {} MiB", limit >> 20)]
+    #[error("the compressed data at offset {offset:#x} inflates past the limit of {}", crate::wording::readable(*limit as usize))]
     TooLarge { offset: usize, limit: u64 },
-}
-
-/// Whether `data` starts as an ELF file or an offload bundle does.
-pub fn is_object_file(data: &[u8]) -> bool {
-    data.starts_with(elf::MAGIC) || bundle::is_bundle(data)
 }
 
 /// Calls `visit` for each code object in a file. One compressed bundle at a time is held in memory.
@@ -75,60 +98,33 @@ pub fn read_objects<E: From<FileError>>(
     read_objects_within(data, u64::MAX, visit)
 }
 
-/// As [`read_objects`], with a cap on what all the compressed bundles together may inflate to.
+/// As [`read_objects`], with a cap on what the file's gzip and compressed bundles together may inflate to.
 pub fn read_objects_within<E: From<FileError>>(
     data: &[u8],
     max_inflated: u64,
     mut visit: impl FnMut(CodeObject<'_>) -> Result<(), E>,
 ) -> Result<(), E> {
-    let bundles = if data.starts_with(elf::MAGIC) {
-        match elf::fat_binary(data)? {
-            Some(section) => section,
-            None => return visit(elf::read(data, 0, None)?),
-        }
-    } else if bundle::is_bundle(data) {
-        0..data.len()
-    } else {
-        return Err(FileError::UnknownFormat.into());
-    };
-    let (mut found, mut other) = (false, None);
-    bundle::for_each_entry(&data[..bundles.end], bundles.start, max_inflated, |entry| {
-        if !["amdgcn", "amdgpu"].iter().any(|name| entry.id.contains(name)) || entry.data.is_empty() {
-            return Ok(());
-        }
-        if !entry.data.starts_with(elf::MAGIC) {
-            other = Some(entry.id.to_owned());
-            return Ok(());
-        }
-        found = true;
-        visit(elf::read(entry.data, entry.offset, Some(entry.id))?)
-    })?;
-    match (found, other) {
-        (true, _) => Ok(()),
-        (false, None) => Err(FileError::NoGpuCode("the bundle holds no code for an AMD GPU".into()).into()),
-        (false, Some(id)) => {
-            let message = format!("the bundle's entry {id:.80} is bitcode or SPIR-V, not machine code; link it first");
-            Err(FileError::NoGpuCode(message).into())
-        }
+    container::read(data, max_inflated, &mut visit)
+}
+
+/// Names may share their bytes, so those of a small file could take any time to read.
+struct NameBudget(usize);
+
+impl NameBudget {
+    fn of(file: &[u8]) -> Self {
+        Self(4 * file.len())
+    }
+
+    fn take<'a>(&mut self, name: &'a [u8]) -> Result<&'a [u8], elf::Cause> {
+        self.0 =
+            self.0.checked_sub(name.len()).ok_or_else(|| elf::Cause("its names are larger than the file".into()))?;
+        Ok(name)
     }
 }
 
-/// A C++ symbol as its source spells it, or `None` for any other name.
-pub fn demangle(symbol: &str) -> Option<String> {
-    /// Back-references let a short symbol stand for an enormous name.
-    struct Capped(String);
-    impl fmt::Write for Capped {
-        fn write_str(&mut self, text: &str) -> fmt::Result {
-            self.0.push_str(text);
-            if self.0.len() > MAX_DEMANGLED_BYTES { Err(fmt::Error) } else { Ok(()) }
-        }
-    }
-    if !symbol.starts_with("_Z") || symbol.len() > MAX_DEMANGLED_BYTES {
-        return None;
-    }
-    let mut name = Capped(String::new());
-    cpp_demangle::Symbol::new(symbol).ok()?.structured_demangle(&mut name, &Default::default()).ok()?;
-    Some(name.0)
+/// A name in a file, which may be any bytes.
+fn name(bytes: &[u8]) -> Cow<'_, str> {
+    encoding_rs::UTF_8.decode_without_bom_handling(bytes).0
 }
 
 /// The little-endian number of `size` bytes at `offset`.

@@ -1,6 +1,6 @@
-//! What a kernel uses, from its descriptor, its version 2 header or the metadata note.
+//! What a kernel uses, from its descriptor or its version 2 header.
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 use super::number;
 
@@ -9,6 +9,7 @@ use super::number;
 #[non_exhaustive]
 pub struct Resources {
     pub sgprs: Option<u64>,
+    /// Without the AGPRs. Where those follow them in one file, this is rounded up to a multiple of 4.
     pub vgprs: Option<u64>,
     pub agprs: Option<u64>,
     pub sgpr_spills: Option<u64>,
@@ -23,14 +24,15 @@ pub struct Resources {
 pub(super) const DESCRIPTOR_SIZE: usize = 64;
 pub(super) const V2_HEADER_SIZE: usize = 256;
 
-/// The resources and wave size in a kernel descriptor. Its register counts are rounded up, so they are not used.
-pub(super) fn from_descriptor(descriptor: &[u8]) -> (Resources, u8) {
+/// What a kernel descriptor adds to the metadata, and its wave size. Its register counts are rounded up.
+pub(super) fn from_descriptor(descriptor: &[u8], noted: Resources) -> (Resources, u8) {
     const WAVE32: u64 = 1 << 10;
     let resources = Resources {
         lds_bytes: number(descriptor, 0, 4),
         scratch_bytes: number(descriptor, 4, 4),
-        kernarg_bytes: number(descriptor, 8, 4),
-        ..Resources::default()
+        // Version 3 descriptors leave the size of the arguments at zero.
+        kernarg_bytes: noted.kernarg_bytes.or(number(descriptor, 8, 4)),
+        ..noted
     };
     (resources, if number(descriptor, 56, 2).is_some_and(|properties| properties & WAVE32 != 0) { 32 } else { 64 })
 }
@@ -49,46 +51,27 @@ pub(super) fn from_v2_header(header: &[u8]) -> (Resources, u8, usize) {
     (resources, if number(header, 103, 1) == Some(5) { 32 } else { 64 }, entry.max(V2_HEADER_SIZE))
 }
 
-#[derive(Default, Deserialize)]
-pub(super) struct Metadata<'a> {
-    #[serde(rename = "amdhsa.kernels", default, borrow)]
-    pub kernels: Vec<KernelMetadata<'a>>,
-    #[serde(rename = "amdhsa.target")]
-    pub target: Option<&'a str>,
-}
-
-#[derive(Deserialize)]
-pub(super) struct KernelMetadata<'a> {
-    /// The descriptor's symbol.
-    #[serde(rename = ".symbol")]
-    pub symbol: &'a str,
-    #[serde(rename = ".sgpr_count")]
-    sgprs: Option<u64>,
-    #[serde(rename = ".vgpr_count")]
-    vgprs: Option<u64>,
-    #[serde(rename = ".agpr_count")]
-    agprs: Option<u64>,
-    #[serde(rename = ".sgpr_spill_count")]
-    sgpr_spills: Option<u64>,
-    #[serde(rename = ".vgpr_spill_count")]
-    vgpr_spills: Option<u64>,
-    #[serde(rename = ".kernarg_segment_size")]
-    kernarg_bytes: Option<u64>,
-}
-
-impl<'a> Metadata<'a> {
-    pub fn read(note: &'a [u8]) -> Option<Self> {
-        let mut reader = rmp_serde::Deserializer::from_read_ref(note);
-        reader.set_max_depth(32);
-        Self::deserialize(&mut reader).ok()
-    }
-}
-
-impl KernelMetadata<'_> {
-    pub fn complete(&self, from_descriptor: Resources) -> Resources {
-        let Self { sgprs, vgprs, agprs, sgpr_spills, vgpr_spills, .. } = *self;
-        // Version 3 descriptors leave the size of the arguments at zero.
-        let kernarg_bytes = self.kernarg_bytes.or(from_descriptor.kernarg_bytes);
-        Resources { sgprs, vgprs, agprs, sgpr_spills, vgpr_spills, kernarg_bytes, ..from_descriptor }
+impl Resources {
+    /// Takes the AGPRs out of `vgprs`, which the metadata gives as the size of the whole allocation.
+    pub(super) fn with_agprs_apart(self, gpu: &str, descriptor: Option<&[u8]>) -> Self {
+        let has_one_file = gpu == "gfx90a" || ["gfx94", "gfx95", "gfx9-4"].iter().any(|start| gpu.starts_with(start));
+        if !has_one_file {
+            // gfx908 has two files and gives the larger count, which hides the VGPRs when there are no fewer AGPRs.
+            let is_hidden = self.agprs.is_some_and(|agprs| agprs > 0 && Some(agprs) >= self.vgprs);
+            return Self { vgprs: self.vgprs.filter(|_| !is_hidden), ..self };
+        }
+        // ACCUM_OFFSET in COMPUTE_PGM_RSRC3, and GRANULATED_WORKITEM_VGPR_COUNT in COMPUTE_PGM_RSRC1.
+        let field = |offset, granule| Some(((number(descriptor?, offset, 1)? & 63) + 1) * granule);
+        let (Some(first_agpr), Some(allocated)) = (field(44, 4), field(48, 8)) else {
+            return Self { vgprs: self.vgprs.map(|all| all.saturating_sub(self.agprs.unwrap_or(0))), ..self };
+        };
+        let agprs = self.agprs.unwrap_or(match self.vgprs {
+            Some(all) if all > first_agpr => all - first_agpr,
+            // Metadata that people write often counts the VGPRs alone. Four spare registers are only rounding.
+            _ if allocated > first_agpr + 4 => allocated - first_agpr,
+            _ => 0,
+        });
+        let vgprs = if agprs > 0 { Some(self.vgprs.unwrap_or(first_agpr).min(first_agpr)) } else { self.vgprs };
+        Self { vgprs, agprs: Some(agprs), ..self }
     }
 }

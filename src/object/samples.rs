@@ -15,6 +15,8 @@ pub struct Sample {
     pub note: Vec<u8>,
     /// Name, `st_info`, section, value and size.
     pub symbols: Vec<(String, u8, u16, u64, u64)>,
+    /// Of `.text`: offset, symbol (from 1), type and addend.
+    pub relocations: Vec<[u64; 4]>,
 }
 
 fn fields(values: &[(u64, usize)]) -> Vec<u8> {
@@ -57,23 +59,32 @@ impl Sample {
             names.extend(name.bytes().chain([0]));
         }
         let (mut body, mut headers) = (Vec::new(), vec![0; 64]);
+        let relocation =
+            |&[offset, symbol, kind, addend]: &[u64; 4]| fields(&[(offset, 8), (kind, 4), (symbol, 4), (addend, 8)]);
+        let relocations = Vec::from_iter(self.relocations.iter().flat_map(relocation));
         let sections = [
             (1, 1, 6, &self.text),
             (0, 1, 2, &self.rodata),
             (0, 7, 2, &self.note),
             (0, 2, 0, &table),
             (0, 3, 0, &names),
+            (0, 4, 0, &relocations),
         ];
         for (name, kind, flags, contents) in sections {
             let place = [(0, 8), (64 + body.len() as u64, 8), (contents.len() as u64, 8)];
             headers.extend([fields(&[(name, 4), (kind, 4), (flags, 8)]), fields(&place)].concat());
-            headers.extend(fields(&[(5, 4), (0, 4), (4, 8), (if kind == 2 { 24 } else { 0 }, 8)]));
+            headers.extend(fields(&[
+                (if kind == 4 { 4 } else { 5 }, 4),
+                (u64::from(kind == 4), 4),
+                (4, 8),
+                (if kind == 2 || kind == 4 { 24 } else { 0 }, 8),
+            ]));
             body.extend(contents);
             body.resize(body.len().next_multiple_of(8), 0);
         }
         let mut file = [b"\x7fELF\x02\x01\x01\x40", &[self.abi_version, 0, 0, 0, 0, 0, 0, 0][..]].concat();
         file.extend(fields(&[(1, 2), (self.machine.into(), 2), (1, 4), (0, 8), (0, 8), (64 + body.len() as u64, 8)]));
-        file.extend(fields(&[(self.flags.into(), 4), (64, 2), (0, 2), (0, 2), (64, 2), (6, 2), (5, 2)]));
+        file.extend(fields(&[(self.flags.into(), 4), (64, 2), (0, 2), (0, 2), (64, 2), (7, 2), (5, 2)]));
         [file, body, headers].concat()
     }
 }
@@ -96,4 +107,22 @@ pub fn compressed(version: u64, plain: &[u8], size: u64) -> Vec<u8> {
     let width = if version == 3 { 8 } else { 4 };
     let total = ((16 + 2 * width + stream.len()) as u64, if version == 1 { 0 } else { width });
     [b"CCOB".to_vec(), fields(&[(version, 2), (1, 2), total, (size, width), (0, 8)]), stream].concat()
+}
+
+pub fn gzip(data: &[u8]) -> Vec<u8> {
+    let mut packed = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::default());
+    std::io::Write::write_all(&mut packed, data).unwrap();
+    packed.finish().unwrap()
+}
+
+pub fn archive(members: &[(&str, &[u8])]) -> Vec<u8> {
+    let mut file = b"!<arch>\n".to_vec();
+    for (name, contents) in members {
+        file.extend(
+            format!("{:16}{:<12}{:<6}{:<6}{:<8}{:<10}`\n", format!("{name}/"), 0, 0, 0, 644, contents.len()).bytes(),
+        );
+        file.extend(*contents);
+        file.resize(file.len().next_multiple_of(2), b'\n');
+    }
+    file
 }

@@ -3,6 +3,12 @@
 use std::io::Write;
 use std::process::{Command, Stdio};
 
+#[path = "../../src/object/samples.rs"]
+#[allow(dead_code, reason = "the library's tests use the rest")]
+mod samples;
+
+use samples::{END, Sample, archive, gzip};
+
 struct Answer {
     status: i32,
     bytes: Vec<u8>,
@@ -10,9 +16,18 @@ struct Answer {
     errors: String,
 }
 
-fn isadex(arguments: &str, input: impl AsRef<[u8]>) -> Answer {
+fn command(arguments: &str) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_isadex"));
-    command.args(arguments.split(' ')).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    command.args(arguments.split(' ')).env_remove("ISADEX_STATE");
+    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    command
+}
+
+fn isadex(arguments: &str, input: impl AsRef<[u8]>) -> Answer {
+    run(&mut command(arguments), input)
+}
+
+fn run(command: &mut Command, input: impl AsRef<[u8]>) -> Answer {
     let mut child = command.spawn().unwrap();
     let (mut stdin, input) = (child.stdin.take().unwrap(), input.as_ref().to_vec());
     // A wrong call ends before it reads anything.
@@ -35,8 +50,7 @@ fn encode_prints_each_format() {
 fn a_bad_line_gets_a_caret_and_no_bytes_are_printed() {
     let answer = isadex("encode --gpu gfx942", "s_nop 0\n\ts_branch nowhere\n");
     assert_eq!((answer.status, answer.text.as_str()), (1, ""));
-    let report =
-        "<stdin>:2:11: error[undefined-symbol]: `nowhere` is not defined\n   s_branch nowhere\n            ^^^^^^^\n";
+    let report = "error[undefined-symbol]: `nowhere` is not defined\n --> <stdin>:2:11\n  |\n2 |     s_branch nowhere\n  |              ^^^^^^^\n";
     assert!(answer.errors.starts_with(report), "{}", answer.errors);
 }
 
@@ -74,11 +88,9 @@ fn exact_text_gives_back_any_bytes_across_the_reads_of_a_stream() {
 #[test]
 fn include_looks_beside_the_file() {
     let folder = tempfile::tempdir().unwrap();
-    std::fs::write(folder.path().join("end.inc"), "s_endpgm").unwrap();
+    std::fs::write(folder.path().join("end.inc"), utf16("s_endpgm")).unwrap();
     std::fs::write(folder.path().join("main.s"), ".include \"end.inc\"").unwrap();
-    let mut command = Command::new(env!("CARGO_BIN_EXE_isadex"));
-    let output = command.args(["encode", "--gpu", "gfx942"]).arg(folder.path().join("main.s")).output().unwrap();
-    assert_eq!(output.stdout, b"00 00 81 bf\n");
+    assert_eq!(run(command("encode --gpu gfx942").arg(folder.path().join("main.s")), "").text, "00 00 81 bf\n");
 }
 
 #[test]
@@ -104,4 +116,143 @@ fn the_status_tells_wrong_input_from_a_wrong_call() {
         let answer = isadex(arguments, input);
         assert_eq!(answer.status, status, "{arguments}: {}", answer.errors);
     }
+}
+
+fn utf16(text: &str) -> Vec<u8> {
+    [0xfeff].into_iter().chain(text.encode_utf16()).flat_map(u16::to_le_bytes).collect()
+}
+
+#[test]
+fn every_reader_takes_text_as_people_save_it() {
+    for (arguments, line, answer) in [
+        ("encode --gpu gfx942", "s_endpgm", "00 00 81 bf\n"),
+        ("encode --gpu gfx942 --each-line", "s_endpgm", "00 00 81 bf\n"),
+        ("decode --gpu gfx942 --format text", "bf810000", "s_endpgm\n"),
+        ("decode --gpu gfx942 --each-line", "bf810000", "s_endpgm\n"),
+    ] {
+        for file in [
+            utf16(&format!("{line} ; 结束\r\n{line}\r\n")),
+            [line.as_bytes(), b" ; \xbd\xe1\xca\xf8\xb3\xcc\xd0\xf2\r", line.as_bytes(), b" ; \x95\\"].concat(),
+            format!("\u{feff}\u{a0}{line}\u{a0}\n{line}").into(),
+        ] {
+            assert_eq!(isadex(arguments, &file).text, answer.repeat(2), "{arguments}: {file:x?}");
+        }
+    }
+}
+
+#[test]
+fn a_rewrite_keeps_the_bytes_of_other_encodings() {
+    let rewrite = |source: &[u8]| isadex("port --from gfx803 --to gfx900 --rewrite", source).bytes;
+    assert_eq!(rewrite(b"v_add_u32 v0, vcc, v1, v2 ; \xba\xcd\r\n"), b"v_add_co_u32 v0, vcc, v1, v2 ; \xba\xcd\r\n");
+    assert_eq!(rewrite(&utf16("v_add_u32 v0, vcc, v1, v2")), utf16("v_add_co_u32 v0, vcc, v1, v2"));
+}
+
+#[test]
+fn a_file_that_is_no_code_is_named_unless_binary_is_forced() {
+    let picture = b"\x89PNG\r\n\x1a\n";
+    for arguments in ["decode --gpu gfx942", "identify", "kernels", "encode --gpu gfx942"] {
+        for (file, name) in [(&picture[..], "PNG"), (&gzip(picture), "PNG"), (b"", "is empty")] {
+            let answer = isadex(arguments, file);
+            assert!(answer.status == 1 && answer.errors.contains(name), "{arguments}: {}", answer.errors);
+        }
+    }
+    assert_eq!(isadex("decode --gpu gfx942 --as binary --format text", picture).text.lines().count(), 2);
+}
+
+#[test]
+fn a_paste_is_read_for_what_it_states_unless_told_otherwise() {
+    let text =
+        |flags: &str, heading: &str| isadex(&format!("decode --format text{flags}"), format!("{heading}\n7d840300"));
+    let (wide, narrow) = ("v_cmp_eq_u32_e32 vcc, v0, v1\n", "v_cmp_eq_u32_e32 vcc_lo, v0, v1\n");
+    assert_eq!(text("", "; gfx1030, wave64").text, wide);
+    assert_eq!(text("", "asic(GFX10) wave_size(64)").text, wide);
+    assert_eq!(text(" --gpu gfx1030", "; wave64").text, wide);
+    assert_eq!(text(" --wave 32", "; gfx1030, wave64").text, narrow);
+    assert!(text(" --gpu gfx900", "; gfx1030, wave32").errors.contains("read for gfx900"));
+    assert!(text("", "; gfx1030: wave32 or wave64").errors.contains("choose the wave size"));
+}
+
+#[test]
+fn a_listing_has_every_name_and_marks_what_a_linker_fills_in() {
+    let mut sample = Sample::new(0x4c).kernel("k", &[&0xbe80_00ffu64.to_le_bytes()[..], &END].concat(), 64);
+    sample.symbols.extend([("table".into(), 0x10, 0, 0, 0), ("other".into(), 0x12, 1, 0, 0)]);
+    sample.relocations.push([4, 3, 10, 4]);
+    let file = gzip(&archive(&[("k.o", &sample.bytes())]));
+    let listing = isadex("decode", &file).text;
+    assert!(
+        listing.contains("\nk:\nother:\n000000: ") && listing.contains("; not linked: table@rel32@lo+4\n000008: "),
+        "{listing}"
+    );
+    let text = isadex("decode --format text", &file);
+    assert!(text.text.matches("s_endpgm").count() == 1 && text.errors.contains("table@rel32@lo+4"), "{}", text.errors);
+    assert_eq!(isadex("decode --format text --kernel other", &file).text.lines().count(), 2);
+}
+
+#[test]
+fn invalid_code_in_an_object_fails_in_every_format() {
+    let file = Sample::new(0x4c).kernel("k", &[[0xff; 4], END].concat(), 64).bytes();
+    assert_eq!(
+        ["listing", "text", "json"].map(|format| isadex(&format!("decode --format {format}"), &file).status),
+        [1; 3]
+    );
+}
+
+#[test]
+fn each_line_says_what_a_text_loses() {
+    let answer = isadex("decode --gpu gfx1030 --each-line", "bf810000\nd761000b 042d4001");
+    assert!(answer.text.lines().count() == 2 && answer.errors.starts_with("note: Line 2: "), "{}", answer.errors);
+}
+
+#[test]
+fn no_input_drives_the_terminal() {
+    let escapes = "\x1b[2J\u{9b}2J\x07";
+    let object = Sample::new(0x4c).kernel(escapes, &END, 64).bytes();
+    let with = |pattern: &str| pattern.replace('%', escapes).into_bytes();
+    let padding = "s_nop 0\n".repeat(10);
+    for (arguments, input) in [
+        ("encode --gpu gfx942", with(&format!("{padding}.print \"%\""))),
+        ("encode --gpu gfx942", with(&format!("{padding}.error \"%\""))),
+        ("encode --gpu gfx942 --format json", with(&format!("{padding}.print \"%\""))),
+        ("port --from gfx942 --to gfx950", with(&format!("{padding}.print \"%\""))),
+        ("decode", object.clone()),
+        ("kernels", object.clone()),
+        ("kernels --format json", object),
+        (&format!("show {escapes}"), Vec::new()),
+    ] {
+        let answer = isadex(arguments, input);
+        let all = answer.text + &answer.errors;
+        assert!(all.contains("\\u001b[2") && !all.contains(['\x1b', '\u{9b}', '\x07']), "{arguments}: {all:?}");
+    }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_full_disk_is_a_failure_and_a_closed_pipe_is_none() {
+    let closed = || std::io::pipe().unwrap().1;
+    for (arguments, input) in [
+        ("encode --gpu MI300X", "s_endpgm"),
+        ("encode --gpu gfx942 --format binary", "s_endpgm"),
+        ("encode --gpu gfx942 --each-line", "s_endpgm"),
+        ("port --from gfx942 --to gfx950 --rewrite", "s_endpgm"),
+        ("decode --gpu gfx942 --format json", "bf810000"),
+        ("show s_endpgm", ""),
+        ("completions fish", ""),
+        ("--version", ""),
+    ] {
+        let answer = run(command(arguments).stdout(std::fs::File::create("/dev/full").unwrap()), input);
+        assert!(answer.status == 1 && answer.errors.contains("cannot write"), "{arguments}: {}", answer.errors);
+        assert_eq!(run(command(arguments).stdout(closed()).stderr(closed()), input).status, 0, "{arguments}");
+    }
+}
+
+#[test]
+fn the_variable_names_the_state_folder_which_may_still_be_empty() {
+    let folder = tempfile::tempdir().unwrap();
+    let status = |arguments| run(command(arguments).env("ISADEX_STATE", folder.path()), "s_endpgm").status;
+    let commands = ["encode --gpu gfx942", "show s_endpgm", "diff gfx942 gfx950"];
+    assert_eq!(commands.map(status), [0; 3]);
+    assert_eq!(run(command("show s_endpgm --state").arg(folder.path()), "").status, 1);
+    std::fs::create_dir_all(folder.path().join("generations/000001")).unwrap();
+    std::fs::write(folder.path().join("current"), "000001").unwrap();
+    assert_eq!(commands.map(status), [1; 3]);
 }

@@ -4,7 +4,8 @@ use std::process::Command;
 
 /// The exit status, and all that was printed.
 fn run(line: &str) -> (i32, String) {
-    let output = Command::new(env!("CARGO_BIN_EXE_isadex")).args(line.split(' ')).output().unwrap();
+    let output =
+        Command::new(env!("CARGO_BIN_EXE_isadex")).args(line.split(' ')).env_remove("ISADEX_STATE").output().unwrap();
     (output.status.code().unwrap(), String::from_utf8([output.stdout, output.stderr].concat()).unwrap())
 }
 

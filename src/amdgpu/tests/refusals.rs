@@ -90,7 +90,7 @@ fn each_code_has_a_message_that_points_at_the_fault() {
     }
     let refusal = with_unknown_part("Swizzle").encode("ds_swizzle_b32 v0, v1").unwrap_err();
     writeln!(report, "gfx900 [{}] {refusal}\n", refusal.code()).unwrap();
-    let unreadable = crate::input::read_file(b"01 03 00 7g", None).err().unwrap();
+    let unreadable = crate::input::read_text("01 03 00 7g", None).err().unwrap();
     writeln!(report, "[{}] {}", Code::UnreadableInput.text(), unreadable.message).unwrap();
     seen.extend([refusal.kind(), Code::UnreadableInput]);
     insta::assert_snapshot!(report);

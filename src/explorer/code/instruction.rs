@@ -6,10 +6,12 @@ use isadex::amdgpu::listing::{Step, steps};
 use isadex::amdgpu::semantics::Registers;
 use isadex::amdgpu::syntax::hex::{as_bytes, as_dwords};
 use isadex::amdgpu::{Decoded, Program, Target};
+use isadex::object::Function;
 use serde::ser::SerializeSeq;
 use serde::{Serialize, Serializer};
 use utoipa::ToSchema;
 
+use super::objects::relocations_in;
 use crate::urls::Urls;
 
 #[derive(Clone, Copy, Default)]
@@ -156,6 +158,19 @@ impl<'a> Instructions<'a> {
     pub fn of_code(target: impl Deref<Target = Target> + 'a, code: Vec<u8>, detail: Detail) -> Self {
         Self(Box::new(move |visit| {
             steps(&target, &code).map(|step| Instruction::new(&target, &step, detail)).all(visit);
+        }))
+    }
+
+    pub fn of_function(target: impl Deref<Target = Target> + 'a, function: &Function, detail: Detail) -> Self {
+        let (code, address, relocations) = (function.code.to_vec(), function.address, function.relocations.clone());
+        Self(Box::new(move |visit| {
+            let noted = |step| {
+                let mut instruction = Instruction::new(&target, &step, detail);
+                let unlinked = relocations_in(&relocations, address, &step).iter();
+                instruction.notes.extend(unlinked.map(|it| format!("Not linked: the value stands for `{it}`.")));
+                instruction
+            };
+            steps(&target, &code).map(noted).all(visit);
         }))
     }
 

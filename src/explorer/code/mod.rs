@@ -2,8 +2,10 @@
 
 mod instruction;
 mod objects;
+mod pasted;
 mod quota;
 mod selection;
+pub(crate) mod text;
 
 use std::sync::Arc;
 
@@ -12,12 +14,13 @@ use utoipa::ToSchema;
 
 use self::instruction::Instructions;
 pub(crate) use self::instruction::{Detail, Instruction, InstructionEffects};
-pub(crate) use self::objects::{Kernel, Objects, objects};
+pub(crate) use self::objects::{Kernel, Objects, objects, relocation_summary};
+pub(crate) use self::pasted::{first_code, target_for};
 pub(crate) use self::quota::Quota;
 pub(crate) use self::selection::Selection;
 use isadex::amdgpu::syntax::hex::{as_bytes, as_dwords};
 use isadex::amdgpu::{Diagnostic, Mode, Program, Target};
-use isadex::analysis::{Candidate, Identified, IdentifyError, identify};
+use isadex::analysis::{Candidate, Identified, IdentifyError};
 use isadex::input::{Pasted, TextError};
 use isadex::object::FileError;
 
@@ -32,6 +35,10 @@ pub(crate) fn mode(wave: Option<u8>, features: &str) -> Mode {
     let mut mode = Mode::default();
     (mode.wave, mode.features) = (wave, features.trim().to_owned());
     mode
+}
+
+fn sets_wave(mode: &Mode) -> bool {
+    mode.wave.is_some() || mode.features.to_ascii_lowercase().contains("wavefrontsize")
 }
 
 impl From<TextError> for Error {
@@ -136,16 +143,6 @@ impl<'a> Decoding<'a> {
     }
 }
 
-/// The GPU that is named, or else the one that the code fits best.
-pub(crate) fn target_for(
-    reference: &Reference,
-    gpu: Option<&str>,
-    mode: &Mode,
-    code: &[u8],
-) -> Result<(Arc<Target>, Option<Identified>)> {
-    if let Some(gpu) = gpu {
-        return Ok((target(reference, gpu, mode)?, None));
-    }
-    let guess = identify(&reference.targets, code, mode)?;
-    Ok((target(reference, &guess.items[0].gpu, mode)?, Some(guess)))
+pub(crate) fn identify(reference: &Reference, code: &[u8], mode: &Mode) -> Result<Identified> {
+    Ok(isadex::analysis::identify(&reference.targets, code, mode)?)
 }

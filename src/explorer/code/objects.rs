@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
-use isadex::amdgpu::listing::steps;
+use isadex::amdgpu::listing::{Step, steps};
 use isadex::amdgpu::{Mode, Target};
 use isadex::analysis::{Share, instruction_mix};
-use isadex::object::{CodeObject, Function, demangle, read_objects_within};
+use isadex::object::{CodeObject, Function, Relocation, demangle, read_objects_within};
+use isadex::wording::counted;
 use serde::Serialize;
 use utoipa::ToSchema;
 
@@ -27,6 +28,9 @@ pub(crate) struct ObjectSummary {
     pub target: Option<String>,
     /// The code object version, 2 to 6.
     pub version: Option<u8>,
+    /// In a static archive, the member that holds it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub member: Option<String>,
     pub kernels: Vec<Kernel>,
     /// Code that is no kernel: functions that kernels call, and code without a symbol.
     pub functions: Vec<Kernel>,
@@ -41,9 +45,14 @@ pub(crate) struct Kernel {
     /// The name as C++ spells it, or the symbol again.
     pub demangled: String,
     pub address: u64,
+    /// True for another name of the function at this address. Only one of them has `instructions`.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    #[schema(required = false)]
+    pub alias: bool,
     /// Bytes of code.
     pub size: usize,
     pub wave: Option<u8>,
+    /// Without the AGPRs. Where those follow them in one file, this is rounded up to a multiple of 4.
     pub vgprs: Option<u64>,
     pub agprs: Option<u64>,
     pub sgprs: Option<u64>,
@@ -70,6 +79,7 @@ impl Kernel {
             name: function.name.to_string(),
             demangled: demangle(&function.name).unwrap_or_else(|| function.name.to_string()),
             address: function.address,
+            alias: function.is_alias,
             size: function.code.len(),
             wave: function.wave,
             vgprs: used.vgprs,
@@ -86,6 +96,30 @@ impl Kernel {
     }
 }
 
+/// Those that lie in an instruction of the code that starts at `address`.
+pub(super) fn relocations_in<'r>(all: &'r [Relocation], address: u64, step: &Step) -> &'r [Relocation] {
+    let before = |offset: usize| all.partition_point(|it| it.address.wrapping_sub(address) < offset as u64);
+    all.get(before(step.offset)..before(step.offset + step.bytes.len())).unwrap_or_default()
+}
+
+/// For an answer that has no room on its lines.
+pub(super) fn relocation_notes<'f>(function: &'f Function) -> impl Iterator<Item = String> + 'f {
+    function.relocations.iter().map(|relocation| {
+        format!(
+            "Not linked: the bytes at {:#x} in `{:.200}` stand for `{relocation}`.",
+            relocation.address, function.name
+        )
+    })
+}
+
+/// The first of those notes, for a page.
+pub(crate) fn relocation_summary(function: &Function) -> Vec<String> {
+    const SHOWN: usize = 20;
+    let more = function.relocations.len().saturating_sub(SHOWN);
+    let rest = (more > 0).then(|| format!("Not linked: {}, which `isadex decode` marks.", counted(more, "more place")));
+    relocation_notes(function).take(SHOWN).chain(rest).collect()
+}
+
 impl Objects {
     /// `decode` gives the instructions of a function, if they are wanted.
     pub fn read(
@@ -97,17 +131,16 @@ impl Objects {
         let mut objects = Vec::new();
         read_objects_within(file, max_inflated, |object| {
             let (mut kernels, mut functions) = (Vec::new(), Vec::new());
-            for function in object
-                .functions
-                .iter()
-                .filter(|function| selection.has_object(&object) && selection.has_function(function))
-            {
+            let mut decoded: Option<&Function> = None;
+            for function in selection.functions(&object) {
                 let mut kernel = Kernel::new(function);
                 if !selection.passes_over(&object)
+                    && !decoded.is_some_and(|last| last.shares_code_with(function))
                     && let Some((target, detail)) = decode(&object, function)?
                 {
                     kernel.mix = Some(instruction_mix(&target, function.code));
-                    kernel.instructions = Some(Instructions::of_code(target, function.code.to_vec(), detail));
+                    kernel.instructions = Some(Instructions::of_function(target, function, detail));
+                    decoded = Some(function);
                 }
                 if function.is_kernel { &mut kernels } else { &mut functions }.push(kernel);
             }
@@ -117,6 +150,7 @@ impl Objects {
                     gpu,
                     target: object.target,
                     version: object.version,
+                    member: object.member,
                     kernels,
                     functions,
                     notes,

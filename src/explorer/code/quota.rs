@@ -5,7 +5,7 @@ use std::cell::Cell;
 use isadex::amdgpu::asm::program::Allowance;
 use isadex::amdgpu::listing::{LONGEST_INSTRUCTION, steps};
 use isadex::amdgpu::{Code, Program, Target, Targets};
-use isadex::input::{self, Pasted, ReadAs};
+use isadex::input::{self, Opened, Pasted, ReadAs};
 use isadex::wording::{grouped, readable};
 
 use super::{Detail, Selection};
@@ -83,11 +83,12 @@ impl Quota {
 
     /// An uploaded file that is no code object: raw code, or a text with hex in it.
     pub fn read_file(&self, file: &[u8]) -> Result<Pasted> {
-        input::refuse_utf16(file)?;
-        if input::is_binary(file) {
-            return Ok(input::read_file(file, None)?);
+        // What is larger once inflated would pass the limit on text or on instructions.
+        let most = self.limits.max_text.max(LONGEST_INSTRUCTION * self.limits.max_instructions);
+        match input::open(file, most.min(self.limits.max_inflated) as u64)? {
+            Opened::Text(text) => self.read_text(&text, None),
+            Opened::Code(code) | Opened::Objects(code) => Ok(Pasted::binary(code)),
         }
-        self.read_text(&String::from_utf8_lossy(&file[..file.len().min(self.limits.max_text + 1)]), None)
     }
 
     pub fn check_code(&self, target: &Target, code: &[u8], detail: Detail) -> Result<()> {

@@ -150,6 +150,12 @@ impl<'a> Selection<'a> {
         object.notes.iter().cloned().chain(about_gpu).collect()
     }
 
+    /// Those that are wanted, of an object that is.
+    pub fn functions<'o, 'f>(&self, object: &'o CodeObject<'f>) -> Vec<&'o Function<'f>> {
+        let all = if self.has_object(object) { &object.functions[..] } else { &[] };
+        all.iter().filter(|function| self.has_function(function)).collect()
+    }
+
     pub fn has_function(&self, function: &Function) -> bool {
         let (whole, part) = self.matches(function);
         whole || part && self.by_part
@@ -174,7 +180,7 @@ impl<'a> Selection<'a> {
         let gpu = self.gpu_of(object).filter(|_| self.gpu.is_some() || self.is_known(object));
         let gpu = gpu.ok_or_else(|| Error::bad_request(not_decoded(object)))?;
         let mut mode = mode.clone();
-        if mode.wave.is_none() && !mode.features.contains("wavefrontsize") {
+        if !super::sets_wave(&mode) {
             // A GPU with one wave size ignores the descriptor's bit.
             let isa = self.decoders.atlas().isa();
             let has_size = |size: &u8| isa.resolve_gpu(gpu).is_some_and(|id| isa.gpus[id].wave_sizes.contains(size));

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::runs::Run;
+use super::surroundings::stamp;
 use super::word::Word;
 use crate::input::hex::Unit;
 
@@ -48,6 +49,10 @@ impl<'a> Line<'a> {
         let is_letter = |at: usize| bytes.get(at).is_some_and(|&c| c.is_ascii_alphanumeric() || c == b'_');
         let (mut at, mut gap_start, mut in_line_comment, mut in_statement) = (0, 0, false, false);
         while at < bytes.len() {
+            if let Some(length) = stamp(bytes, at) {
+                at += length;
+                continue;
+            }
             if is_letter(at) {
                 let start = at;
                 while is_letter(at) || (bytes.get(at) == Some(&b'.') && is_letter(at + 1)) {
@@ -181,6 +186,14 @@ impl<'a> Line<'a> {
     pub fn starts_with_statement(&self) -> bool {
         let mut words = self.words.iter().skip(usize::from(self.address == Some(0)));
         words.find(|word| !word.in_comment).is_some_and(|word| word.in_statement)
+    }
+
+    /// Whether the line reads as a sentence, which may mention an instruction or a number in passing.
+    pub fn is_prose(&self) -> bool {
+        let is_plain = |word: &&Word| word.text.bytes().all(|c| c.is_ascii_alphabetic()) && word.group().is_none();
+        let before_statement = self.words.iter().take_while(|word| !word.in_statement && !word.in_comment);
+        let spaced = before_statement.filter(|word| word.gap.ends_with(' ') || word.start() == 0);
+        self.address.is_none() && !self.text.contains('=') && spaced.filter(is_plain).count() >= 2
     }
 
     pub fn is_comment(&self) -> bool {

@@ -5,6 +5,8 @@ mod line;
 mod place;
 mod reader;
 mod runs;
+mod stated;
+mod surroundings;
 #[cfg(test)]
 mod tests;
 mod word;
@@ -16,6 +18,7 @@ use crate::diagnostic::{Code, Diagnostic};
 use crate::limits::MAX_PASTE_BYTES;
 use line::Line;
 use reader::{Reader, no_code};
+pub use stated::Stated;
 use word::Word;
 
 /// The code found in a text.
@@ -28,12 +31,13 @@ pub struct Pasted {
     pub read_as: &'static str,
     /// Where the code was found, and what was expanded or passed over.
     pub notes: Vec<String>,
+    pub stated: Stated,
 }
 
 impl Pasted {
     /// Bytes that are the code as they stand.
-    pub fn binary(code: &[u8]) -> Self {
-        Self { bytes: code.to_vec(), read_as: "binary", notes: Vec::new() }
+    pub fn binary(code: impl Into<Vec<u8>>) -> Self {
+        Self { bytes: code.into(), read_as: "binary", ..Self::default() }
     }
 }
 
@@ -63,24 +67,31 @@ pub fn read_text(text: &str, read_as: Option<ReadAs>) -> Result<Pasted, TextErro
     }
     let text = super::with_plain_lines(text);
     let text = without_colours(&text);
+    let text = if text.is_ascii() { text } else { text.chars().map(as_typed).collect() };
     if let Some(pasted) = read_long_plain_text(&text, read_as) {
         return Ok(pasted);
     }
-    let mut in_block_comment = false;
-    let mut lines: Vec<Line> =
-        wanted_lines(&text).map(|(number, text)| Line::new(number, text, &mut in_block_comment)).collect();
+    let (mut wanted, mut notes, mut in_block_comment) = (wanted_lines(&text).collect(), Vec::new(), false);
+    surroundings::apply_patch(&mut wanted, &mut notes);
+    let mut lines =
+        Vec::from_iter(wanted.into_iter().map(|(number, text)| Line::new(number, text, &mut in_block_comment)));
+    surroundings::drop_rulers(&mut lines, &mut notes);
     let in_memory_order = keep_code_sections(&mut lines);
-    let mut reader = Reader::new(read_as);
+    let mut reader = Reader::new(read_as, notes);
     if !reader.read_literals(&lines)? {
         reader.address_radix = place::mark_addresses(&mut lines, in_memory_order);
-        lines.iter_mut().for_each(Line::find_runs);
+        let is_dump = lines.iter().any(|line| line.address == Some(0) && line.digits(&line.row()) >= 8);
+        lines.iter_mut().for_each(|line| line.find_runs(is_dump));
         let ambiguous = "two parts of this line could be the code; paste only the one that is";
         match place::elect(&lines).map_err(|index| lines[index].refuse(ambiguous))? {
             Some(place) => reader.read_place(&lines, &place, in_memory_order)?,
-            None => lines.iter().find(|line| !line.is_comment()).map_or(Ok(()), |line| Err(no_code(line)))?,
+            None => {
+                let telling = lines.iter().find(|line| line.starts_with_statement());
+                telling.or(lines.iter().find(|line| !line.is_comment())).map_or(Ok(()), |line| Err(no_code(line)))?
+            }
         }
     }
-    reader.finish(lines.last())
+    Ok(Pasted { stated: Stated::read(&text, &lines), ..reader.finish(lines.last())? })
 }
 
 /// Megabytes of plain hex need not be taken apart line by line, once their start shows no column of addresses.
@@ -92,6 +103,20 @@ fn read_long_plain_text(text: &str, read_as: Option<ReadAs>) -> Option<Pasted> {
     let whole_dwords = read_as != Some(ReadAs::Dwords) || bytes.len().is_multiple_of(4);
     let start = read_text(start.rsplit_once('\n').or(start.rsplit_once([' ', ',']))?.0, read_as).ok()?;
     (start.notes.is_empty() && whole_dwords && bytes.starts_with(&start.bytes)).then_some(Pasted { bytes, ..start })
+}
+
+/// A character as it was before a word processor, a web page or an input method changed it.
+fn as_typed(c: char) -> char {
+    match c {
+        '\u{2010}'..='\u{2013}' | '\u{2212}' => '-',
+        '\u{2018}' | '\u{2019}' => '\'',
+        '\u{201c}' | '\u{201d}' => '"',
+        '\u{d7}' => 'x',
+        '\u{200b}' | '\u{feff}' => ' ',
+        '\u{ff01}'..='\u{ff5e}' => char::from((u32::from(c) - 0xfee0) as u8),
+        _ if c.is_whitespace() && !c.is_ascii() => ' ',
+        _ => c,
+    }
 }
 
 fn without_colours(text: &str) -> Cow<'_, str> {

@@ -36,8 +36,8 @@ pub(super) fn mark_addresses(lines: &mut [Line], is_section_dump: bool) -> u32 {
 
 #[derive(Default)]
 struct Tally {
-    /// Lines by how much they count: with an instruction's text, with other text, only a comment.
-    lines: [usize; 3],
+    /// Lines by how much they count: with an instruction's text, with other text, in a sentence, only a comment.
+    lines: [usize; 4],
     digits: usize,
     first_line: usize,
     last_value: Option<u64>,
@@ -49,7 +49,11 @@ struct Tally {
 pub(super) fn elect(lines: &[Line]) -> Result<Option<Place>, usize> {
     let mut tallies: FxHashMap<&Place, Tally> = FxHashMap::default();
     for (index, line) in lines.iter().enumerate() {
-        let weight = if line.has_statement() { 0 } else { 1 + usize::from(line.is_comment()) };
+        let weight = match () {
+            () if line.is_comment() => 3,
+            () if line.is_prose() => 2,
+            () => usize::from(!line.has_statement()),
+        };
         for run in line.runs.iter().filter(|run| !run.weak) {
             let tally =
                 tallies.entry(&run.place).or_insert(Tally { first_line: index, counts_up: true, ..Tally::default() });

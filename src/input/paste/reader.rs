@@ -27,6 +27,7 @@ pub(super) struct Reader {
     notes: Vec<String>,
     /// Where the last line's bytes start, and its address.
     last_line: (usize, Option<u64>),
+    has_jumped: bool,
 }
 
 /// How a whole paste spells its groups.
@@ -38,8 +39,8 @@ struct Spelling {
 }
 
 impl Reader {
-    pub fn new(read_as: Option<ReadAs>) -> Self {
-        Self { read_as, ..Self::default() }
+    pub fn new(read_as: Option<ReadAs>, notes: Vec<String>) -> Self {
+        Self { read_as, notes, ..Self::default() }
     }
 
     pub fn read_literals(&mut self, lines: &[Line]) -> Result<bool, TextError> {
@@ -63,15 +64,16 @@ impl Reader {
         let spelling = Spelling::of(lines, place, in_memory_order);
         let is_listing = lines.iter().any(|line| line.has_statement() && code_runs(line, place).next().is_some());
         let (mut passed_over, mut elided) = (Vec::new(), None);
-        for line in lines {
+        let has_code = |line: &Line| code_runs(line, place).next().is_some();
+        let code_lines = lines.iter().position(has_code).unwrap_or(0)..lines.iter().rposition(has_code).unwrap_or(0);
+        for (index, line) in lines.iter().enumerate() {
             let start = self.bytes.len();
             let address = line.address.and_then(|index| line.words[index].group()?.value(self.address_radix));
-            let has_code = code_runs(line, place).next().is_some();
-            if has_code || line.words.len() == 1 && address.is_some() && elided.is_some() {
+            if has_code(line) || line.words.len() == 1 && address.is_some() && elided.is_some() {
                 self.reach(line, address, elided.take())?;
-                let start = self.bytes.len();
+                let (start, row) = (self.bytes.len(), line.row());
                 for run in code_runs(line, place) {
-                    self.read_run(line, run, &spelling)?;
+                    self.read_run(line, run, run.words == row, &spelling)?;
                 }
                 self.last_line = (start, address);
             } else if let Some(count) = repeat_count(line) {
@@ -81,9 +83,18 @@ impl Reader {
             } else if matches!(line.text.trim(), "*" | "...") {
                 elided = Some(line.text.trim());
             } else if line.starts_with_statement() {
+                // A long instruction may have its code in a comment on the next line.
+                if lines.get(index + 1).is_some_and(|next| {
+                    next.is_comment() && !next.words.iter().any(|word| word.in_statement) && has_code(next)
+                }) {
+                    continue;
+                }
                 let complaint = "this instruction has no complete machine code beside it, as the other lines have";
                 return Err(line.refuse(complaint));
-            } else if *place == Place::Row && !is_listing && is_unreadable_row(line, spelling.is_dump) {
+            } else if *place == Place::Row
+                && !is_listing
+                && is_unreadable_row(line, !spelling.is_dump && code_lines.contains(&index))
+            {
                 return Err(no_code(line));
             } else if line.runs.iter().any(|run| !run.weak) && !line.is_comment() {
                 passed_over.push(line.number);
@@ -121,9 +132,8 @@ impl Reader {
                 self.repeat(line, self.bytes.len() - 1, missing - 1)
             }
             _ => {
-                const JUMP: &str = "The addresses jump";
-                if !self.notes.iter().any(|note| note.starts_with(JUMP)) {
-                    self.notes.push(format!("{JUMP} at line {}; the pieces were joined.", line.number));
+                if !std::mem::replace(&mut self.has_jumped, true) {
+                    self.notes.push(format!("The addresses jump at line {}; the pieces were joined.", line.number));
                 }
                 Ok(())
             }
@@ -145,8 +155,7 @@ impl Reader {
         Ok(())
     }
 
-    fn read_run(&mut self, line: &Line, run: &Run, spelling: &Spelling) -> Result<(), TextError> {
-        let is_row = run.words == line.row();
+    fn read_run(&mut self, line: &Line, run: &Run, is_row: bool, spelling: &Spelling) -> Result<(), TextError> {
         if let Some(word) = if is_row { line.stray_after_row() } else { line.stray_beside(&run.words) } {
             let complaint = if word.group().is_some() { "is not spelt like the code beside it" } else { "is not hex" };
             return Err(line.refuse_word(word, complaint));
@@ -196,7 +205,7 @@ impl Reader {
             Some(line) if read_as == "dwords" && !self.bytes.len().is_multiple_of(4) => {
                 Err(line.refuse("the digits do not make whole dwords, which have 8 each"))
             }
-            _ => Ok(Pasted { bytes: self.bytes, read_as, notes: self.notes }),
+            _ => Ok(Pasted { bytes: self.bytes, read_as, notes: self.notes, ..Pasted::default() }),
         }
     }
 }
@@ -235,10 +244,15 @@ fn repeat_count(line: &Line) -> Option<usize> {
     })
 }
 
-/// Among rows of hex, whether a line without code is a mistake and not a heading, a label or a declaration.
-fn is_unreadable_row(line: &Line, is_dump: bool) -> bool {
+/// Whether a line without code is a mistake, and not a title, a sentence, a label or a declaration.
+/// Between rows that have no addresses to show that nothing is missing, only the last two may stand.
+fn is_unreadable_row(line: &Line, is_between_bare_rows: bool) -> bool {
     let mut words = line.words.iter().skip(usize::from(line.address == Some(0))).filter(|word| !word.in_comment);
     let Some(first) = words.next() else { return false };
     let is_frame = line.text.contains(['{', '}', '[', ']', '(', ')', ':', '=', '$']);
-    first.is_damaged_hex() && !is_frame || line.row().len() > 1 || !is_dump && !is_frame
+    let digits = first.text.bytes().filter(u8::is_ascii_hexdigit).count();
+    let is_mostly_hex =
+        first.group().is_none() && first.text.len() == 8 && digits >= 6 && first.text.contains(char::is_numeric);
+    let starts_as_code = (first.is_damaged_hex() || is_mostly_hex) && !is_frame || line.row().len() > 1;
+    starts_as_code && !line.is_prose() || is_between_bare_rows && !is_frame
 }

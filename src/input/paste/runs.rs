@@ -40,10 +40,14 @@ pub(super) struct Run {
 }
 
 impl<'a> Line<'a> {
-    pub fn find_runs(&mut self) {
+    /// In a dump, a small number with no address before it is that of a line of source, as debuggers show them.
+    pub fn find_runs(&mut self, is_dump: bool) {
         let row = self.row();
+        let starts_damaged = self.words.first().is_some_and(Word::is_damaged_hex);
+        let last_bracket = self.text.rfind(['}', ']', ')']);
         if !row.is_empty() {
-            let weak = self.digits(&row) < 8 && self.stray_after_row().is_some();
+            let weak = self.digits(&row) < 8
+                && (self.stray_after_row().is_some() || is_dump && self.address.is_none() && row.len() == 1);
             self.runs.push(Run { place: Place::Row, words: row.clone(), weak });
         }
         let mut start = if row.is_empty() { 0 } else { row.end };
@@ -59,7 +63,7 @@ impl<'a> Line<'a> {
                     && (word.width() == first.width() || word.is_prefixed())
             };
             let end = (start + 1..self.words.len()).find(|&i| !alike(&self.words[i])).unwrap_or(self.words.len());
-            self.runs.extend(self.run_beside_text(start..end, !row.is_empty()));
+            self.runs.extend(self.run_beside_text(start..end, row.len(), starts_damaged, last_bracket));
             start = end;
         }
         // One small number that starts a line with code further on is its offset.
@@ -80,11 +84,17 @@ impl<'a> Line<'a> {
         self.words[words.clone()].iter().map(digits).sum()
     }
 
-    fn run_beside_text(&self, words: Range<usize>, after_row: bool) -> Option<Run> {
+    fn run_beside_text(
+        &self,
+        words: Range<usize>,
+        row: usize,
+        starts_damaged: bool,
+        last_bracket: Option<usize>,
+    ) -> Option<Run> {
         let first = &self.words[words.start];
         let (prefixed, in_comment) = (first.is_prefixed(), first.in_comment);
         let before = words.start.checked_sub(1).map(|index| &self.words[index]);
-        let mark = first.gap.trim_end().chars().next_back().unwrap_or(' ');
+        let mark = first.gap.trim_end().chars().next_back().filter(|c| !c.is_ascii_alphanumeric()).unwrap_or(' ');
         let names_it = !first.gap.contains([';', '/', '#', ',', ']']) && !first.in_statement;
         let name = before.filter(|word| names_it && word.group().is_none()).map_or("", |word| word.text);
         let name = name.trim_end_matches(|c: char| c.is_ascii_digit()).to_ascii_lowercase();
@@ -94,9 +104,8 @@ impl<'a> Line<'a> {
             || first.width() > 8 && (prefixed || first.text.starts_with("0000") || !first.width().is_multiple_of(8));
         let is_operand = first.in_statement && (prefixed || first.width() != 8);
         // Hex on both sides of a stray word is one broken row, not text with code in it.
-        let in_broken_row = (after_row && self.row().len() + words.len() > 2 || self.words[0].is_damaged_hex())
-            && first.follows_separator()
-            && !first.in_statement;
+        let in_broken_row =
+            (row > 0 && row + words.len() > 2 || starts_damaged) && first.follows_separator() && !first.in_statement;
         if is_address || is_operand || in_broken_row {
             return None;
         }
@@ -105,9 +114,9 @@ impl<'a> Line<'a> {
             || decimal && first.gap.ends_with(' ') && !first.gap.ends_with("  ")
             || !prefixed && !matches!(first.width(), 2 | 8..);
         // A list that opens or closes here has the rest of its items as rows.
-        let opens_list = matches!(mark, '{' | '[' | '(') && self.after(words.end - 1).starts_with(',') && {
-            !self.after(words.end - 1).contains(['}', ']', ')'])
-        };
+        let opens_list = matches!(mark, '{' | '[' | '(')
+            && self.after(words.end - 1).starts_with(',')
+            && last_bracket < Some(self.words[words.end - 1].end());
         let name = SmallVec::from_slice(name.as_bytes());
         let place =
             if opens_list && !in_comment { Place::Row } else { Place::Beside { mark, name, in_comment, prefixed } };

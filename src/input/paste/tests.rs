@@ -35,6 +35,23 @@ const SHAPES: &[&str] = &[
     "0x00000010 v_mul_f32 v1, 0x41424344, v1 ; 100202ff 41424344 bf810000",
     "0x00000000,v_mul_f32,\"v1, 0x41424344, v1\",VALU,4,100202FF 41424344,\n0x00000008,s_endpgm,\"\",Flow,1,BF810000,",
     "m[1@0x7e00 + 0x0 ] = 0x100202ff  v_mul_f32 v1, 0x41424344, v1\nm[1@0x7e00 + 0x4 ] = 0x41424344 ;;\nm[1@0x7e00 + 0x8 ] = 0xbf810000  s_endpgm",
+    "The wave hangs on 2026-03-14 at 12:34:56, in s_endpgm of build 20260314\n100202ff 41424344 bf810000\nA bad sign. Any idea why?",
+    "Dump\n14/03/2026 10:20:30\n100202ff 41424344 bf810000\nThanks",
+    "It hangs with the words 100202ff 41424344 bf810000, since 2026-03-14.",
+    "2026-03-14T12:34:56.789Z 100202ff 41424344\n2026-03-14T12:34:57.001Z bf810000",
+    "[12:34:56] code: 100202ff 41424344\n[12:34:57] code: bf810000",
+    "ff:02:02:10:44:43:42:41:00:00:81:bf",
+    "          00 01 02 03 04 05 06 07\n00000000: ff 02 02 10 44 43 42 41\n00000008: 00 00 81 bf",
+    "Offset(h) 00 01 02 03 04 05 06 07 08 09 0A 0B  Decoded text\n00000000  ff 02 02 10 44 43 42 41 00 00 81 bf  ....DCBA....",
+    "- offset -   0 1  2 3  4 5  6 7  8 9  A B  0123456789AB\n0x00000000  ff02 0210 4443 4241 0000 81bf  ....DCBA....",
+    "      +0       +4       +8       +c\n      --------\n0100: 100202ff 41424344 bf810000",
+    "Fix 0xdeadbeef\ndiff --git a/h b/h\nindex 0123abcd..4567ef01 100644\n--- a/h\n+++ b/h\n@@ -10,2 +10,2 @@ uint32_t h[] = {\n \t0x100202ff,\n-\t0xbf800000,\n+\t0x41424344,\n \t0xbf810000,\n-- \n2.43.0",
+    "-0xbf800000, 0xbf800001,\n+0x100202ff, 0x41424344,\n+0xbf810000,",
+    "-0x8: 100202ff 41424344\n+0x0: bf810000",
+    "Thread 3 hit Breakpoint 1, with lanes [0-63], f () at a.cpp:12\n(gdb) disassemble /rs\nDump of assembler code for function f(int*):\n12\t  a = b;\n   0x00007ffff608e200 <+0>:\tff 02 02 10 44 43 42 41\tv_mul_f32_e32 v1, 0x41424344, v1\n13\t}\n=> 0x00007ffff608e208 <+8>:\t00 00 81 bf\ts_endpgm\nEnd of assembler dump.",
+    "Dump of assembler code from 0x7ffff608e200 to 0x7ffff608e20c:\n   0x00007ffff608e200 <f()+0>:\t100202ff 41424344\tv_mul_f32 v1, 0x41424344, v1 # 0x7ffff608e230 <f()+48>\n   0x00007ffff608e208 <f()+8>:\tbf810000\ts_endpgm",
+    "; Shader Hash 0x46f0bbb15b95e2453380ad3c9765222a\nshader main\n  asic(GFX11)\n  type(PS)\n  sgpr_count(14)\n   // s_ps_state in s0\n  v_mul_f32 v1, lit(0x41424344), v1 // 000000000000: 100202FF 41424344\nlabel_0008:\n  s_endpgm\n      // 000000000008: BF810000\nend\nCodeLenInByte = 12;\nRSRC2 = 0x00000098",
+    "/*000000*/ 0x100202ff, 0x41424344, // v_mul_f32 v1, 0x41424344, v1\n/*000008*/ 0xbf810000, // s_endpgm",
     "pc=0x00001000 op=0x8 word0=0x100202ff word1=0x41424344\npc=0x00001008 op=0x1 word0=0xbf810000",
 ];
 
@@ -50,6 +67,8 @@ fn every_shape_gives_the_same_code_however_it_was_copied() {
             shape.to_string(),
             format!("\u{feff}{}", each_line(&|line| format!("{line}\r\n"))),
             shape.to_uppercase(),
+            shape.replace(' ', "\u{a0}").replace('-', "\u{2212}"),
+            format!("My kernel\n\n{shape}"),
             shape.replace('\n', "\r"),
             each_line(&|line| format!("\x1b[1;32m{line}\x1b[0m\n")),
             each_line(&|line| format!("  \t{line}  \n\n")),
@@ -71,6 +90,23 @@ fn the_answer_says_how_the_text_was_read() {
     let stray = read_text("s_nop 0 ; bf800000\nstate: 00000001", None).unwrap();
     assert_eq!(stray.bytes.len(), 4);
     assert!(stray.notes[1].contains("line 2"), "{:?}", stray.notes);
+}
+
+#[test]
+fn a_paste_states_its_gpu_and_wave_size() {
+    for (heading, gpus, waves) in [
+        ("; gfx1030, wave64; input read as dwords", "gfx1030", &[64][..]),
+        ("asic(MI300)\nwave_size(64)", "mi300", &[64]),
+        ("llvm-mc -mcpu=GFX10-3-generic -mattr=-wavefrontsize32,+wavefrontsize64", "gfx10-3-generic", &[64]),
+        ("Wave Size: 32", "", &[32]),
+        ("; .amdhsa_wavefront_size32 0", "", &[64]),
+        ("v_cmp_eq_u32 vcc, v0, v1 ; 7d840300", "", &[64]),
+        ("Fine on gfx1030 in wave32, but not on gfx1100 in wave64", "gfx1030 gfx1100", &[32, 64]),
+        ("; add_gfx942_wave64, WAVE640", "", &[]),
+    ] {
+        let stated = read_text(&format!("{heading}\ns_endpgm ; bf810000"), None).unwrap().stated;
+        assert_eq!((stated.gpus.join(" ").as_str(), &stated.waves[..]), (gpus, waves), "{heading}");
+    }
 }
 
 #[test]
@@ -108,6 +144,8 @@ fn what_cannot_be_read_is_refused_with_its_place() {
         ("01 0g 00 7e 01 03 00 7e", 1, 4, "not hex"),
         ("7e000301 zz 7e000301", 1, 10, "not hex"),
         ("7e000301\nhello there\n7e000301", 2, 1, "no machine code"),
+        ("7e000301\n7eOO0301", 2, 1, "no machine code"),
+        ("Dump of assembler code:\n 0x7f00 <+0>:\ts_endpgm", 2, 2, "assembly"),
         ("7e00030", 1, 1, "7 digits"),
         ("v_mov_b32 v0, 0x12345678\nv_mov_b32 v0, 16777216", 1, 1, "assembly"),
         ("0x00001000 s_nop 0\n0x00001004 s_endpgm", 1, 1, "assembly"),

@@ -162,9 +162,9 @@ impl Question for DecodeRequest {
     fn answer(self, reference: &Reference, quota: &Quota) -> Result<Response> {
         let detail =
             Detail { explain: self.explain == Some(true), exact: self.exact == Some(true), urls: reference.urls };
-        let pasted = quota.read_text(&self.input, read_as(self.r#as.as_deref().unwrap_or_default())?)?;
+        let mut pasted = quota.read_text(&self.input, read_as(self.r#as.as_deref().unwrap_or_default())?)?;
         let gpu = self.gpu.as_deref().filter(|gpu| !gpu.trim().is_empty());
-        let (target, guess) = code::target_for(reference, gpu, &mode(self.wave, self.features), &pasted.bytes)?;
+        let (target, guess) = code::target_for(reference, gpu, &mode(self.wave, self.features), &mut pasted)?;
         quota.check_code(&target, &pasted.bytes, detail)?;
         json(&Decoding::new(&target, pasted, guess, detail))
     }

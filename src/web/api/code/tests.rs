@@ -2,7 +2,7 @@ use axum::body::Body;
 use axum::http::Request;
 use serde_json::{Value, json};
 
-use crate::sample_objects::{END, Sample, bundle, compressed};
+use crate::sample_objects::{END, Sample, archive, bundle, compressed, gzip};
 use crate::web::testing::{Reply, post, send};
 
 fn answer(route: &str, body: Value) -> Value {
@@ -139,6 +139,26 @@ fn objects_lists_kernels_and_decodes_one_at_its_own_wave_size() {
     );
     assert_eq!(upload("", file[..file.len() - 9].to_vec()).status, 422);
     assert_eq!(upload("", compressed(3, &file, 300 << 20)).status, 413);
+}
+
+#[test]
+fn objects_reads_archives_and_gzip_and_names_what_it_does_not_read() {
+    let mut sample = Sample::new(0x4c).kernel("k", &[&0xbe80_00ffu64.to_le_bytes()[..], &END].concat(), 64);
+    sample.symbols.extend([("table".into(), 0x10, 0, 0, 0), ("k2".into(), 0x12, 1, 0, 0)]);
+    sample.relocations.push([4, 3, 1, 0]);
+    let object = upload("?kernel=k2", gzip(&archive(&[("k.o", &sample.bytes())]))).json()["objects"][0].take();
+    assert_eq!((&object["member"], &object["functions"][0]["alias"]), (&json!("k.o"), &json!(true)));
+    assert!(object["functions"][0]["instructions"][0]["notes"].to_string().contains("table@abs32@lo"));
+    for (file, name) in [(&b"\x89PNG\r\n\x1a\n"[..], "PNG"), (b"", "empty")] {
+        let reply = upload("", file.to_vec());
+        assert!(reply.status == 422 && reply.body.contains(name), "{}", reply.body);
+    }
+}
+
+#[test]
+fn decode_takes_the_gpu_and_wave_size_that_a_paste_states() {
+    let code = answer("decode", json!({ "input": "; gfx1030, wave64\n7d840300" }));
+    assert_eq!((&code["gpu"], &code["wave"]), (&json!("gfx1030"), &json!(64)));
 }
 
 #[test]

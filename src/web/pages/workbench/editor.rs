@@ -214,6 +214,12 @@ impl Fields {
         self.fix.map(|line| draft.fix(reference, quota, line)).transpose()?;
         let translation = draft.translate(reference, quota)?;
         let Translation { target, program, .. } = &translation;
+        draft.keep_wave(reference, target);
+        if self.flip.is_some()
+            && let Some(wave) = draft.mode.wave
+        {
+            self.wave = wave.to_string();
+        }
 
         let mut answer = Answer { copies: self.copies(&draft, &translation, reference, origin), ..Answer::default() };
         let chosen = translation.chosen(self.line, self.at);
