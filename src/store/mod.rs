@@ -4,6 +4,8 @@ pub(crate) mod amdgpu;
 pub(crate) mod crossref;
 mod instructions;
 pub(crate) mod matcher;
+#[cfg(test)]
+mod tests;
 
 use std::borrow::Cow;
 use std::path::Path;
