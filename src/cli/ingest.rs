@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 
-use crate::generation::State;
+use crate::generation::{State, descriptions, source_text};
 use crate::ingest::{self, Input, Plan};
 
 #[derive(clap::Args)]
@@ -22,12 +22,19 @@ pub(super) struct Args {
     /// Read llvm-tblgen's saved output: AMDGPU.txt, AMDGPUGenAsmMatcher.inc and NVPTX.txt
     #[arg(long, value_name = "DIR")]
     dumps: Option<PathBuf>,
+    /// Go back to the catalog that is built into isadex, in place of one that you ingested
+    #[arg(long, conflicts_with_all = ["llvm", "dumps"])]
+    embedded: bool,
     /// Attach the text of LLVM's .td files, from an llvm-project tree or a release tarball
     #[arg(long, value_name = "PATH")]
     source: Option<PathBuf>,
     /// Attach AMD's descriptions, from a machine-readable ISA file or a folder of them
     #[arg(long, value_name = "PATH")]
     amd_xml: Option<PathBuf>,
+    /// Drop what --source or --amd-xml attached earlier
+    #[arg(long, value_name = "ATTACHMENT", value_delimiter = ',')]
+    #[arg(value_parser = [source_text::ATTACHMENT, descriptions::ATTACHMENT])]
+    detach: Vec<String>,
     /// Also write the catalog to this file
     #[arg(long, value_name = "FILE")]
     snapshot_out: Option<PathBuf>,
@@ -35,16 +42,15 @@ pub(super) struct Args {
 
 #[tokio::main]
 pub(super) async fn run(args: Args) -> Result<ExitCode> {
-    let Args { state, llvm, tblgen, dumps, source, amd_xml, snapshot_out } = args;
+    let Args { state, llvm, tblgen, dumps, embedded, source, amd_xml, detach, snapshot_out } = args;
     let input = match (llvm, dumps) {
         (Some(tree), _) => Input::Llvm { tree, tblgen: tblgen.unwrap_or("llvm-tblgen".into()) },
         (_, Some(dumps)) => Input::Dumps(dumps),
-        // Attaching something must not throw away a catalog that took minutes to make.
-        _ if source.is_some() || amd_xml.is_some() => Input::Current,
-        _ => Input::Embedded,
+        _ if embedded => Input::Embedded,
+        _ => Input::Current,
     };
     let state = State::at(state)?;
-    let generation = ingest::run(&state, &Plan { input, source, amd_xml, snapshot_out }).await?;
+    let generation = ingest::run(&state, &Plan { input, source, amd_xml, detach, snapshot_out }).await?;
     let manifest = &generation.manifest;
     let release = manifest.release.as_ref().map_or("release not known".to_owned(), |release| format!("LLVM {release}"));
     let attached: String = manifest.attachments.keys().map(|name| format!(", with {name}")).collect();

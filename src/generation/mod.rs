@@ -5,5 +5,5 @@ mod published;
 pub(crate) mod source_text;
 mod state;
 
-pub(crate) use self::published::{Files, Generation, Manifest, Newer, Origin};
+pub(crate) use self::published::{Files, Generation, Manifest, Newer, Origin, is_damage};
 pub(crate) use self::state::{Draft, State};

@@ -13,7 +13,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, anyhow, ensure};
 
 use super::published::{MANIFEST, checksum};
-use super::{Files, Generation, Manifest};
+use super::{Files, Generation, Manifest, is_damage};
 use crate::progress::{say, warn};
 
 #[derive(Clone)]
@@ -37,7 +37,7 @@ impl State {
         self.0.join("generations")
     }
 
-    pub fn current_name(&self) -> Result<Option<String>> {
+    fn current_name(&self) -> Result<Option<String>> {
         let path = self.0.join("current");
         match fs::read_to_string(&path) {
             Ok(name) => Ok(Some(name.trim().to_owned())),
@@ -50,6 +50,30 @@ impl State {
         let Some(name) = self.current_name()? else { return Ok(None) };
         ensure!(name.parse::<u32>().is_ok(), "{} does not name a generation", self.0.join("current").display());
         Generation::open(self.generations().join(&name), &name).map(Some)
+    }
+
+    /// The generation that holds the user's catalog and attachments: the current one, or the newest if that is lost.
+    pub fn latest(&self) -> Result<Option<Generation>> {
+        let named = self.current_name().or_else(|error| if is_damage(&error) { Ok(None) } else { Err(error) })?;
+        let mut numbers = self.numbers()?;
+        numbers.retain(|&number| fs::read_dir(self.folder_of(number)).map_or(true, |mut files| files.next().is_some()));
+        let named = named.and_then(|name| name.parse().ok()).filter(|number| numbers.contains(number));
+        named.or(numbers.into_iter().max()).map(|number| self.salvage(number)).transpose()
+    }
+
+    fn folder_of(&self, number: u32) -> PathBuf {
+        self.generations().join(name_of(number))
+    }
+
+    fn salvage(&self, number: u32) -> Result<Generation> {
+        Generation::salvage(self.folder_of(number), &name_of(number))
+    }
+
+    /// Whether a generation has a catalog or an attachment of the user's that `other` has no copy of.
+    fn holds_more(&self, number: u32, other: Option<&Generation>) -> bool {
+        let copies = Vec::from_iter(other.into_iter().flat_map(Generation::users_files).flat_map(|it| checksum(&it)));
+        let is_unique = |file: PathBuf| file.exists() && !checksum(&file).is_ok_and(|sum| copies.contains(&sum));
+        self.salvage(number).map_or(true, |generation| generation.users_files().any(is_unique))
     }
 
     /// Waits for any other ingest, then starts an empty generation that nothing serves yet.
@@ -73,9 +97,17 @@ impl State {
     }
 
     fn numbers(&self) -> Result<Vec<u32>> {
-        let names = fs::read_dir(self.generations())?.flatten().map(|entry| entry.file_name());
+        let entries = match fs::read_dir(self.generations()) {
+            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
+            entries => entries.with_context(|| format!("cannot read {}", self.generations().display()))?,
+        };
+        let names = entries.flatten().map(|entry| entry.file_name());
         Ok(names.filter_map(|name| name.to_str()?.parse().ok()).collect())
     }
+}
+
+fn name_of(number: u32) -> String {
+    format!("{number:06}")
 }
 
 /// A generation being built. Dropping it leaves the published one as it was.
@@ -86,7 +118,14 @@ pub(crate) struct Draft {
 }
 
 impl Draft {
-    pub fn publish(self, mut manifest: Manifest) -> Result<Generation> {
+    /// `previous` is the generation whose catalog and attachments this one took over.
+    pub fn publish(self, mut manifest: Manifest, previous: Option<&Generation>) -> Result<Generation> {
+        let (older, previous_number) = (self.state.numbers()?, previous.and_then(|it| it.name.parse().ok()));
+        let succeeded = previous.map_or(&[][..], |previous| &previous.manifest.succeeds);
+        let (succeeds, strays): (_, Vec<u32>) = older.iter().partition(|&&number| {
+            Some(number) == previous_number || succeeded.contains(&number) || !self.state.holds_more(number, previous)
+        });
+        manifest.succeeds = succeeds;
         for file in files_in(&self.files.0)? {
             sync(&file)?;
             let name = file.strip_prefix(&self.files.0)?.to_string_lossy().into_owned();
@@ -94,11 +133,7 @@ impl Draft {
         }
         fs::write(self.files.0.join(MANIFEST), serde_json::to_string_pretty(&manifest)? + "\n")?;
         sync(&self.files.0.join(MANIFEST))?;
-        let older = self.state.numbers()?;
-        // If `current` was lost, the newest may still hold a user's own catalog.
-        let previous = self.state.current_name().ok().flatten().and_then(|name| name.parse().ok());
-        let previous = previous.filter(|number| older.contains(number)).or(older.iter().copied().max());
-        let name = format!("{:06}", older.iter().max().map_or(1, |last| last + 1));
+        let name = name_of(older.iter().max().map_or(1, |last| last + 1));
         let folder = self.state.generations().join(&name);
         fs::rename(&self.files.0, &folder)?;
         let generation = Generation::open(folder, &name)?;
@@ -108,9 +143,16 @@ impl Draft {
         sync(&pointer)?;
         fs::rename(&pointer, self.state.0.join("current"))?;
 
-        // The previous one stays: a server may have just read its name, and it may hold attachments left behind.
-        for number in older.into_iter().filter(|&number| Some(number) != previous) {
-            remove_unless_in_use(&self.state.generations().join(format!("{number:06}")));
+        // The previous one stays, since a server may have just read its name.
+        for &number in generation.manifest.succeeds.iter().filter(|&&number| Some(number) != previous_number) {
+            remove_unless_in_use(&self.state.folder_of(number));
+        }
+        for number in strays {
+            say(format!(
+                "{} is kept, since it has a catalog or an attachment that the new generation lacks. To go back to it, \
+                 write its name to `current` and run `isadex ingest`; or delete it",
+                self.state.folder_of(number).display()
+            ));
         }
         Ok(generation)
     }
@@ -154,7 +196,20 @@ mod tests {
     use crate::generation::Origin;
 
     fn publish(state: &State) -> Generation {
-        state.draft().unwrap().publish(Manifest::new(Origin::Embedded, None, BTreeMap::new())).unwrap()
+        publish_with(state, None)
+    }
+
+    fn publish_with(state: &State, own_catalog: Option<&str>) -> Generation {
+        let (draft, previous) = (state.draft().unwrap(), state.latest().unwrap());
+        fs::write(draft.files.catalog(), own_catalog.unwrap_or_default()).unwrap();
+        let origin = own_catalog.map_or(Origin::Embedded, |name| Origin::Dumps(name.into()));
+        draft.publish(Manifest::new(origin, None, BTreeMap::new()), previous.as_ref()).unwrap()
+    }
+
+    fn left(state: &State) -> Vec<u32> {
+        let mut left = state.numbers().unwrap();
+        left.sort();
+        left
     }
 
     fn new_state() -> (tempfile::TempDir, State) {
@@ -175,22 +230,42 @@ mod tests {
     #[test]
     fn old_generations_go_unless_a_server_holds_them() {
         let (_folder, state) = new_state();
-        let _served = publish(&state);
+        let served = publish_with(&state, Some("replaced as asked"));
         for _ in 0..3 {
             publish(&state);
         }
-        let mut left = state.numbers().unwrap();
-        left.sort();
-        assert_eq!(left, [1, 3, 4]);
+        assert_eq!(left(&state), [1, 3, 4]);
+        drop(served);
+        publish(&state);
+        assert_eq!(left(&state), [4, 5]);
     }
 
     #[test]
-    fn the_last_generation_stays_when_its_name_is_lost() {
+    fn a_generation_stays_while_it_alone_holds_a_catalog_that_nobody_asked_to_replace() {
         let (_folder, state) = new_state();
         publish(&state);
-        fs::remove_file(state.0.join("current")).unwrap();
+        publish_with(&state, Some("mine"));
+        // As if an ingest was killed just before it renamed `current`.
+        fs::write(state.0.join("current"), "000001").unwrap();
+        for _ in 0..3 {
+            publish(&state);
+        }
+        assert_eq!(left(&state), [2, 4, 5]);
+    }
+
+    #[test]
+    fn the_newest_generation_stands_in_for_a_lost_name() {
+        let (_folder, state) = new_state();
+        assert!(state.latest().unwrap().is_none());
         publish(&state);
-        assert_eq!(state.numbers().unwrap().len(), 2);
+        publish(&state);
+        let (current, latest) = (state.0.join("current"), || state.latest().unwrap().unwrap().name);
+        for garbled in [&b""[..], b"\xff", b"000009", b"../x"] {
+            fs::write(&current, garbled).unwrap();
+            assert_eq!(latest(), "000002");
+        }
+        fs::remove_file(current).unwrap();
+        assert_eq!(latest(), "000002");
     }
 
     #[test]

@@ -7,8 +7,9 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 use isadex::catalog::Catalog;
 
+use super::Plan;
 use crate::generation::{Files, Generation};
-use crate::progress::{step, warn};
+use crate::progress::step;
 
 /// A kind of attachment. A generation stores it as one file.
 pub(crate) struct Attachment {
@@ -18,6 +19,8 @@ pub(crate) struct Attachment {
     pub version: u32,
     /// Reads what the user named into the stored format, or says why it cannot be attached to this catalog.
     pub pack: fn(&Path, &Catalog) -> Result<Vec<u8>>,
+    /// Puts what was stored together with what was just packed.
+    pub join: fn(&[u8], Vec<u8>) -> Result<Vec<u8>>,
     /// Says why stored bytes cannot be carried forward to this catalog, if they cannot.
     pub fits: fn(&[u8], &Catalog) -> Result<()>,
 }
@@ -29,54 +32,60 @@ fn kind_named(name: &str) -> Result<&'static Attachment> {
     kind.with_context(|| format!("this isadex cannot attach --{name}"))
 }
 
+fn stored(previous: &Generation, name: &str) -> Result<Vec<u8>> {
+    let is_readable = previous.manifest.attachments[name] == kind_named(name)?.version;
+    ensure!(is_readable, "it was stored by another version of isadex");
+    previous.read(&previous.files.attachment(name))
+}
+
 /// The bytes of a generation's attachment, if they can be carried to `catalog`.
 fn carried(previous: &Generation, name: &str, catalog: &Catalog) -> Result<Vec<u8>> {
-    let kind = kind_named(name)?;
-    ensure!(previous.manifest.attachments[name] == kind.version, "it was stored by another version of isadex");
-    previous.verify(&previous.files.attachment(name))?;
-    let bytes = fs::read(previous.files.attachment(name))?;
-    (kind.fits)(&bytes, catalog)?;
+    let bytes = stored(previous, name)?;
+    (kind_named(name)?.fits)(&bytes, catalog)?;
     Ok(bytes)
 }
 
-/// An attachment that suits the generation's own catalog and not `other`, and that none of `given` replaces.
-pub(super) fn tied_to_catalog<'a>(
-    previous: &'a Generation,
-    other: &Catalog,
-    given: &[(&str, &Path)],
-) -> Option<&'a str> {
-    let names = previous.manifest.attachments.keys().filter(|name| !given.iter().any(|it| it.0 == *name));
-    let mut lost = names.map(String::as_str).filter(|name| carried(previous, name, other).is_err());
-    lost.find(|name| previous.catalog().and_then(|own| carried(previous, name, &own)).is_ok())
+/// The attachments that the user neither gives anew nor detaches.
+fn untouched<'a>(previous: &'a Generation, plan: &Plan) -> impl Iterator<Item = &'a str> {
+    let names = previous.manifest.attachments.keys().map(String::as_str);
+    names.filter(|name| !plan.detaches(name) && !plan.attachments().iter().any(|given| given.0 == *name))
 }
 
-/// Writes the given attachments, and those of the previous generation that still fit. Gives their versions by name.
+/// An attachment that has to stay, and is whole, but does not suit `catalog`.
+pub(super) fn unsuited_to<'a>(catalog: &Catalog, previous: &'a Generation, plan: &Plan) -> Option<&'a str> {
+    untouched(previous, plan).find(|name| stored(previous, name).is_ok() && carried(previous, name, catalog).is_err())
+}
+
+/// Writes the given attachments and those of the previous generation, or fails. Gives their versions by name.
 pub(super) fn write(
     files: &Files,
     catalog: &Catalog,
-    given: &[(&str, &Path)],
+    plan: &Plan,
     previous: Option<&Generation>,
 ) -> Result<BTreeMap<String, u32>> {
-    let mut written = BTreeMap::new();
-    for (name, path) in given {
+    let mut all = Vec::new();
+    for (name, path) in plan.attachments() {
         let kind = kind_named(name)?;
-        let bytes = step(format!("Reading {}", path.display()), || (kind.pack)(path, catalog))
+        let mut bytes = step(format!("Reading {}", path.display()), || (kind.pack)(path, catalog))
             .with_context(|| format!("cannot attach {}", path.display()))?;
+        if let Some(previous) = previous.filter(|it| it.manifest.attachments.contains_key(name) && !plan.detaches(name))
+            && let Ok(earlier) = stored(previous, name)
+        {
+            bytes = (kind.join)(&earlier, bytes)?;
+        }
+        all.push((name, bytes));
+    }
+    if let Some(previous) = previous {
+        for name in untouched(previous, plan) {
+            let advice = || {
+                format!("what --{name} attached cannot be kept (give --{name} anew, or drop it with --detach {name})")
+            };
+            all.push((name, carried(previous, name, catalog).with_context(advice)?));
+        }
+    }
+    let write = |(name, bytes): (&str, Vec<u8>)| {
         fs::write(files.attachment(name), bytes)?;
-        written.insert(kind.name.to_owned(), kind.version);
-    }
-    let Some(previous) = previous else { return Ok(written) };
-    for (name, &version) in &previous.manifest.attachments {
-        if written.contains_key(name) {
-            continue;
-        }
-        match carried(previous, name, catalog) {
-            Ok(bytes) => {
-                fs::write(files.attachment(name), bytes)?;
-                written.insert(name.clone(), version);
-            }
-            Err(reason) => warn(format!("what --{name} attached is left behind: {reason:#}")),
-        }
-    }
-    Ok(written)
+        Ok((name.to_owned(), kind_named(name)?.version))
+    };
+    all.into_iter().map(write).collect()
 }

@@ -19,7 +19,7 @@ use isadex::catalog::Catalog;
 pub(crate) use self::amd_spec::tests::SAMPLE as AMD_XML_SAMPLE;
 use self::attachments::Attachment;
 use crate::explorer::Explorer;
-use crate::generation::{Draft, Generation, Manifest, Newer, Origin, State};
+use crate::generation::{Draft, Generation, Manifest, Newer, Origin, State, is_damage};
 use crate::progress::{step, warn};
 
 /// Where the new generation's catalog comes from.
@@ -38,12 +38,18 @@ pub(crate) struct Plan {
     pub input: Input,
     pub source: Option<PathBuf>,
     pub amd_xml: Option<PathBuf>,
+    /// The attachments to drop, by name.
+    pub detach: Vec<String>,
     pub snapshot_out: Option<PathBuf>,
 }
 
 impl Plan {
     pub fn of(input: Input) -> Self {
-        Self { input, source: None, amd_xml: None, snapshot_out: None }
+        Self { input, source: None, amd_xml: None, detach: Vec::new(), snapshot_out: None }
+    }
+
+    fn detaches(&self, name: &str) -> bool {
+        self.detach.iter().any(|detached| detached == name)
     }
 
     fn source(&self) -> Option<&Path> {
@@ -65,36 +71,43 @@ pub(crate) async fn run(state: &State, plan: &Plan) -> Result<Generation> {
         fs::metadata(path).with_context(|| format!("cannot read {}", path.display()))?;
     }
     let draft = state.draft()?;
-    let previous = match (state.current(), &plan.input) {
-        (Err(error), _) if error.is::<Newer>() => return Err(unusable(state, error)),
-        (Err(error), Input::Embedded | Input::Llvm { .. } | Input::Dumps(_)) => {
-            warn(format!("nothing is carried forward from the current generation: {error:#}"));
-            None
-        }
-        (current, _) => current.map_err(|error| unusable(state, error))?,
-    };
+    let previous = previous(state)?;
     let unchanged = || format!("nothing was published, and {} is as it was", state.path().display());
     build(draft, plan, previous).await.with_context(unchanged)
 }
 
-/// Opens the current generation, first compiling one if there is none or another build of isadex made it.
+/// Opens the current generation, first compiling one if there is none, it is lost, or another build of isadex made it.
 pub(crate) async fn ready(state: &State) -> Result<Explorer> {
-    let current = || state.current().map_err(|error| unusable(state, error));
-    let usable = |current: &Generation| current.manifest.is_from_this_build();
-    let generation = match current()?.filter(usable) {
+    let usable = || state.current().ok().flatten().filter(|current| current.manifest.is_from_this_build());
+    let generation = match usable() {
         Some(generation) => generation,
         None => {
+            // What cannot be mended is reported before anything is written.
+            state.latest().map_err(|error| unusable(state, error))?;
             let draft = state.draft()?;
             // Another server may have done the work while this one waited for the draft.
-            match current()? {
-                Some(generation) if usable(&generation) => generation,
-                previous => build(draft, &Plan::of(Input::Current), previous)
+            match usable() {
+                Some(generation) => generation,
+                None => build(draft, &Plan::of(Input::Current), previous(state)?)
                     .await
                     .with_context(|| format!("cannot compile a generation in {}", state.path().display()))?,
             }
         }
     };
     Explorer::open(generation).await.map_err(|error| unusable(state, error))
+}
+
+/// The generation that a new one takes the user's catalog and attachments from.
+fn previous(state: &State) -> Result<Option<Generation>> {
+    let Some(latest) = state.latest().map_err(|error| unusable(state, error))? else { return Ok(None) };
+    let fault = match state.current() {
+        Ok(Some(_)) => return Ok(Some(latest)),
+        Ok(None) => "`current` is missing".to_owned(),
+        Err(error) if is_damage(&error) => format!("{error:#}"),
+        Err(error) => return Err(unusable(state, error)),
+    };
+    warn(format!("the state folder is mended from generation {}: {fault}", latest.name));
+    Ok(Some(latest))
 }
 
 /// Says what to do about a published generation that cannot be opened.
@@ -106,7 +119,7 @@ fn unusable(state: &State, error: anyhow::Error) -> anyhow::Error {
     } else if error.downcast_ref().is_some_and(is_denied) {
         format!("this user may not read the state folder {folder}")
     } else {
-        format!("the state folder {folder} is damaged; `isadex ingest`, with the flags that made it, builds it afresh")
+        format!("the state folder {folder} is damaged; `isadex ingest` mends it, and keeps what you ingested")
     };
     error.context(advice)
 }
@@ -114,7 +127,7 @@ fn unusable(state: &State, error: anyhow::Error) -> anyhow::Error {
 /// The catalog in a state folder, or `None` if nothing has been published there.
 pub(crate) fn catalog_in(folder: &Path) -> Result<Option<Catalog>> {
     let state = State::at(Some(folder.to_owned()))?;
-    let catalog = state.current().and_then(|current| current.as_ref().map(Generation::catalog).transpose());
+    let catalog = state.latest().and_then(|latest| latest.as_ref().map(Generation::catalog).transpose());
     catalog.map_err(|error| unusable(&state, error))
 }
 
@@ -123,7 +136,7 @@ async fn build(draft: Draft, plan: &Plan, previous: Option<Generation>) -> Resul
     let snapshot = plan.snapshot_out.as_deref().map(Snapshot::beside).transpose()?;
     let (catalog, origin) = obtain(plan, previous.as_ref(), &draft)?;
     fs::write(draft.files.catalog(), catalog.bytes())?;
-    let attached = attachments::write(&draft.files, &catalog, &plan.attachments(), previous.as_ref())?;
+    let attached = attachments::write(&draft.files, &catalog, plan, previous.as_ref())?;
     if matches!(plan.input, Input::Llvm { .. } | Input::Dumps(_)) {
         browse_only::report(&catalog);
     }
@@ -131,7 +144,7 @@ async fn build(draft: Draft, plan: &Plan, previous: Option<Generation>) -> Resul
     if let Some(snapshot) = snapshot {
         snapshot.write(catalog.bytes())?;
     }
-    draft.publish(Manifest::new(origin, catalog.release().map(str::to_owned), attached))
+    draft.publish(Manifest::new(origin, catalog.release().map(str::to_owned), attached), previous.as_ref())
 }
 
 fn obtain(plan: &Plan, previous: Option<&Generation>, draft: &Draft) -> Result<(Catalog, Origin)> {
@@ -141,18 +154,23 @@ fn obtain(plan: &Plan, previous: Option<&Generation>, draft: &Draft) -> Result<(
             Ok(Catalog::from_bytes(crate::ingest::tablegen::distil(dumps, plan.source())?)?)
         })
     };
+    let kept = |previous: &Generation| {
+        previous
+            .catalog()
+            .context("the catalog cannot be kept (make it anew with --llvm or --dumps, or give --embedded)")
+    };
     Ok(match (&plan.input, previous) {
         (Input::Current, Some(previous)) if previous.manifest.origin != Origin::Embedded => {
-            (previous.catalog()?, previous.manifest.origin.clone())
+            (kept(previous)?, previous.manifest.origin.clone())
         }
         (Input::Current, Some(previous))
-            if let Some(name) = attachments::tied_to_catalog(previous, &Catalog::embedded(), &plan.attachments()) =>
+            if let Some(name) = attachments::unsuited_to(&Catalog::embedded(), previous, plan) =>
         {
-            let (kept, embedded) = (previous.catalog()?, Catalog::embedded());
+            let (kept, embedded) = (kept(previous)?, Catalog::embedded());
             let [old, new] = [&kept, &embedded].map(|catalog| catalog.release().unwrap_or_default().to_owned());
             warn(format!(
                 "the catalog of LLVM {old} is kept, since what --{name} attached belongs to it. To move to LLVM {new}, \
-                 run `isadex ingest --{name}` with that release, or plain `isadex ingest` to do without"
+                 run `isadex ingest --{name}` with that release, or `isadex ingest --detach {name}` to do without"
             ));
             (kept, Origin::Embedded)
         }

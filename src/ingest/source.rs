@@ -10,7 +10,8 @@ use super::Attachment;
 use crate::generation::source_text::{ATTACHMENT, Stored, text_of};
 use crate::ingest::tablegen::tree::{SourceTree, digest};
 
-pub(crate) const SOURCE: Attachment = Attachment { name: ATTACHMENT, version: 1, pack, fits };
+/// A catalog has one text, so a new one takes the place of the old.
+pub(crate) const SOURCE: Attachment = Attachment { name: ATTACHMENT, version: 1, pack, join: |_, new| Ok(new), fits };
 
 fn pack(path: &Path, catalog: &Catalog) -> Result<Vec<u8>> {
     let tree = SourceTree::open(path)?;

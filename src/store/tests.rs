@@ -254,7 +254,9 @@ fn the_queries_in_the_docs_give_what_their_comments_say() {
     }));
     let [opcode_55, reads_m0, operands] = &answers[..] else { panic!("a query has no expected answer") };
     let is_on = |name, gpu| opcode_55.iter().any(|row| row.starts_with(name) && row.contains(gpu));
-    assert!(is_on("ds_read2_b32 ", "gfx942") && is_on("ds_load_2addr_b32 ", "gfx1201") && !is_on("ds_read2", "gfx1201"));
+    assert!(
+        is_on("ds_read2_b32 ", "gfx942") && is_on("ds_load_2addr_b32 ", "gfx1201") && !is_on("ds_read2", "gfx1201")
+    );
     assert!(reads_m0.contains("s_sendmsg") && reads_m0.contains("v_movrels_b32") && !reads_m0.contains("s_mov_b32"));
     assert_eq!(Vec::from_iter(operands), ["addr 32 8", "gds 17 1", "offset0 0 8", "offset1 8 8", "vdst 56 8"]);
 }

@@ -2,6 +2,7 @@
 #![cfg(feature = "app")]
 
 mod code;
+mod kept;
 mod layers;
 mod lookup;
 #[path = "../support/server.rs"]

@@ -7,11 +7,11 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use crate::server::{Server, eventually, isadex};
 
-fn current(state: &Path) -> String {
+pub(crate) fn current(state: &Path) -> String {
     fs::read_to_string(state.join("current")).unwrap().trim().to_owned()
 }
 
-fn refusal(output: Output) -> String {
+pub(crate) fn refusal(output: Output) -> String {
     let message = String::from_utf8(output.stderr).unwrap();
     assert_eq!(output.status.code(), Some(1), "{message}");
     message
@@ -76,7 +76,7 @@ fn serve_compiles_once_and_keeps_a_user_s_catalog_over_an_upgrade() {
     // As if the first isadex had ingested the user's own dumps. Bytes after the last section tell the file apart.
     let (old, new) = (state.join("generations/000001"), state.join("generations/000002"));
     let manifest = r#"{"version": 1, "build": "older", "origin": {"kind": "dumps", "path": "/mine"}, "release": null,
-        "attachments": {"source": 0}}"#;
+        "attachments": {}}"#;
     fs::write(old.join("manifest.json"), manifest).unwrap();
     let catalog = [fs::read(old.join("catalog")).unwrap(), b"mine".to_vec()].concat();
     fs::write(old.join("catalog"), &catalog).unwrap();
@@ -84,7 +84,7 @@ fn serve_compiles_once_and_keeps_a_user_s_catalog_over_an_upgrade() {
     assert_eq!(Server::start(state, "").generation(), "000002");
     assert!(fs::read(new.join("catalog")).unwrap() == catalog);
     let manifest = fs::read_to_string(new.join("manifest.json")).unwrap();
-    assert!(manifest.contains("/mine") && !manifest.contains("source"), "{manifest}");
+    assert!(manifest.contains("/mine"), "{manifest}");
 }
 
 #[test]
@@ -167,15 +167,15 @@ fn a_damaged_or_newer_state_folder_gets_a_message_that_says_what_to_do() {
     let (state, generation) = (folder.path(), folder.path().join("generations/000001"));
     ingest(state);
     let serve = || refusal(isadex("serve", state).args(["--listen", "127.0.0.1:0"]).output().unwrap());
-    for name in ["catalog", "isadex.sqlite", "index/meta.json", "manifest.json", "../../current"] {
+    for name in ["catalog", "isadex.sqlite", "index/meta.json"] {
         let (path, whole) = (generation.join(name), fs::read(generation.join(name)).unwrap());
         let mut flipped = whole.clone();
-        flipped[if name == "manifest.json" { 0 } else { whole.len() / 2 }] ^= 0x40;
+        flipped[whole.len() / 2] ^= 0x40;
         for damaged in [&flipped[..], &[]] {
             fs::write(&path, damaged).unwrap();
             let message = serve();
             assert!(message.contains("is damaged; `isadex ingest`"), "{message}");
-            assert!(message.contains(name.trim_start_matches("../")), "{message}");
+            assert!(message.contains(name), "{message}");
         }
         fs::write(&path, whole).unwrap();
     }
@@ -185,6 +185,10 @@ fn a_damaged_or_newer_state_folder_gets_a_message_that_says_what_to_do() {
         assert!(message.contains("a newer isadex wrote the state folder"), "{message}");
     }
     fs::write(state.join("current"), [0xff]).unwrap();
+    assert!(refusal(isadex("ingest", state).output().unwrap()).contains("a newer isadex wrote the state folder"));
+
+    edit_manifest(&generation, |manifest| manifest["version"] = 1.into());
+    fs::write(generation.join("catalog"), "").unwrap();
     ingest(state);
     assert_eq!(Server::start(state, "").generation(), "000002");
 }

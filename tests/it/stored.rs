@@ -15,7 +15,7 @@ use crate::state::edit_manifest;
 
 const DESCRIPTION: &str = "/api/v1/descriptions/gfx1100/v_add_f32";
 
-fn old_state() -> tempfile::TempDir {
+pub(crate) fn old_state() -> tempfile::TempDir {
     let folder = tempfile::tempdir().unwrap();
     let packed = zstd::Decoder::new(&include_bytes!("../stored/79831d8.tar.zst")[..]).unwrap();
     tar::Archive::new(packed).unpack(&folder).unwrap();
@@ -30,7 +30,7 @@ fn old_state_on_its_embedded_catalog() -> tempfile::TempDir {
     folder
 }
 
-fn stored_files(generation: &Path) -> [Vec<u8>; 3] {
+pub(crate) fn stored_files(generation: &Path) -> [Vec<u8>; 3] {
     ["catalog", "attachments/source", "attachments/amd-xml"].map(|name| fs::read(generation.join(name)).unwrap())
 }
 
@@ -94,7 +94,7 @@ fn text_attached_to_the_old_embedded_catalog_keeps_that_catalog_until_the_user_m
         assert!(server.log().contains("the catalog of LLVM 21.1.8 is kept"), "{}", server.log());
         edit_manifest(&state.join("generations").join(generation), |manifest| manifest["build"] = "older".into());
     }
-    let moved = isadex("ingest", state).output().unwrap();
+    let moved = isadex("ingest", state).args(["--detach", "source"]).output().unwrap();
     let expected = format!("(LLVM {}, with amd-xml)\n", Catalog::embedded().release().unwrap());
     assert!(String::from_utf8(moved.stdout).unwrap().ends_with(&expected));
 }
@@ -105,6 +105,7 @@ fn descriptions_alone_move_to_the_new_embedded_catalog() {
     edit_manifest(&folder.path().join("generations/000001"), |manifest| {
         manifest["attachments"] = json!({"amd-xml": 1})
     });
+    fs::remove_file(folder.path().join("generations/000001/attachments/source")).unwrap();
     let server = Server::start(folder.path(), "");
     assert!(server.get("/").text().contains(&format!("From LLVM {}", Catalog::embedded().release().unwrap())));
     assert_eq!(server.get(DESCRIPTION).json()["description"], "An invented description.");

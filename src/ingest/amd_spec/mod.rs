@@ -8,6 +8,7 @@ use std::io::BufReader;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+use isadex::catalog::Catalog;
 use isadex::limits;
 
 use super::Attachment;
@@ -16,7 +17,18 @@ use crate::progress::warn;
 
 /// Descriptions are looked up by name, so they suit any catalog.
 pub(crate) const ATTACHMENT: Attachment =
-    Attachment { name: descriptions::ATTACHMENT, version: 1, pack: |path, _| pack(path), fits: |_, _| Ok(()) };
+    Attachment { name: descriptions::ATTACHMENT, version: 1, pack: |path, _| pack(path), join, fits };
+
+fn fits(stored: &[u8], _: &Catalog) -> Result<()> {
+    Specification::unpack(stored).map(drop)
+}
+
+/// A new file replaces only the one for the same architecture.
+fn join(stored: &[u8], new: Vec<u8>) -> Result<Vec<u8>> {
+    let both = Specification::unpack(stored)?.into_iter().chain(Specification::unpack(&new)?);
+    let by_gpus = BTreeMap::from_iter(both.map(|specification| (specification.gpus(), specification)));
+    Ok(postcard::to_stdvec(&Vec::from_iter(by_gpus.into_values()))?)
+}
 
 fn pack(path: &Path) -> Result<Vec<u8>> {
     let mut found = BTreeMap::new();
