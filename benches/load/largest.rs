@@ -2,15 +2,16 @@
 
 use serde_json::json;
 
-#[path = "../../src/object/samples.rs"]
-#[allow(dead_code, reason = "the library's tests use the rest")]
-mod samples;
+use crate::samples;
 
 const TEXT: usize = 16 << 20;
 const INSTRUCTIONS: usize = 500_000;
 const UPLOAD: usize = 128 << 20;
 const INFLATED: usize = 256 << 20;
 const TARGET: &str = "hipv4-amdgcn-amd-amdhsa--gfx942";
+
+/// The one input that is refused, for holding no code.
+pub const NO_CODE: &str = "Decode five million stray words";
 
 pub struct Input {
     pub name: &'static str,
@@ -54,7 +55,7 @@ pub fn inputs() -> Vec<Input> {
         api("Encode 16 MiB", "/api/v1/encode", json!({ "gpu": "gfx900", "source": source })),
         api("Encode a million labels", "/api/v1/encode", json!({ "gpu": "gfx900", "source": labels })),
         api("Decode a 16 MiB dump", "/api/v1/decode", json!({ "input": dump })),
-        api("Decode five million stray words", "/api/v1/decode", json!({ "input": words })),
+        api(NO_CODE, "/api/v1/decode", json!({ "input": words })),
         api(
             "Explain 20,000",
             "/api/v1/decode",

@@ -15,14 +15,14 @@ use crate::server::Server;
 const CLIENTS: usize = 32;
 
 /// A figure of the server's in /proc, in MB.
-fn megabytes(server: &Server, name: &str) -> Result<u64> {
+pub fn megabytes(server: &Server, name: &str) -> Result<u64> {
     let status = fs::read_to_string(format!("/proc/{}/status", server.process.id()))?;
     let figure = status.lines().find_map(|line| line.strip_prefix(name)?.split_whitespace().nth(1));
     Ok(figure.context("no such figure")?.parse::<u64>()? * 1024 / 1_000_000)
 }
 
 /// Asks for no compression, so that answers are at their largest.
-fn send(server: &Server, input: &Input) -> u16 {
+pub fn send(server: &Server, input: &Input) -> u16 {
     let mut connection = server.connect();
     let kind = "Content-Type: multipart/form-data; boundary=cut\r\n";
     let reply = connection.announce(input.url, input.body.len(), kind).send(&input.body).head().expect("a reply");

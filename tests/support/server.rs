@@ -23,8 +23,12 @@ pub struct Server {
 
 impl Server {
     pub fn start(state: &Path, flags: &str) -> Self {
+        Self::run(isadex("serve", state), flags)
+    }
+
+    /// `command` is some isadex's `serve`.
+    pub fn run(mut command: Command, flags: &str) -> Self {
         let (log, mut ready) = (NamedTempFile::new().unwrap(), String::new());
-        let mut command = isadex("serve", state);
         command.args(["--listen", "127.0.0.1:0"]).args(flags.split_whitespace());
         let mut process = command.stdout(Stdio::piped()).stderr(log.reopen().unwrap()).spawn().unwrap();
         BufReader::new(process.stdout.take().unwrap()).read_line(&mut ready).unwrap();
