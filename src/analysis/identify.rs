@@ -127,11 +127,22 @@ pub enum IdentifyError {
 
 /// There is always at least one candidate. GPUs that lack the mode are left out.
 pub fn identify(targets: &Targets, code: &[u8], mode: &Mode) -> Result<Identified, IdentifyError> {
+    identify_unless(targets, code, mode, || Ok(()))
+}
+
+/// The same, but it ends with the error of `check`, which it asks before each GPU.
+pub fn identify_unless<E: From<IdentifyError>>(
+    targets: &Targets,
+    code: &[u8],
+    mode: &Mode,
+    check: impl Fn() -> Result<(), E>,
+) -> Result<Identified, E> {
     if code.is_empty() {
-        return Err(IdentifyError::NoCode);
+        return Err(IdentifyError::NoCode.into());
     }
     let (atlas, mut readings, mut refusal) = (targets.atlas(), Vec::<Reading>::new(), None);
     for (id, _) in atlas.isa().gpus.entries().filter(|(_, gpu)| !gpu.is_generic()) {
+        check()?;
         let Ok(target) = targets.in_mode(id, mode).map_err(|error| refusal = Some(error)) else { continue };
         let lines = lines(&target, code);
         match readings.iter_mut().find(|reading| reading.lines == lines) {

@@ -16,6 +16,6 @@ mod identify;
 mod mix;
 mod port;
 
-pub use self::identify::{Candidate, Identified, IdentifyError, ReadingDifference, identify};
+pub use self::identify::{Candidate, Identified, IdentifyError, ReadingDifference, identify, identify_unless};
 pub use self::mix::{Share, instruction_mix};
-pub use self::port::{PortItem, PortStatus, PortSummary, Ported, port};
+pub use self::port::{PortItem, PortStatus, PortSummary, Ported, port, port_unless};

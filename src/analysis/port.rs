@@ -113,6 +113,18 @@ impl Ported {
 
 /// `program` is `source`, assembled for `from` without errors.
 pub fn port(from: &Target, to: &Target, source: &str, program: &Program) -> Ported {
+    let Ok(ported) = port_unless(from, to, source, program, || Ok::<_, std::convert::Infallible>(()));
+    ported
+}
+
+/// The same, but it ends with the error of `check`, which it asks every few lines.
+pub fn port_unless<E>(
+    from: &Target,
+    to: &Target,
+    source: &str,
+    program: &Program,
+    check: impl Fn() -> Result<(), E>,
+) -> Result<Ported, E> {
     let mut porter = Porter { atlas: from.atlas(), from, to, lacking: FxHashMap::default() };
     let source = with_plain_lines(source);
     let lines: Vec<&str> = source.lines().collect();
@@ -124,6 +136,9 @@ pub fn port(from: &Target, to: &Target, source: &str, program: &Program) -> Port
 
     let mut items = Vec::new();
     for piece in pieces.iter().filter(|piece| piece.content == Content::Instruction) {
+        if items.len() % 64 == 0 {
+            check()?;
+        }
         let line = lines.get(piece.line as usize - 1).filter(|_| per_line[&piece.line] == 1 && !piece.is_expanded);
         let written = line.map(|line| &line[statement_in(line)]);
         items.extend(
@@ -148,7 +163,7 @@ pub fn port(from: &Target, to: &Target, source: &str, program: &Program) -> Port
         renamed: count(PortStatus::Renamed),
         unsupported: count(PortStatus::Unsupported),
     };
-    Ported { from: from.gpu().to_owned(), to: to.gpu().to_owned(), summary, total: items.len(), items, notes }
+    Ok(Ported { from: from.gpu().to_owned(), to: to.gpu().to_owned(), summary, total: items.len(), items, notes })
 }
 
 struct Porter<'a> {

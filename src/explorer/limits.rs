@@ -28,13 +28,20 @@ pub(crate) struct Limits {
     /// Instructions in one answer with `explain`
     #[arg(long, env = "ISADEX_MAX_EXPLAINED", default_value = "20000", value_name = "N", value_parser = count)]
     pub max_explained: usize,
+    /// Steps that one request's macros, repetitions and C++ names take, beyond 4 for each byte of its body
+    /// [default: 2,500,000, and more if --max-instructions or --max-expansion is raised]
+    #[arg(long, env = "ISADEX_MAX_WORK", value_name = "N", value_parser = count)]
+    max_work: Option<usize>,
+    /// Memory for the work on one request [default: 512MiB, and more if the sizes above are raised]
+    #[arg(long, env = "ISADEX_MAX_MEMORY", value_name = "SIZE", value_parser = size)]
+    max_memory: Option<usize>,
     /// Characters in a search, a filter or a name
     #[arg(long, env = "ISADEX_MAX_QUERY", default_value = "2000", value_name = "N", value_parser = count)]
     pub max_query: usize,
     /// Items in one page of a list
     #[arg(long, env = "ISADEX_MAX_PAGE_SIZE", default_value = "10000", value_name = "N", value_parser = count)]
     pub max_page_size: usize,
-    /// Large requests that are worked on at once; each can take about 800 MB
+    /// Large requests that are worked on at once, and as many small ones that ask for much
     #[arg(long, env = "ISADEX_MAX_JOBS", default_value = "1", value_name = "N", value_parser = count)]
     pub max_jobs: usize,
     /// Large requests that may wait for their turn; one more gets 503
@@ -57,7 +64,16 @@ impl Limits {
     /// Small requests that are worked on at once, and that may wait.
     pub const SMALL_JOBS: usize = 2;
     pub const SMALL_QUEUE: usize = 512;
-    /// A larger answer is compressed off the server's threads, and needs room until it is read.
+    /// What any job may take before it moves to the spare lane. Its body pays for more.
+    pub const SMALL_STEPS: usize = 50_000;
+    pub const SMALL_OPEN_ENDED_STEPS: usize = 10_000;
+    pub const SMALL_MEMORY: usize = 16 << 20;
+    pub const SMALL_TIME: Duration = Duration::from_millis(50);
+    /// How long work that may yet pass a limit waits for the spare lane.
+    pub const SPARE_WAIT: Duration = Duration::from_millis(200);
+    /// A larger answer needs room until it is read.
+    pub const UNCOUNTED_ANSWER_BYTES: usize = 128 << 10;
+    /// A larger answer is compressed off the server's threads.
     pub const SMALL_ANSWER_BYTES: usize = 512 << 10;
     /// A longer page of a list is made off the server's threads.
     pub const SMALL_PAGE_SIZE: usize = 1000;
@@ -69,23 +85,27 @@ impl Limits {
     /// The encoder's tables for the instructions that were asked about, on all GPUs together.
     pub const TABLES_BYTES: usize = 16 << 20;
 
-    /// What small work may do. Work that needs more starts again as a large job.
-    pub fn for_small_work(self) -> Self {
-        Self {
-            max_expansion: self.max_expansion.min(256 << 10),
-            max_inflated: self.max_inflated.min(1 << 20),
-            max_instructions: self.max_instructions.min(20_000),
-            max_explained: self.max_explained.min(1000),
-            ..self
-        }
+    pub fn most_steps(&self, body_bytes: usize) -> usize {
+        let usual = (5 * self.max_instructions).max(self.max_expansion / 8).max(2_500_000);
+        self.max_work.unwrap_or(usual) + 4 * body_bytes
+    }
+
+    pub fn most_memory(&self) -> usize {
+        let needs = [32 * self.max_text, 2 * self.max_upload + self.max_inflated, 1024 * self.max_instructions];
+        self.max_memory.unwrap_or(needs.into_iter().fold(512 << 20, usize::max))
     }
 
     /// For each job, the largest upload and a text that comes in meanwhile.
     pub fn room_for_bodies(&self) -> usize {
-        self.max_jobs * (self.max_upload + self.max_text)
+        self.max_jobs * (self.max_upload.max(3 * self.max_text) + self.max_text.max(Self::SMALL_BODY_BYTES))
     }
 
-    /// For each job, about one answer of the most instructions.
+    /// For each job its most, and some for small jobs and unread answers meanwhile.
+    pub fn room_for_work(&self) -> usize {
+        self.max_jobs * self.most_memory() + (64 << 20)
+    }
+
+    /// What slow readers may keep of that: for each job, about one answer of the most instructions.
     pub fn room_for_answers(&self) -> usize {
         self.max_jobs * (self.max_instructions * 256).max(64 << 20)
     }

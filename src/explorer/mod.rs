@@ -1,5 +1,6 @@
 //! Each question a user can ask, answered once for pages, REST routes and commands.
 
+pub(crate) mod budget;
 pub(crate) mod code;
 pub(crate) mod crossref;
 pub(crate) mod descriptions;

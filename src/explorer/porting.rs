@@ -1,7 +1,7 @@
 //! The port check of a text that is still being typed.
 
 use isadex::amdgpu::{Diagnostic, Mode};
-use isadex::analysis::{Ported, port};
+use isadex::analysis::Ported;
 
 use super::code::{self, Quota};
 use super::editing::fixed;
@@ -37,6 +37,6 @@ impl Porting {
             self.source = fixed(&self.source, &quota.assemble_unlinked(&from, &self.source)?.errors, line);
         }
         let program = quota.assemble_unlinked(&from, &self.source)?;
-        Ok((port(&from, &to, &self.source, &program), program.errors))
+        Ok((code::port(&from, &to, &self.source, &program)?, program.errors))
     }
 }

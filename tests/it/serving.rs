@@ -47,6 +47,39 @@ fn clients_that_stall_are_cut_off_and_give_back_what_they_held() {
 }
 
 #[test]
+fn slow_uploaders_hold_only_what_has_arrived_and_make_way() {
+    let server = start("--max-upload 3MiB --max-text 1MiB --max-queue 1 --client-timeout 600");
+    let mut announcers = [(); 8].map(|()| server.connect());
+    for announcer in &mut announcers {
+        let head = announcer.announce("/api/v1/objects?limit=5000", 3 << 20, "Expect: 100-continue\r\n").head();
+        assert_eq!(head.unwrap().status, 100);
+    }
+    assert!(has_metric(&server, "isadex_held_bytes{of=\"bodies\"} 0"));
+
+    let mut hoarder = server.connect();
+    hoarder.announce("/api/v1/objects", 3 << 20, "").send(&vec![1; (3 << 20) - 1]);
+    eventually(|| has_metric(&server, "isadex_held_bytes{of=\"bodies\"} 3145728"));
+    for lane in ["small", "large"] {
+        assert!(has_metric(&server, &format!("isadex_jobs_running{{lane=\"{lane}\"}} 0")));
+    }
+    assert_eq!(server.connect().post("/api/v1/objects", &vec![1; 3 << 20]).status, 422);
+    let reply = hoarder.send(&[1]).reply().unwrap();
+    assert!(reply.status == 503 && reply.text().contains("the slowest"), "{reply:?}");
+}
+
+#[test]
+fn a_job_ends_when_its_connection_closes() {
+    let server = start("--max-instructions 100000000 --max-memory 4GiB --max-expansion 4GiB");
+    let endless = br#"{"gpu": "gfx942", "source": ".rept 10000\n.rept 10000\na = 1\n.endr\n.endr"}"#;
+    let mut client = server.connect();
+    client.announce("/api/v1/encode", endless.len(), "").send(endless);
+    eventually(|| has_metric(&server, "isadex_jobs_running{lane=\"spare\"} 1"));
+    drop(client);
+    eventually(|| has_metric(&server, "isadex_jobs_running{lane=\"spare\"} 0"));
+    assert!(!server.log().contains("/api/v1/encode"), "it was answered");
+}
+
+#[test]
 fn a_connection_past_the_limit_waits_for_another_to_close() {
     let server = start("--max-connections 1");
     let (mut first, mut second) = (server.connect(), server.connect());

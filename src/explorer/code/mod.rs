@@ -20,11 +20,11 @@ pub(crate) use self::quota::Quota;
 pub(crate) use self::selection::Selection;
 use isadex::amdgpu::syntax::hex::{as_bytes, as_dwords};
 use isadex::amdgpu::{Diagnostic, Mode, Program, Target};
-use isadex::analysis::{Candidate, Identified, IdentifyError};
+use isadex::analysis::{Candidate, Identified, IdentifyError, Ported, identify_unless, port_unless};
 use isadex::input::{Pasted, TextError};
 use isadex::object::FileError;
 
-use super::{Error, Result};
+use super::{Error, Result, budget};
 use crate::explorer::Reference;
 
 pub(crate) fn target(reference: &Reference, gpu: &str, mode: &Mode) -> Result<Arc<Target>> {
@@ -144,5 +144,10 @@ impl<'a> Decoding<'a> {
 }
 
 pub(crate) fn identify(reference: &Reference, code: &[u8], mode: &Mode) -> Result<Identified> {
-    Ok(isadex::analysis::identify(&reference.targets, code, mode)?)
+    budget::announce(code.len().min(isadex::limits::IDENTIFY_BYTES) / 4 * reference.isa().gpus.len(), 0)?;
+    identify_unless(&reference.targets, code, mode, budget::check)
+}
+
+pub(crate) fn port(from: &Target, to: &Target, source: &str, program: &Program) -> Result<Ported> {
+    port_unless(from, to, source, program, budget::check)
 }

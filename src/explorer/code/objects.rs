@@ -5,14 +5,15 @@ use std::sync::Arc;
 use isadex::amdgpu::listing::{Step, steps};
 use isadex::amdgpu::{Mode, Target};
 use isadex::analysis::{Share, instruction_mix};
-use isadex::object::{CodeObject, Function, Relocation, demangle, read_objects_within};
+use isadex::object::{CodeObject, Function, Relocation, read_objects_within};
 use isadex::wording::counted;
 use serde::Serialize;
 use utoipa::ToSchema;
 
+use super::quota::demangle;
 use super::{Detail, Instruction, Instructions, Quota, Selection};
 use crate::explorer::Reference;
-use crate::explorer::{Error, Result};
+use crate::explorer::{Result, budget};
 
 /// The code objects in a file.
 #[derive(Serialize, ToSchema)]
@@ -156,7 +157,7 @@ impl Objects {
                     notes,
                 });
             }
-            Ok::<_, Error>(())
+            budget::check()
         })?;
         Ok(Self { objects })
     }

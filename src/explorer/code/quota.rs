@@ -2,43 +2,39 @@
 
 use std::cell::Cell;
 
-use isadex::amdgpu::asm::program::Allowance;
+use isadex::amdgpu::asm::program::{Allowance, Content};
 use isadex::amdgpu::listing::{LONGEST_INSTRUCTION, steps};
 use isadex::amdgpu::{Code, Program, Target, Targets};
 use isadex::input::{self, Opened, Pasted, ReadAs};
+use isadex::limits::{DEMANGLED_GROWTH, MAX_DEMANGLED_BYTES};
 use isadex::wording::{grouped, readable};
 
 use super::{Detail, Selection};
+use crate::explorer::budget::Demand;
 use crate::explorer::limits::Limits;
-use crate::explorer::{Error, ErrorKind, Result};
+use crate::explorer::{Error, ErrorKind, Result, budget};
+
+/// The assembler asks whether to stop once in so many statements.
+const STATEMENTS_IN_A_POLL: usize = 256;
 
 pub(crate) struct Quota {
     limits: Limits,
-    was_passed: Cell<bool>,
+    /// What the upload may inflate to, with room set aside.
+    inflated: Cell<usize>,
 }
 
 impl Quota {
     pub fn new(limits: Limits) -> Self {
-        Self { limits, was_passed: Cell::new(false) }
-    }
-
-    /// Whether the work met a limit, even if its answer is a page that says so.
-    pub fn was_passed(&self) -> bool {
-        self.was_passed.get()
-    }
-
-    fn refuse(&self, what: String, flag: &str) -> Error {
-        self.was_passed.set(true);
-        Error::past_limit(what, flag)
+        Self { limits, inflated: Cell::new(0) }
     }
 
     pub fn check_text(&self, text: &str) -> Result<()> {
         let (bytes, lines) = (self.limits.max_text, self.limits.max_lines());
         if text.len() > bytes {
-            return Err(self.refuse(format!("The text is longer than {}", readable(bytes)), "max-text"));
+            return Err(Error::past_limit(format!("The text is longer than {}", readable(bytes)), "max-text"));
         }
         if text.len() > lines && ["\n", "\r"].into_iter().any(|end| text.matches(end).nth(lines).is_some()) {
-            return Err(self.refuse(format!("The text has more than {} lines", grouped(lines)), "max-text"));
+            return Err(Error::past_limit(format!("The text has more than {} lines", grouped(lines)), "max-text"));
         }
         Ok(())
     }
@@ -60,13 +56,25 @@ impl Quota {
             code_bytes: LONGEST_INSTRUCTION * self.limits.max_instructions,
             symbols: self.limits.max_lines(),
             needs_linker,
+            reason_to_stop: &|| budget::spend(STATEMENTS_IN_A_POLL).err().map(|error| error.message),
             ..Allowance::default()
         };
-        let program = target.assemble(source, allowance);
+        let mut program = target.assemble(source, allowance);
+        budget::check()?;
         if program.errors.iter().any(|error| error.code == Code::LimitExceeded.text()) {
-            self.was_passed.set(true);
-        } else if program.bytes.len() > self.most_instructions(detail) {
-            self.count_instructions(0, program.steps(target), detail)?;
+            // Listing the code up to the limit would cost as much as the largest answer.
+            let errors = std::mem::take(&mut program.errors);
+            program = Program::default();
+            program.errors = errors;
+        } else {
+            // Counted without decoding where that can be, since a refusal should not cost what the answer would.
+            let written = program.pieces.iter().filter(|piece| piece.content == Content::Instruction).count();
+            self.check_count(written, detail)?;
+            if written == program.pieces.len() {
+                announce_instructions(written, detail)?;
+            } else {
+                self.admit(program.bytes.len(), program.steps(target), detail)?;
+            }
         }
         Ok(program)
     }
@@ -76,8 +84,9 @@ impl Quota {
         let most = self.limits.max_words();
         let mut words = text.as_bytes().split(|c| !c.is_ascii_alphanumeric() && *c != b'_').filter(|w| !w.is_empty());
         if text.len() > most && words.nth(most).is_some() {
-            return Err(self.refuse(format!("The text has more than {} words", grouped(most)), "max-text"));
+            return Err(Error::past_limit(format!("The text has more than {} words", grouped(most)), "max-text"));
         }
+        budget::announce(text.len() / 16, 20 * text.len())?;
         Ok(input::read_text(text, read_as)?)
     }
 
@@ -92,10 +101,14 @@ impl Quota {
     }
 
     pub fn check_code(&self, target: &Target, code: &[u8], detail: Detail) -> Result<()> {
-        if code.len() / 4 >= self.most_instructions(detail) {
-            self.count_instructions(0, steps(target, code), detail)?;
+        self.admit(code.len(), steps(target, code), detail)
+    }
+
+    fn admit(&self, code_bytes: usize, instructions: impl Iterator, detail: Detail) -> Result<()> {
+        match code_bytes / 4 {
+            at_most if at_most < self.most_instructions(detail) => announce_instructions(at_most, detail),
+            _ => self.count_instructions(0, instructions, detail).map(drop),
         }
-        Ok(())
     }
 
     fn most_instructions(&self, detail: Detail) -> usize {
@@ -104,27 +117,44 @@ impl Quota {
 
     /// Counts instructions that join `so_far` others in one answer.
     pub(super) fn count_instructions(&self, so_far: usize, more: impl Iterator, detail: Detail) -> Result<usize> {
+        const IN_A_POLL: usize = 1024;
+        let mut count = 0;
+        for _ in more {
+            count += 1;
+            self.check_count(so_far + count, detail)?;
+            if count % IN_A_POLL == 0 {
+                budget::spend(IN_A_POLL / 2)?;
+            }
+        }
+        announce_instructions(count, detail).map(|()| count)
+    }
+
+    fn check_count(&self, count: usize, detail: Detail) -> Result<()> {
         let most = self.most_instructions(detail);
-        let count = more.take(most - so_far + 1).count();
-        if so_far + count <= most {
-            Ok(count)
+        if count <= most {
+            Ok(())
         } else if most < self.limits.max_instructions {
-            Err(self.refuse(format!("There are more than {} instructions to explain", grouped(most)), "max-explained"))
+            let what = format!("There are more than {} instructions to explain", grouped(most));
+            Err(Error::past_limit(what, "max-explained"))
         } else {
-            Err(self.refuse(format!("The code has more than {} instructions", grouped(most)), "max-instructions"))
+            Err(Error::past_limit(format!("The code has more than {} instructions", grouped(most)), "max-instructions"))
         }
     }
 
     pub(super) fn check_functions(&self, count: usize) -> Result<()> {
         let most = self.limits.max_functions;
         if count > most {
-            return Err(self.refuse(format!("The file has more than {} functions", grouped(most)), "max-functions"));
+            return Err(Error::past_limit(
+                format!("The file has more than {} functions", grouped(most)),
+                "max-functions",
+            ));
         }
         Ok(())
     }
 
+    /// For reading the upload again, after [`select`](Self::select).
     pub fn max_inflated(&self) -> u64 {
-        self.limits.max_inflated as u64
+        self.inflated.get() as u64
     }
 
     /// The first reading of an upload, which is where one that inflates too far is refused.
@@ -138,13 +168,39 @@ impl Quota {
         let most = self.limits.max_inflated;
         if file.len() > self.limits.max_upload {
             let most = readable(self.limits.max_upload);
-            return Err(self.refuse(format!("The file is larger than {most}"), "max-upload"));
+            return Err(Error::past_limit(format!("The file is larger than {most}"), "max-upload"));
         }
-        Selection::new(targets, file, most as u64, gpu, kernel).map_err(|error| match error.kind {
+        // Inflating cannot be paused, so its room is taken first: what is usual, and all only if the file needs more.
+        let within = |inflated: usize, demand: Demand| {
+            budget::demand(demand)?;
+            self.inflated.set(inflated);
+            Selection::new(targets, file, inflated as u64, gpu, kernel)
+        };
+        let usual = most.min((1 << 20) + 32 * file.len());
+        let selection = match within(usual, Demand { bytes: usual, ..Demand::default() }) {
+            Err(error) if error.kind == ErrorKind::TooLarge && usual < most => budget::check()
+                .and_then(|()| within(most, Demand { steps: most / 1024, bytes: most, is_open_ended: true })),
+            selection => selection,
+        };
+        selection.map_err(|error| match error.kind {
             ErrorKind::TooLarge if most as u64 <= isadex::limits::MAX_INFLATED_BUNDLE_BYTES => {
-                self.refuse(format!("The file inflates to more than {}", readable(most)), "max-inflated")
+                Error::past_limit(format!("The file inflates to more than {}", readable(most)), "max-inflated")
             }
             _ => error,
         })
     }
+}
+
+/// Before they are decoded and written out.
+fn announce_instructions(count: usize, detail: Detail) -> Result<()> {
+    let (steps, bytes) = if detail.explain { (50, 2048) } else { (4, 256) };
+    budget::announce(count * steps, count * bytes)
+}
+
+/// A short symbol can stand for a long name. One that has none may have been given up at the longest.
+pub(super) fn demangle(symbol: &str) -> Option<String> {
+    budget::spend(1).ok()?;
+    let name = isadex::object::demangle(symbol);
+    let longest = if symbol.starts_with("_Z") { MAX_DEMANGLED_BYTES.min(DEMANGLED_GROWTH * symbol.len()) } else { 0 };
+    budget::spend(name.as_ref().map_or(longest, String::len) / 8).ok().and(name)
 }

@@ -5,9 +5,10 @@ use std::sync::Arc;
 
 use isadex::amdgpu::{Mode, Target, Targets, unknown_gpu};
 use isadex::catalog::target_id;
-use isadex::object::{CodeObject, Function, demangle, read_objects_within};
+use isadex::object::{CodeObject, Function, read_objects_within};
 
-use crate::explorer::{Error, Result};
+use super::quota::demangle;
+use crate::explorer::{Error, Result, budget};
 
 /// Which of a file's code objects and functions are wanted.
 pub(crate) struct Selection<'a> {
@@ -105,7 +106,7 @@ impl<'a> Selection<'a> {
                 }
             }
             found.every_target.insert(target);
-            Ok::<_, Error>(())
+            budget::check()
         })?;
         Ok(found)
     }

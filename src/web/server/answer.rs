@@ -1,21 +1,27 @@
 //! A response whose body is whole and in memory, as every route's is.
 
 use std::io::Read;
+use std::ops::Range;
+use std::pin::Pin;
+use std::task::{Context, Poll};
 
-use axum::body::{Bytes, to_bytes};
+use axum::body::{Body, Bytes, HttpBody, to_bytes};
 use axum::http::header::{CONTENT_ENCODING, CONTENT_LENGTH, CONTENT_TYPE, ETAG, VARY};
 use axum::http::response::Parts;
 use axum::http::{HeaderValue, StatusCode};
 use axum::response::Response;
 use flate2::Compression;
 use flate2::bufread::{GzDecoder, GzEncoder};
+use hyper::body::{Frame, SizeHint};
 
-use super::jobs::Turn;
+use super::jobs::Held;
+use super::room::{CutOff, Room, Share};
 use crate::explorer::limits::Limits;
 use crate::explorer::{Error, Result};
 
 /// A shorter body fits in one packet as it is.
 const SHORTEST_COMPRESSED: usize = 1024;
+const PART_BYTES: usize = 32 << 10;
 
 #[derive(Clone)]
 pub(super) struct Answer {
@@ -49,9 +55,9 @@ impl Answer {
         is_small && headers.contains_key(ETAG)
     }
 
-    /// Lets the next job start.
-    pub fn without_turn(mut self) -> Self {
-        self.head.extensions.remove::<Turn>();
+    /// Ends the count of its job's memory.
+    pub fn released(mut self) -> Self {
+        self.head.extensions.remove::<Held>();
         self
     }
 
@@ -77,7 +83,42 @@ impl Answer {
         Self { body: Bytes::new(), ..self }
     }
 
-    pub fn into_response(self) -> Response {
-        Response::from_parts(self.head, self.body.into())
+    /// A long body is counted in `room` until its client has read it.
+    pub fn into_response(self, room: &Room) -> Response {
+        let Self { head, body } = self.released();
+        if body.len() <= Limits::UNCOUNTED_ANSWER_BYTES {
+            return Response::from_parts(head, body.into());
+        }
+        let (left, mut contents) = (0..body.len(), Vec::from(body));
+        contents.shrink_to_fit();
+        Response::from_parts(head, Body::new(Unread { share: room.transfer(contents), left }))
+    }
+}
+
+/// hyper asks for a part only once the socket has taken earlier ones, which tells the room how quick the client is.
+struct Unread {
+    share: Share,
+    left: Range<usize>,
+}
+
+impl HttpBody for Unread {
+    type Data = Bytes;
+    type Error = CutOff;
+
+    fn poll_frame(
+        mut self: Pin<&mut Self>,
+        _: &mut Context,
+    ) -> Poll<Option<std::result::Result<Frame<Bytes>, CutOff>>> {
+        let part = self.left.start..self.left.end.min(self.left.start + PART_BYTES);
+        self.left.start = part.end;
+        Poll::Ready((!part.is_empty()).then(|| self.share.read(part).map(Frame::data)))
+    }
+
+    fn is_end_stream(&self) -> bool {
+        self.left.is_empty()
+    }
+
+    fn size_hint(&self) -> SizeHint {
+        SizeHint::with_exact(self.left.len() as u64)
     }
 }

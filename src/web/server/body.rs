@@ -1,13 +1,13 @@
-//! Reads a request's body: no more than its limit, no slower than a client may, and a large one only when there is room.
+//! Reads a request's body: no more than its limit, no slower than a client may, and a large one only as far as there is room.
 
 use axum::body::{Body, Bytes, HttpBody};
 use http_body_util::BodyExt;
 use isadex::wording::readable;
-use tokio::sync::OwnedSemaphorePermit as Permit;
-use tokio::time::{Instant, timeout};
+use tokio::time::{Instant, sleep, timeout};
 
-use super::jobs::Jobs;
+use super::jobs::{Jobs, busy};
 use super::patience::Patience;
+use super::room::{BETWEEN_TRIES, CutOff, Share};
 use crate::explorer::limits::Limits;
 use crate::explorer::{Error, ErrorKind, Result};
 
@@ -48,35 +48,59 @@ impl Expected {
 #[derive(Default)]
 pub(in crate::web) struct Received {
     pub bytes: Bytes,
-    /// A large body's place in the queue, and its room.
-    pub(super) admission: Option<(Permit, Permit)>,
+    /// A large body's room.
+    pub(super) share: Option<Share>,
 }
 
 impl Jobs {
+    /// A body takes room only for what has arrived, and neither a turn nor a place in a queue.
     pub async fn receive(&self, mut body: Body, expected: Expected) -> Result<Received> {
         let (limits, announced) = (&self.limits, body.size_hint().exact().map(|length| length as usize));
         let most = expected.most(limits);
-        let (mut bytes, mut admission, mut chunk) = (Vec::new(), None, Bytes::new());
+        let (mut length, mut start_of_body, mut share) = (0, Vec::new(), None);
         let mut patience = Patience::new(limits.client_timeout);
+        if announced.is_some_and(|length| length > most) {
+            return Err(expected.refusal(limits));
+        }
         loop {
-            let length = announced.unwrap_or(bytes.len() + chunk.len());
-            if length > most {
-                return Err(expected.refusal(limits));
-            }
-            if length > Limits::SMALL_BODY_BYTES && admission.is_none() {
-                let whole = announced.unwrap_or(most);
-                admission = Some((self.large.enter()?, self.bodies.take(whole).await?));
-                bytes.reserve_exact(whole - bytes.len());
-            }
-            bytes.extend_from_slice(&chunk);
             let start = Instant::now();
             let Some(frame) = timeout(patience.left(), body.frame()).await.map_err(|_| too_slow())? else {
-                return Ok(Received { bytes: bytes.into(), admission });
+                let bytes = share.as_ref().map_or(Ok(start_of_body.into()), Share::finish)?;
+                return Ok(Received { bytes, share });
             };
             let frame = frame.map_err(|_| Error::bad_request("The request's body is cut short or malformed."))?;
-            chunk = frame.into_data().unwrap_or_default();
+            let chunk = frame.into_data().unwrap_or_default();
             patience.spend(start.elapsed(), chunk.len());
+            length += chunk.len();
+            if length > most {
+                return Err(expected.refusal(limits));
+            } else if length <= Limits::SMALL_BODY_BYTES {
+                start_of_body.extend_from_slice(&chunk);
+            } else {
+                let share = share.get_or_insert_with(|| self.bodies.transfer(std::mem::take(&mut start_of_body)));
+                self.append(share, &chunk, announced.unwrap_or(most)).await?;
+            }
         }
+    }
+
+    async fn append(&self, share: &Share, chunk: &[u8], most: usize) -> Result<()> {
+        if share.try_append(chunk, most)? {
+            return Ok(());
+        }
+        let (_place, start) = (self.paused.enter()?, Instant::now());
+        while start.elapsed() < self.limits.queue_timeout {
+            sleep(BETWEEN_TRIES).await;
+            if share.try_append(chunk, most)? {
+                return Ok(());
+            }
+        }
+        Err(busy("this request waited too long for memory (`--queue-timeout`)"))
+    }
+}
+
+impl From<CutOff> for Error {
+    fn from(_: CutOff) -> Self {
+        busy("its memory for uploads ran short, and this one was the slowest")
     }
 }
 

@@ -1,10 +1,54 @@
-//! Gives memory back. Left alone, glibc's allocator keeps the most that each thread ever used.
+//! Counts each thread's memory, and gives memory back. Left alone, glibc's allocator keeps the most that each thread ever used.
 
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::cell::Cell;
 use std::sync::Arc;
 use std::time::Duration;
 
 use super::Server;
 use crate::explorer::limits::Limits;
+
+thread_local! {
+    static TAKEN: Cell<isize> = const { Cell::new(0) };
+}
+
+/// What this thread has allocated, less what it has freed. A job has a thread to itself, so the change is the job's.
+pub(super) fn taken_by_thread() -> isize {
+    TAKEN.get()
+}
+
+struct Counting;
+
+#[global_allocator]
+static ALLOCATOR: Counting = Counting;
+
+#[inline]
+fn count(change: isize) {
+    TAKEN.set(TAKEN.get().wrapping_add(change));
+}
+
+// SAFETY: each call goes on to the system's allocator unchanged, and counting neither allocates nor panics.
+unsafe impl GlobalAlloc for Counting {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        count(layout.size() as isize);
+        unsafe { System.alloc(layout) }
+    }
+
+    unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
+        count(layout.size() as isize);
+        unsafe { System.alloc_zeroed(layout) }
+    }
+
+    unsafe fn realloc(&self, block: *mut u8, layout: Layout, size: usize) -> *mut u8 {
+        count(size as isize - layout.size() as isize);
+        unsafe { System.realloc(block, layout, size) }
+    }
+
+    unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
+        count(-(layout.size() as isize));
+        unsafe { System.dealloc(block, layout) }
+    }
+}
 
 impl Server {
     pub async fn trim_tables(self: Arc<Self>) {
@@ -26,6 +70,10 @@ pub(crate) fn configure() {
     unsafe {
         libc::mallopt(libc::M_MMAP_THRESHOLD, 1 << 20);
         libc::mallopt(libc::M_TRIM_THRESHOLD, 2 << 20);
+        // Each arena sets aside 64 MiB of addresses, so under `ulimit -v` they would leave none for use.
+        if rlimit::Resource::AS.get_soft().is_ok_and(|limit| limit != rlimit::INFINITY) {
+            libc::mallopt(libc::M_ARENA_MAX, 1);
+        }
     }
 }
 

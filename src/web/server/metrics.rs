@@ -51,7 +51,7 @@ pub(in crate::web) fn routes() -> Router<App> {
     Router::new().route("/metrics", get(metrics)).route("/healthz", get(health))
 }
 
-fn gauges(label: &'static str, values: [(&'static str, usize); 2]) -> Family<Labels, Gauge> {
+fn gauges(label: &'static str, values: [(&'static str, usize); 3]) -> Family<Labels, Gauge> {
     let family = Family::<Labels, Gauge>::default();
     for (name, value) in values {
         family.get_or_create(&vec![(label, name.to_owned())]).set(value as i64);
@@ -66,9 +66,12 @@ async fn metrics(State(app): State<App>) -> Result<impl IntoResponse> {
         ("generation", generation.name.clone()),
         ("llvm", generation.manifest.release.clone().unwrap_or_default()),
     ];
-    let running = gauges("lane", [("small", jobs.small.turns.taken()), ("large", jobs.large.turns.taken())]);
-    let waiting = gauges("lane", [("small", jobs.small.places.taken()), ("large", jobs.large.places.taken())]);
-    let held = gauges("of", [("bodies", jobs.bodies.taken_bytes()), ("answers", jobs.answers.taken_bytes())]);
+    let lanes = [("small", &jobs.small), ("large", &jobs.large), ("spare", &jobs.spare)];
+    let running = gauges("lane", lanes.map(|(name, lane)| (name, lane.turns.taken())));
+    let waiting = gauges("lane", lanes.map(|(name, lane)| (name, lane.places.taken())));
+    let (answers, work) = (jobs.work.taken_by_clients(), jobs.work.taken());
+    let held =
+        gauges("of", [("bodies", jobs.bodies.taken()), ("jobs", work.saturating_sub(answers)), ("answers", answers)]);
 
     let mut all = Registry::with_prefix("isadex");
     all.register("build", "What is served", Info::new(served));
@@ -79,7 +82,7 @@ async fn metrics(State(app): State<App>) -> Result<impl IntoResponse> {
     all.register("page_cache_hits", "Answers that were already rendered", metrics.cache_hits.clone());
     all.register("jobs_running", "Requests that are worked on", running);
     all.register("jobs_waiting", "Requests that wait for their turn", waiting);
-    all.register_with_unit("held", "Memory set aside for large bodies and answers", Unit::Bytes, held);
+    all.register_with_unit("held", "Memory set aside for large bodies, jobs and answers", Unit::Bytes, held);
     let mut text = String::new();
     prometheus_client::encoding::text::encode(&mut text, &all).map_err(Error::internal)?;
     let kind = "application/openmetrics-text; version=1.0.0; charset=utf-8";

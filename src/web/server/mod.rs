@@ -10,8 +10,10 @@ mod headers;
 mod jobs;
 pub(crate) mod log;
 pub(crate) mod memory;
+mod meter;
 pub(super) mod metrics;
 mod patience;
+mod room;
 mod settings;
 mod site;
 #[cfg(test)]

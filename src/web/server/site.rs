@@ -52,11 +52,12 @@ impl Site {
 
     pub async fn respond(&self, mut request: Request) -> Response {
         let asked = Asked::from(&mut request, self.app.settings().urls);
+        let room = &self.app.shared.jobs.work;
         match self.answer(&asked, request).await {
-            Ok(answer) => answer.into_response(),
+            Ok(answer) => answer.into_response(room),
             Err(error) => {
                 let response = errors::dress(&self.app, &asked.uri, asked.wants_json, error.into_response()).await;
-                Answer::of(response).await.map_or_else(IntoResponse::into_response, Answer::into_response)
+                Answer::of(response).await.map_or_else(IntoResponse::into_response, |answer| answer.into_response(room))
             }
         }
     }
@@ -72,28 +73,29 @@ impl Site {
             None => {
                 let answer = self.render(asked, request).await?;
                 let Some(cache) = cache.filter(|_| answer.is_worth_keeping()) else {
-                    return self.deliver(asked, answer).await;
+                    return Self::deliver(asked, answer);
                 };
                 let packed = answer.clone().compressed(true)?;
-                cache.insert(address.to_owned(), packed.clone().without_turn());
+                cache.insert(address.to_owned(), packed.clone().released());
                 if asked.takes_gzip { packed } else { answer }
             }
         };
-        self.deliver(asked, answer).await
+        Self::deliver(asked, answer)
     }
 
-    async fn deliver(&self, asked: &Asked, answer: Answer) -> Result<Answer> {
+    fn deliver(asked: &Asked, answer: Answer) -> Result<Answer> {
         if answer.head.headers.typed_get().is_some_and(|tag| asked.knows(&tag)) {
             return Ok(answer.not_modified());
         }
-        self.app.shared.jobs.make_room_for(answer.compressed(asked.takes_gzip)?).await
+        answer.compressed(asked.takes_gzip)
     }
 
     async fn render(&self, asked: &Asked, request: Request) -> Result<Answer> {
         let (settings, jobs) = (self.app.settings(), &self.app.shared.jobs);
         let page_size = asked.check(&settings.limits)?;
         let routed = self.router.clone().oneshot(request);
-        let Ok(response) = if page_size > Limits::SMALL_PAGE_SIZE {
+        // A route that takes code has a job of its own, and no turn may be held while its body arrives.
+        let Ok(response) = if page_size > Limits::SMALL_PAGE_SIZE && asked.is_get && !asked.holds_code() {
             Ok(jobs.run_small(|| Handle::current().block_on(routed).into_response()).await?)
         } else {
             routed.await

@@ -9,12 +9,15 @@ use isadex::analysis::{Identified, Ported};
 use isadex::input::ReadAs;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
 use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
 use crate::explorer::Reference;
+use crate::explorer::budget::Output;
 use crate::explorer::code::{self, Decoding, Detail, Encoding, Objects, Quota};
+use crate::explorer::limits::Limits;
 use crate::explorer::{Error, Result};
 use crate::web::query::read_json;
 use crate::web::server::Expected;
@@ -53,24 +56,32 @@ async fn ask<Q: Question>(app: App, body: Body) -> Result<Response> {
 }
 
 fn json(answer: &impl Serialize) -> Result<Response> {
-    Ok(([(CONTENT_TYPE, "application/json")], serde_json::to_vec(answer).map_err(Error::internal)?).into_response())
+    let mut output = Output::default();
+    serde_json::to_writer(&mut output, answer).map_err(Error::internal)?;
+    Ok(([(CONTENT_TYPE, "application/json")], output.bytes).into_response())
 }
 
 /// Features as llvm-mc's `-mattr` takes them, or as a list.
 #[derive(Deserialize)]
-#[serde(untagged, expecting = "`features` is a string such as \"+real-true16\", or a list of them")]
-enum Features {
-    Joined(String),
-    List(Vec<String>),
+#[serde(try_from = "Box<RawValue>")]
+struct Features(String);
+
+impl TryFrom<Box<RawValue>> for Features {
+    type Error = &'static str;
+
+    fn try_from(json: Box<RawValue>) -> std::result::Result<Self, Self::Error> {
+        // A list of short strings takes many times its text's memory.
+        if json.get().len() > Limits::SMALL_BODY_BYTES {
+            return Err("`features` is longer than all features together");
+        }
+        let listed = |_| serde_json::from_str(json.get()).map(|list: Vec<String>| list.join(","));
+        let features = serde_json::from_str(json.get()).or_else(listed);
+        features.map(Self).map_err(|_| "`features` is a string such as \"+real-true16\", or a list of them")
+    }
 }
 
 fn mode(wave: Option<u8>, features: Option<Features>) -> Mode {
-    let features = match features {
-        Some(Features::Joined(features)) => features,
-        Some(Features::List(features)) => features.join(","),
-        None => String::new(),
-    };
-    code::mode(wave, &features)
+    code::mode(wave, features.as_ref().map_or("", |features| &features.0))
 }
 
 pub(in crate::web) fn read_as(name: &str) -> Result<Option<ReadAs>> {
@@ -202,7 +213,7 @@ async fn identify(State(app): State<App>, body: Body) -> Result<Response> {
 impl Question for IdentifyRequest {
     fn answer(self, reference: &Reference, quota: &Quota) -> Result<Response> {
         let pasted = quota.read_text(&self.input, read_as(self.r#as.as_deref().unwrap_or_default())?)?;
-        let mut ranking = isadex::analysis::identify(&reference.targets, &pasted.bytes, &Mode::default())?;
+        let mut ranking = code::identify(reference, &pasted.bytes, &Mode::default())?;
         ranking.notes.extend(pasted.notes);
         json(&Identification { read_as: pasted.read_as, ranking })
     }
@@ -234,7 +245,7 @@ impl Question for PortRequest {
         let mode = mode(self.wave, None);
         let (from, to) = (code::target(reference, &self.from, &mode)?, code::target(reference, &self.to, &mode)?);
         let program = sound(quota.assemble_unlinked(&from, &self.source)?)?;
-        json(&isadex::analysis::port(&from, &to, &self.source, &program))
+        json(&code::port(&from, &to, &self.source, &program)?)
     }
 }
 

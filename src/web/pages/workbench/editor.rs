@@ -14,6 +14,7 @@ use serde::Deserialize;
 use super::inspector::Inspector;
 use super::listing::Listing;
 use super::pane::Pane;
+use super::render;
 use super::{Share, Submission, given, with_plain_lines};
 use crate::explorer::code::Quota;
 use crate::explorer::editing::{Draft, Side, Translation};
@@ -21,7 +22,7 @@ use crate::explorer::typed_code::TypedCode;
 use crate::explorer::{Error, Reference, Result};
 use crate::urls;
 use crate::web::api::code::read_as;
-use crate::web::{App, Page, render};
+use crate::web::{App, Page};
 
 const PATH: &str = "/workbench";
 /// The copy buttons carry their text in the page.

@@ -13,12 +13,13 @@ use tokio::runtime::Handle;
 use super::given;
 use super::inspector::Inspector;
 use super::listing::Listing;
+use super::render;
 use crate::explorer::Reference;
 use crate::explorer::code::{self, Kernel, Quota};
 use crate::explorer::opening::{Group, OpenCode, Opening};
 use crate::explorer::{Error, Result};
 use crate::web::server::Expected;
-use crate::web::{App, Page, render};
+use crate::web::{App, Page};
 
 #[derive(Default)]
 struct Fields {

@@ -8,12 +8,13 @@ use isadex::input;
 use serde::Deserialize;
 
 use super::Submission;
+use super::render;
 use crate::explorer::Reference;
 use crate::explorer::code::{self, Detail, Instruction, InstructionEffects};
 use crate::explorer::{Error, Result};
 use crate::urls::Urls;
+use crate::web::Page;
 use crate::web::components::bits::{self, Diagram};
-use crate::web::{Page, render};
 
 #[derive(Template)]
 #[template(path = "workbench/inspector.html")]

@@ -11,12 +11,13 @@ mod tests;
 
 use axum::extract::{FromRequest, Request};
 use axum::http::Method;
-use axum::response::Response;
+use axum::response::{Html, IntoResponse, Response};
 use axum::routing::{get, post};
 use isadex::amdgpu::Mode;
 use serde::de::DeserializeOwned;
 use utoipa_axum::router::OpenApiRouter;
 
+use crate::explorer::budget::Output;
 use crate::explorer::code::{self, Quota};
 use crate::explorer::{Error, Result};
 use crate::urls::Urls;
@@ -55,7 +56,7 @@ impl FromRequest<App> for Submission {
 impl Submission {
     pub async fn answer<Fields: DeserializeOwned>(
         self,
-        work: impl Fn(Fields, &Quota) -> Result<Response> + Send + Sync + 'static,
+        work: impl FnOnce(Fields, &Quota) -> Result<Response> + Send + 'static,
     ) -> Result<Response> {
         let unreadable = |cause| Error::bad_request(format!("The form cannot be read: {cause}."));
         let jobs = &self.app.shared.jobs;
@@ -66,6 +67,13 @@ impl Submission {
         })
         .await
     }
+}
+
+/// These pages grow with the user's code, so they answer to the job's budget as they are written.
+fn render(template: &impl askama::Template) -> Result<Response> {
+    let mut output = Output::default();
+    template.render_into(&mut output)?;
+    Ok(Html(output.bytes).into_response())
 }
 
 fn mode(wave: &str, features: &str) -> Result<Mode> {

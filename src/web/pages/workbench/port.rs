@@ -7,11 +7,12 @@ use isadex::analysis::{PortItem, Ported};
 use serde::Deserialize;
 
 use super::pane::Pane;
+use super::render;
 use super::{Share, Submission, given, with_plain_lines};
 use crate::explorer::porting::Porting;
 use crate::explorer::{Error, Result};
 use crate::urls;
-use crate::web::{Page, render};
+use crate::web::Page;
 
 const PATH: &str = "/workbench/port";
 const MOST_ROWS: usize = 3000;

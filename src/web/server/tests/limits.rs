@@ -1,35 +1,30 @@
-use std::sync::Mutex;
-
 use axum::body::{Body, Bytes};
-use axum::http::Request;
-use axum::response::IntoResponse;
 use clap::Parser;
 use http_body_util::{BodyExt, Full};
 use serde_json::json;
 
 use super::{submit, upload};
-use crate::explorer::limits::Limits;
 use crate::sample_objects::{END, Sample, bundle, compressed};
 use crate::urls;
-use crate::web::server::{Expected, Settings};
-use crate::web::testing::{Reply, Site, block_on, file_form, get, post};
+use crate::web::server::Settings;
+use crate::web::testing::{Reply, Site, file_form, get, post};
 
 #[track_caller]
-fn assert_refused(reply: &Reply, status: u16, says: &str) {
+pub(super) fn assert_refused(reply: &Reply, status: u16, says: &str) {
     assert!(reply.status == status && reply.json()["detail"].as_str().unwrap().contains(says), "{:.500}", reply.body);
     assert_eq!(reply.headers["content-type"], "application/problem+json");
 }
 
-fn nops(count: usize) -> String {
+pub(super) fn nops(count: usize) -> String {
     format!(".rept {count}\ns_nop 0\n.endr")
 }
 
 /// With blank lines, since one line has a limit of its own.
-fn padded(line: &str, length: usize) -> String {
+pub(super) fn padded(line: &str, length: usize) -> String {
     line.chars().chain(format!("\n{:99}", "").chars().cycle()).take(length).collect()
 }
 
-fn encode(site: &Site, source: &str) -> Reply {
+pub(super) fn encode(site: &Site, source: &str) -> Reply {
     site.post("/api/v1/encode", json!({ "gpu": "gfx942", "source": source }))
 }
 
@@ -140,6 +135,46 @@ fn expansion_has_a_cap() {
 }
 
 #[test]
+fn work_has_a_cap_that_the_body_raises() {
+    let site = Site::with("--max-work 10000");
+    let idle = |count| format!(".rept {count}\na = 1\n.endr\ns_endpgm");
+    assert_eq!(encode(&site, &idle(2000)).status, 200);
+    assert_refused(&encode(&site, &idle(20_000)), 413, "--max-work");
+    assert_eq!(encode(&site, &padded(&idle(20_000), 20_000)).status, 200);
+    let page = submit(&site, "/workbench", &[("gpu", "gfx942"), ("asm", &idle(20_000))]);
+    assert!(page.status == 413 && page.body.contains("--max-work"));
+
+    // Each argument names the one before it twice.
+    let arguments: String = (0..7).map(|n| format!("S_IS{n}_S{n}_E")).collect();
+    let with = |object: Sample, n| object.kernel(&format!("_Z4k{n:03}1AIiiE{arguments}"), &END, 64);
+    let file =
+        |kernels| bundle(&[("hipv4-amdgcn-amd-amdhsa--gfx942", &(0..kernels).fold(Sample::new(0x4c), with).bytes())]);
+    let [few, many] = [2, 200].map(file).map(|plain| compressed(3, &plain, plain.len() as u64));
+    assert!(upload(&site, "/api/v1/objects", few).body.len() > 8000);
+    for url in ["/api/v1/objects", "/api/v1/objects?kernel=other"] {
+        assert_refused(&upload(&site, url, many.clone()), 413, "--max-work");
+    }
+}
+
+#[test]
+fn memory_has_a_cap_whatever_takes_it() {
+    let site = Site::with("--max-memory 8MiB");
+    assert_eq!(encode(&site, &nops(1000)).status, 200);
+    let labels = ".macro label\na_long_name_for_a_label_\\@:\n.endm\n.rept 200000\nlabel\n.endr";
+    let counted = "n = 0\n.rept 60000\ns_mov_b32 s0, n\nn = n + 1\n.endr";
+    let zeros = bundle(&[("hipv4-amdgcn-amd-amdhsa--gfx942", &vec![0; 9 << 20])]);
+    for reply in [
+        encode(&site, labels),
+        encode(&site, &nops(100_000)),
+        site.post("/api/v1/decode", json!({ "gpu": "gfx942", "input": "bf800000 ".repeat(5000), "explain": true })),
+        site.post("/api/v1/port", json!({ "from": "gfx900", "to": "gfx942", "source": counted })),
+        upload(&site, "/api/v1/objects", compressed(3, &zeros, zeros.len() as u64)),
+    ] {
+        assert_refused(&reply, 413, "more than 8 MiB of memory");
+    }
+}
+
+#[test]
 fn a_small_request_that_asks_for_much_is_answered_in_full() {
     let answer = post("/api/v1/encode", json!({ "gpu": "gfx942", "source": nops(1001), "explain": true })).json();
     assert_eq!(answer["instructions"].as_array().unwrap().len(), 1001);
@@ -159,54 +194,6 @@ fn queries_and_page_sizes_have_caps() {
     assert_eq!(site.get("/api/v1/matcher?limit=1500").json()["items"].as_array().unwrap().len(), 1500);
     assert_refused(&site.get("/api/v1/matcher?limit=1501"), 422, "more than 1,500 items");
     assert_eq!(site.get("/matcher?limit=1501").status, 422);
-}
-
-#[test]
-fn overload_gets_503_while_pages_and_small_requests_go_on() {
-    let site = Site::with("--max-queue 1 --queue-timeout 0.05");
-    let jobs = &site.0.shared.jobs;
-    let large = padded("s_nop 0", Limits::SMALL_BODY_BYTES + 1);
-    let assert_busy = |flag| {
-        let reply = encode(&site, &large);
-        assert_refused(&reply, 503, flag);
-        assert_eq!(reply.headers["retry-after"], "2");
-        assert_eq!(
-            [site.get("/amdgpu/s_nop"), site.get("/workbench?asm=s_endpgm"), encode(&site, &nops(9))]
-                .map(|it| it.status),
-            [200; 3]
-        );
-    };
-
-    let in_the_queue = block_on(jobs.receive(large.clone().into(), Expected::Json)).unwrap();
-    assert_busy("--max-queue");
-    let ((started, has_started), (finish, finished)) = (std::sync::mpsc::channel(), std::sync::mpsc::channel::<()>());
-    let finished = Mutex::new(finished);
-    std::thread::scope(|scope| {
-        scope.spawn(|| {
-            block_on(jobs.run(in_the_queue, move |_, _| {
-                started.send(()).unwrap();
-                let _ = finished.lock().unwrap().recv();
-                Ok(().into_response())
-            }))
-            .map(drop)
-        });
-        // Moved here, so that a failed assertion ends the job too.
-        let _finish = finish;
-        has_started.recv().unwrap();
-        assert_busy("--queue-timeout");
-        assert!(site.get("/metrics").body.contains("isadex_jobs_running{lane=\"large\"} 1"));
-    });
-    assert_eq!(encode(&site, &large).status, 200);
-}
-
-#[test]
-fn a_large_answer_keeps_its_room_until_it_is_read() {
-    let site = Site::with("");
-    let request = Request::get("/api/v1/matcher?limit=5000").body(Body::empty()).unwrap();
-    let unread = block_on(site.0.respond(request));
-    assert!(site.0.shared.jobs.answers.taken_bytes() > Limits::SMALL_ANSWER_BYTES);
-    drop(unread);
-    assert_eq!(site.0.shared.jobs.answers.taken_bytes(), 0);
 }
 
 #[test]

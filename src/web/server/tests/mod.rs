@@ -2,6 +2,7 @@
 
 mod delivery;
 mod limits;
+mod overload;
 
 use axum::body::Body;
 use axum::http::Request;
