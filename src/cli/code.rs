@@ -141,7 +141,7 @@ impl Input {
         Ok(Contents::Read(bytes))
     }
 
-    /// Calls `answer` for each line, and prints one line for it. What it gives back are notes on that line.
+    /// Calls `answer` for each line that is not blank, and prints one line for each. What it gives back are notes on that line.
     pub fn each_line(
         &self,
         mut answer: impl FnMut(&str, &mut String) -> Result<Vec<String>, String>,
@@ -166,7 +166,10 @@ impl Input {
                     }
                     number += 1;
                     text.clear();
-                    match answer(line.trim(), &mut text) {
+                    match Some(line.trim())
+                        .filter(|line| !line.is_empty())
+                        .map_or(Ok(Vec::new()), |line| answer(line, &mut text))
+                    {
                         Ok(notes) => print_notes(notes.iter().map(|note| format!("Line {number}: {note}"))),
                         Err(message) => (text, status) = (format!("error: {}", one_line(&message)), ExitCode::FAILURE),
                     }

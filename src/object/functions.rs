@@ -199,10 +199,9 @@ fn is_padding(dword: &[u8]) -> bool {
 }
 
 /// The length of code with no stated size. What looks like padding may be an instruction's second dword,
-/// so it is dropped only after an instruction of the formats that end a function, SOPP and SOP1.
+/// so it is dropped only after an instruction of the formats that end a function, SOPP and SOP1 with no literal.
 fn without_padding(code: &[u8]) -> usize {
     let last = code.chunks(4).rposition(|dword| !is_padding(dword));
-    let ends_function =
-        |index: &usize| matches!(number(code, 4 * index, 4).map(|dword| dword >> 23), Some(0x17f | 0x17d));
-    last.filter(ends_function).map_or(code.len(), |index| 4 * index + 4)
+    let is_end = |dword: u64| dword >> 23 == 0x17f || dword >> 23 == 0x17d && dword & 0xff != 0xff;
+    last.filter(|index| number(code, 4 * index, 4).is_some_and(is_end)).map_or(code.len(), |index| 4 * index + 4)
 }

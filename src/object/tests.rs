@@ -31,6 +31,8 @@ fn two_kernels() -> Sample {
 #[test]
 fn kernels_without_a_size_end_where_the_padding_starts() {
     assert_eq!(summary(&two_kernels().bytes()).unwrap(), ["gfx1030 a 32 8", "gfx1030 b 64 4"]);
+    let zero_literal = Sample { text: 0xbe80_00ffu64.to_le_bytes().into(), ..Sample::new(0x4c) };
+    assert_eq!(summary(&zero_literal.bytes()).unwrap(), ["gfx942 .text 0 8"]);
 }
 
 #[test]

@@ -63,9 +63,9 @@ fn each_line_gets_exactly_one_line() {
         )
     };
     let encoded = isadex("encode --gpu gfx942 --each-line", "\u{feff}s_endpgm ; done\r\n\ns_nope\n.long 7");
-    assert_eq!(kinds(encoded), (1, "00 00 81 bf|error|error|07 00 00 00".into()));
+    assert_eq!(kinds(encoded), (1, "00 00 81 bf||error|07 00 00 00".into()));
     let decoded = isadex("decode --gpu gfx942 --each-line", "bf810000\n00 00 81\nbf810000 bf810000\nzz\n\n");
-    assert_eq!(kinds(decoded), (1, "s_endpgm|error|error|error|error".into()));
+    assert_eq!(kinds(decoded), (1, "s_endpgm|error|error|error|".into()));
 }
 
 #[test]
@@ -217,7 +217,7 @@ fn no_input_drives_the_terminal() {
         ("decode", object.clone()),
         ("kernels", object.clone()),
         ("kernels --format json", object),
-        (&format!("show {escapes}"), Vec::new()),
+        (&format!("kernels {escapes}"), Vec::new()),
     ] {
         let answer = isadex(arguments, input);
         let all = answer.text + &answer.errors;

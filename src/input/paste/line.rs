@@ -63,7 +63,7 @@ impl<'a> Line<'a> {
                     !text[at..].trim_start().starts_with('=')
                 };
                 let in_comment = in_line_comment || *in_block_comment;
-                self.words.push(Word::new(word, start, gap, in_comment, in_statement));
+                self.words.push(Word::new(word, start, gap, in_comment, in_statement).unless_month(&text[at..]));
                 gap_start = at;
                 continue;
             }
@@ -194,6 +194,12 @@ impl<'a> Line<'a> {
         let before_statement = self.words.iter().take_while(|word| !word.in_statement && !word.in_comment);
         let spaced = before_statement.filter(|word| word.gap.ends_with(' ') || word.start() == 0);
         self.address.is_none() && !self.text.contains('=') && spaced.filter(is_plain).count() >= 2
+    }
+
+    /// Whether there are letters outside a comment that make no words here, as those of Chinese or Russian do not.
+    pub fn has_other_script(&self) -> bool {
+        let outside_comment = self.text.chars().take_while(|c| !matches!(c, ';' | '#' | '/'));
+        outside_comment.filter(|c| !c.is_ascii()).any(|c| c.is_alphabetic() || c == char::REPLACEMENT_CHARACTER)
     }
 
     pub fn is_comment(&self) -> bool {

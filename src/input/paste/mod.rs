@@ -54,6 +54,9 @@ impl Line<'_> {
     }
 
     fn refuse_word(&self, word: &Word, complaint: &str) -> TextError {
+        let is_after_unknown = word.gap.contains(char::REPLACEMENT_CHARACTER);
+        let complaint =
+            if is_after_unknown { "follows a character that is not UTF-8; save the text as UTF-8" } else { complaint };
         let ellipsis = if word.text.len() > 24 { "…" } else { "" };
         self.refuse_at(word.start()..word.end(), format!("`{:.24}{ellipsis}` {complaint}", word.text))
     }

@@ -83,6 +83,9 @@ impl Reader {
             } else if matches!(line.text.trim(), "*" | "...") {
                 elided = Some(line.text.trim());
             } else if line.starts_with_statement() {
+                if !is_listing && !code_lines.contains(&index) && line.text.trim_end().ends_with([':', '.', '?']) {
+                    continue;
+                }
                 // A long instruction may have its code in a comment on the next line.
                 if lines.get(index + 1).is_some_and(|next| {
                     next.is_comment() && !next.words.iter().any(|word| word.in_statement) && has_code(next)
@@ -251,8 +254,11 @@ fn is_unreadable_row(line: &Line, is_between_bare_rows: bool) -> bool {
     let Some(first) = words.next() else { return false };
     let is_frame = line.text.contains(['{', '}', '[', ']', '(', ')', ':', '=', '$']);
     let digits = first.text.bytes().filter(u8::is_ascii_hexdigit).count();
-    let is_mostly_hex =
-        first.group().is_none() && first.text.len() == 8 && digits >= 6 && first.text.contains(char::is_numeric);
+    let is_mostly_hex = first.group().is_none()
+        && first.text.len() == 8
+        && digits >= 4
+        && first.text.contains(char::is_numeric)
+        && first.text.starts_with(|c: char| c.is_ascii_hexdigit());
     let starts_as_code = (first.is_damaged_hex() || is_mostly_hex) && !is_frame || line.row().len() > 1;
     starts_as_code && !line.is_prose() || is_between_bare_rows && !is_frame
 }

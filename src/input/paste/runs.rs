@@ -47,7 +47,8 @@ impl<'a> Line<'a> {
         let last_bracket = self.text.rfind(['}', ']', ')']);
         if !row.is_empty() {
             let weak = self.digits(&row) < 8
-                && (self.stray_after_row().is_some() || is_dump && self.address.is_none() && row.len() == 1);
+                && (self.stray_after_row().is_some()
+                    || self.address.is_none() && row.len() == 1 && (is_dump || self.has_other_script()));
             self.runs.push(Run { place: Place::Row, words: row.clone(), weak });
         }
         let mut start = if row.is_empty() { 0 } else { row.end };

@@ -5,8 +5,8 @@ use crate::wording::counted;
 
 /// The length of the date or time that starts at `at`: `2026-03-14`, `14/03/2026`, `12:34:56.789`.
 pub(super) fn stamp(text: &[u8], at: usize) -> Option<usize> {
-    const SHAPES: [&[u8]; 7] =
-        [b"0000-00-00", b"0000/00/00", b"00-00-0000", b"00/00/0000", b"0/00/0000", b"00/00/00", b"00:00:00"];
+    const SHAPES: [&[u8]; 8] =
+        [b"0000-00-00", b"0000/00/00", b"00-00-0000", b"00/00/0000", b"0/00/0000", b"00/00/00", b"00:00:00", b"00:00"];
     let rest = &text[at..];
     if !rest[0].is_ascii_digit() || !rest.iter().take(5).any(|c| b"-/:".contains(c)) {
         return None;

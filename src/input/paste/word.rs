@@ -20,6 +20,12 @@ impl<'a> Word<'a> {
         Self { text, start: start as u32, gap, is_hex: Group::parse(text).is_some(), in_comment, in_statement }
     }
 
+    /// Two months are spelt with hex digits.
+    pub fn unless_month(self, after: &str) -> Self {
+        let is_month = after.starts_with(' ') && ["feb", "dec"].iter().any(|name| self.text.eq_ignore_ascii_case(name));
+        Self { is_hex: self.is_hex && !is_month, ..self }
+    }
+
     pub fn group(&self) -> Option<Group<'a>> {
         self.is_hex.then(|| Group::of(self.text))
     }
