@@ -1,12 +1,16 @@
-//! Any ELF file or bundle gives code objects or an error.
+//! Any ELF file, bundle or archive gives code objects or an error.
 #![no_main]
 
-use isadex::input::{FileError, read_objects};
+use isadex::object::{FileError, read_objects_within};
 
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {
-    let _ = read_objects(data, |object| {
+    let _ = read_objects_within(data, 1 << 20, |object| {
         assert_eq!(object.gpu.is_some(), object.target.is_some());
-        assert!(object.functions.iter().all(|function| matches!(function.wave, None | Some(32 | 64))));
+        for (index, function) in object.functions.iter().enumerate() {
+            assert!(matches!(function.wave, None | Some(32 | 64)));
+            assert!(!function.is_alias || function.shares_code_with(&object.functions[index - 1]));
+            assert!(function.relocations.iter().all(|relocation| relocation.to_string().len() < 1000));
+        }
         Ok::<_, FileError>(())
     });
 });

@@ -4,7 +4,7 @@
 use isadex::input::{ReadAs, read_text};
 
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {
-    let text = String::from_utf8_lossy(data);
+    let text = isadex::input::text(data);
     let read_as = [None, None, Some(ReadAs::Bytes), Some(ReadAs::Dwords)][data.len() % 4];
     if let Err(error) = read_text(&text, read_as) {
         assert!(

@@ -1,20 +1,26 @@
-//! Any program gives bytes, or errors on its own lines.
+//! Any program gives code whose parts lie within it, or errors on its own lines.
 #![no_main]
 
-use std::sync::LazyLock;
+mod targets;
 
-use isadex::amdgpu::{Mode, Target};
-use isadex::catalog::Catalog;
-
-static TARGET: LazyLock<Target> =
-    LazyLock::new(|| Target::new(&Catalog::embedded(), "gfx942", &Mode::default()).unwrap());
+use isadex::amdgpu::asm::program::Allowance;
 
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {
-    let source = String::from_utf8_lossy(data);
-    for error in TARGET.encode_program(&source).err().unwrap_or_default() {
-        assert!(
-            (1..=source.split(['\n', '\r']).count()).contains(&error.line)
-                && (1..error.end_column).contains(&error.column)
-        );
+    let Some((target, rest)) = targets::choose(data) else { return };
+    // What follows a NUL is the file that every `.include` names.
+    let text = isadex::input::text(rest);
+    let (source, included) = text.split_once('\0').unwrap_or((&text, ""));
+    let include = |_: &str| Ok(included.to_owned());
+    let allowance = Allowance { include: Some(&include), needs_linker: data[0] >= 128, ..Allowance::default() };
+    let program = target.assemble(source, allowance);
+    for diagnostic in program.errors.iter().chain(&program.notes) {
+        let file = if diagnostic.file.is_some() { included } else { source };
+        assert!((1..=file.split(['\n', '\r']).count()).contains(&diagnostic.line));
+        assert!((1..diagnostic.end_column).contains(&diagnostic.column));
+    }
+    if program.errors.is_empty() {
+        assert!(program.pieces.iter().all(|piece| piece.range().end <= program.bytes.len()));
+        assert!(program.labels().all(|(offset, _)| offset <= program.bytes.len()));
+        assert!(program.steps(target).map(|(_, step)| step.bytes.len()).sum::<usize>() <= program.bytes.len());
     }
 });

@@ -6,7 +6,7 @@ mod targets;
 
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     let Some((target, rest)) = targets::choose(data) else { return };
-    let line = String::from_utf8_lossy(rest);
+    let line = isadex::input::text(rest);
     match target.encode(&line) {
         Ok(encoded) => drop(target.decode(encoded.bytes()).notes()),
         Err(refusal) => assert!(line.get(refusal.span()).is_some()),
