@@ -135,10 +135,10 @@ impl Diagnostic {
     }
 
     /// Counts the columns in `text`, of which there is at least one to mark.
-    pub(crate) fn on_line(self: Refusal, line: usize, text: &str) -> Self {
+    pub(crate) fn on_line(self, line: usize, text: &str) -> Self {
         let column = |offset: usize| text[..text.ceil_char_boundary(offset)].chars().count() + 1;
         let start = column(self.span.start);
-        Self { line, column: start, end_column: column(self.span.end).max(start + 1), ..*self }
+        Self { line, column: start, end_column: column(self.span.end).max(start + 1), ..self }
     }
 
     pub fn kind(&self) -> Code {

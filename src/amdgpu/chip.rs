@@ -1,5 +1,7 @@
 //! The few facts about a GPU and its mode that operand kinds and rules ask for.
 
+use std::sync::OnceLock;
+
 use crate::catalog::{Amdgpu, FeatureSet, GpuId};
 
 #[derive(Debug, Clone)]
@@ -35,6 +37,8 @@ pub struct Chip {
     pub dpp_scalar_src1: bool,
     pub mfma_inline_constant_bug: bool,
     pub sext_bit: u32,
+    /// By register class: which of the named registers it holds. Every operand of every form asks.
+    pub named_registers: Vec<OnceLock<u64>>,
 }
 
 impl Chip {
@@ -71,6 +75,7 @@ impl Chip {
             dpp_scalar_src1: has("dpp-src1-sgpr"),
             mfma_inline_constant_bug: has("mfma-inline-literal-bug"),
             sext_bit: isa.sext_bit,
+            named_registers: vec![OnceLock::new(); isa.register_classes.len()],
         }
     }
 

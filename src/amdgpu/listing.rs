@@ -6,14 +6,15 @@ use std::io::{self, Write};
 use super::asm::program::{Content, Program};
 use super::disasm::Decoded;
 use super::disasm::vgpr_banks::MsbTracker;
+use super::explain::notes::GUESSED_ADDRESS;
 use super::isa::Target;
 use super::isa::instruction::MOST_DWORDS;
 use super::syntax::hex::address_bytes;
-use super::syntax::text::PushNumber;
+use super::syntax::text::{Text, hex_digits};
 
 /// No instruction is longer, so a decoder with this much in hand needs no more.
 pub const LONGEST_INSTRUCTION: usize = 4 * MOST_DWORDS;
-const PAGE_BYTES: usize = 60 << 10;
+const PAGE_BYTES: usize = 64 << 10;
 /// How far a branch can reach.
 const BRANCH_REACH: u64 = 4 * 0x8000 + 4;
 
@@ -69,56 +70,30 @@ impl Step<'_> {
     }
 }
 
-/// All eight digits at once: each gets a byte of its own, and those above 9 are moved on to the letters.
-#[inline]
-fn hex_digits(dword: u32) -> [u8; 8] {
-    const EACH: u64 = 0x0101_0101_0101_0101;
-    let spread = |bits: u64, shift: u32, mask: u64| (bits | bits << shift) & mask;
-    let digits = spread(spread(spread(dword.into(), 16, 0xffff_0000_ffff), 8, 0x00ff_00ff_00ff_00ff), 4, 0xf * EACH);
-    let is_letter = (digits + 6 * EACH) >> 4 & EACH;
-    (digits + u64::from(b'0') * EACH + u64::from(b'a' - b'9' - 1) * is_letter).to_be_bytes()
-}
-
 /// What a line of a listing has before its text: the address, the dwords, and spaces up to the text's column.
 #[inline]
-fn write_margin(address: u64, code: &[u8], out: &mut Vec<u8>) {
+fn write_margin(address: u64, code: &[u8], out: &mut Text) {
     const CODE_COLUMNS: usize = 28;
-    let (mut margin, digits) = ([b' '; 64], 2 * address_bytes(address));
-    let address = address << (64 - 4 * digits);
-    margin[..8].copy_from_slice(&hex_digits((address >> 32) as u32));
-    if digits > 8 {
-        margin[8..digits].copy_from_slice(&hex_digits(address as u32)[..digits - 8]);
-    }
-    margin[digits..digits + 2].copy_from_slice(b": ");
-    let ((dwords, rest), mut at) = (code.as_chunks(), digits + 2);
-    for &dword in dwords {
-        margin[at..at + 8].copy_from_slice(&hex_digits(u32::from_le_bytes(dword)));
-        at += 9;
-    }
-    for &byte in rest {
-        margin[at..at + 2].copy_from_slice(&hex_digits(byte.into())[6..]);
-        at += 3;
-    }
-    let end = out.len() + (at + 1).max(digits + 2 + CODE_COLUMNS);
-    out.extend_from_slice(&margin);
-    out.truncate(end);
+    out.push_hex_digits(address, 2 * address_bytes(address));
+    out.push(':');
+    out.push_padded(&[b' '; 48], 1);
+    let ((dwords, rest), column) = (code.as_chunks(), out.len() + CODE_COLUMNS);
+    dwords.iter().for_each(|&dword| out.push_padded(&hex_digits(u32::from_le_bytes(dword)), 9));
+    rest.iter().for_each(|&byte| out.push_padded(&[6, 7].map(|digit| hex_digits(byte.into())[digit]), 3));
+    out.set_len(column.max(out.len() + 1));
 }
 
 /// The branch targets of a run that are the starts of its instructions, by offset, each with its name.
 pub fn labels(steps: impl Iterator<Item = (usize, Option<i64>)>, address: u64) -> BTreeMap<usize, String> {
     let (starts, targets): (Vec<_>, Vec<_>) = steps.unzip();
     let targets = targets.into_iter().flatten().filter_map(|target| usize::try_from(target).ok());
-    let named = |offset: usize| {
-        let mut name = String::new();
-        write_label(address.wrapping_add(offset as u64), &mut name);
-        (offset, name)
-    };
+    let named = |offset: usize| (offset, Text::of(|name| write_label(address.wrapping_add(offset as u64), name)));
     targets.filter(|target| starts.binary_search(target).is_ok()).map(named).collect()
 }
 
-fn write_label(address: u64, out: &mut String) {
+fn write_label(address: u64, out: &mut Text) {
     out.push('L');
-    out.push_hex_digits(address);
+    out.push_hex_digits(address, (address | 1).ilog2() as usize / 4 + 1);
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -168,22 +143,11 @@ impl<'a> Writer<'a> {
     /// Returns how much of `code` it used; the rest is to come again at the start of the next part.
     pub fn write(&mut self, code: &[u8], is_last: bool, out: &mut dyn Write) -> io::Result<usize> {
         let end = if is_last { code.len() } else { code.len().saturating_sub(LONGEST_INSTRUCTION) };
-        let (mut decoded, mut text, mut used) = (self.target.decode(&[]), String::new(), 0);
+        let (mut decoded, mut line, mut used) = (self.target.decode(&[]), Text::new(), 0);
         while used < end {
             decoded.replace_with(&code[used..]);
             self.msbs.follow(&mut decoded, self.page.end());
-            self.invalid += usize::from(!decoded.is_valid());
-            text.clear();
-            if self.style == Style::Exact {
-                decoded.write_exact_text(&mut text)
-            } else {
-                decoded.write_text(&mut text)
-            }
-            if self.style == Style::Listing {
-                self.list(&decoded, &mut text);
-            }
-            text.push('\n');
-            self.page.text.extend_from_slice(text.as_bytes());
+            self.write_line(&decoded, &mut line);
             self.page.code_bytes += decoded.bytes().len() as u32;
             used += decoded.bytes().len();
             if self.page.text.len() >= PAGE_BYTES {
@@ -197,18 +161,46 @@ impl<'a> Writer<'a> {
     }
 
     #[inline]
-    fn list(&mut self, decoded: &Decoded, text: &mut String) {
-        let page = &mut self.page;
-        let address = page.address.wrapping_add(page.code_bytes.into());
-        page.lines.push((page.code_bytes, page.text.len() as u32));
-        write_margin(address, decoded.bytes(), &mut page.text);
-        if let Some(target) = decoded.branch_offset().and_then(|offset| address.checked_add_signed(offset)) {
-            text.push_str("  ; -> ");
-            write_label(target, text);
-            self.labels.insert(target);
-        } else if !decoded.is_valid() {
-            text.extend(["  ; ", &decoded.notes().join(" ")]);
+    fn write_line(&mut self, decoded: &Decoded, line: &mut Text) {
+        let (page, is_listing) = (&mut self.page, self.style == Style::Listing);
+        line.set_len(0);
+        if is_listing {
+            page.lines.push((page.code_bytes, page.text.len() as u32));
+            write_margin(page.end(), decoded.bytes(), line);
         }
+        let Some(instruction) = decoded.instruction().filter(|_| self.style != Style::Exact) else {
+            return self.write_unusual_line(decoded, line);
+        };
+        instruction.print(line, |_, _| {});
+        if is_listing {
+            if let Some(target) = instruction.branch_offset().and_then(|offset| page.end().checked_add_signed(offset)) {
+                line.push_str("  ; -> ");
+                write_label(target, line);
+                self.labels.insert(target);
+            }
+            if decoded.loses_bits() {
+                return self.write_unusual_line(decoded, line);
+            }
+            if decoded.guesses_address_width() {
+                line.extend(["  ; ", GUESSED_ADDRESS]);
+            }
+        }
+        line.push('\n');
+        page.text.extend_from_slice(line.as_bytes());
+    }
+
+    /// Ends a line that is exact text, data, or an instruction whose text loses bits.
+    #[inline(never)]
+    fn write_unusual_line(&mut self, decoded: &Decoded, start: &Text) {
+        let mut line = start.as_str().to_owned();
+        self.invalid += usize::from(!decoded.is_valid());
+        if self.style == Style::Exact || !decoded.is_valid() {
+            decoded.write_exact_text(&mut line);
+        }
+        if self.style == Style::Listing {
+            line.extend(["  ; ", &decoded.notes().join(" ")]);
+        }
+        self.page.text.extend(line.bytes().chain([b'\n']));
     }
 
     /// Starts a new page, and writes out those that end at least `reach` bytes of code before it.
@@ -222,19 +214,20 @@ impl<'a> Writer<'a> {
         }
         (self.page.address, self.page.code_bytes) = (address, 0);
         self.page.text.clear();
+        self.page.text.reserve(PAGE_BYTES + (4 << 10));
         self.page.lines.clear();
         Ok(())
     }
 
     fn write_page(&mut self, page: &Page, out: &mut dyn Write) -> io::Result<()> {
         let later = self.labels.split_off(&page.address.saturating_add(page.code_bytes.into()));
-        let (mut written, mut label) = (0, String::new());
+        let (mut written, mut label) = (0, Text::new());
         for address in std::mem::replace(&mut self.labels, later) {
             let offset = address.checked_sub(page.address).map(|offset| offset as u32);
             let Ok(line) = page.lines.binary_search_by_key(&offset, |&(offset, _)| Some(offset)) else { continue };
             let position = page.lines[line].1 as usize;
             out.write_all(&page.text[written..position])?;
-            label.clear();
+            label.set_len(0);
             write_label(address, &mut label);
             label.push_str(":\n");
             out.write_all(label.as_bytes())?;
@@ -281,14 +274,25 @@ mod tests {
 
     #[test]
     fn the_margin_has_the_whole_address_and_any_last_bytes() {
-        let margin = |address, code: &[u8]| {
-            let mut out = Vec::new();
-            write_margin(address, code, &mut out);
-            String::from_utf8(out).unwrap()
-        };
+        let margin = |address, code: &[u8]| Text::of(|out| write_margin(address, code, out));
         assert_eq!(margin(0xab, &[0x0a, 0xf9]), format!("0000ab: {:28}", "0a f9"));
         assert_eq!(margin(0x1_2345_6789, &[1]), format!("0123456789: {:28}", "01"));
         assert_eq!(margin(u64::MAX, &[0x9a; 20]), format!("ffffffffffffffff: {} ", "9a9a9a9a ".repeat(5)));
+    }
+
+    #[test]
+    fn a_listing_marks_what_its_text_does_not_say() {
+        let last_line = |gpu, dwords: &[u32]| {
+            let target = Target::new(&Catalog::embedded(), gpu, &Mode::default()).unwrap();
+            let (code, mut out) = (Vec::from_iter(dwords.iter().flat_map(|dword| dword.to_le_bytes())), Vec::new());
+            Writer::new(&target, Style::Listing, 0).write(&code, true, &mut out).unwrap();
+            String::from_utf8(out).unwrap().split_once("  ; ").map(|(_, mark)| mark.trim().to_owned())
+        };
+        assert!(last_line("gfx942", &[0xbe81_0101]).unwrap().ends_with("differs in bit 0 (src0) and bit 16 (sdst)."));
+        assert!(last_line("gfx1030", &[0xd761_000b, 0x042d_4001]).unwrap().contains("(src2)"));
+        assert_eq!(last_line("gfx900", &[0xf080_0f00, 0x0040_0000]).as_deref(), Some(GUESSED_ADDRESS));
+        assert_eq!(last_line("gfx1030", &[0xd761_000b, 0x0001_4001]), None);
+        assert_eq!(last_line("gfx1030", &[0xd496_0000, 0x0002_450b]), None, "a v_cmpx as older compilers fill it");
     }
 
     #[test]

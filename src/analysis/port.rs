@@ -267,6 +267,7 @@ impl Porter<'_> {
         // An encoding that the other GPU lacks need not stop the operation.
         let (suffix, bytes) = match encode(&with(written_suffix, operands)) {
             Ok(bytes) => (written_suffix, bytes),
+            Err(refusal) if written_suffix == Suffix::None => return Err(refusal.to_string()),
             Err(refusal) => {
                 // The help for a missing encoding is to drop the suffix, which has just failed.
                 let reason = |_| {

@@ -10,7 +10,8 @@ use super::program::with_plain_signs;
 use crate::amdgpu::isa::Target;
 use crate::amdgpu::isa::draft::{Draft, Line, Parsed};
 use crate::amdgpu::isa::instruction::{Instruction, MOST_DWORDS};
-use crate::amdgpu::isa::operand::{enable_sources, spread_selects, version_symbol};
+use crate::amdgpu::isa::operand::{Kind, enable_sources, spread_selects, version_symbol};
+use crate::amdgpu::isa::outline::Outline;
 use crate::amdgpu::isa::pattern::{Pattern, Patterns};
 use crate::amdgpu::syntax::cursor::Cursor;
 use crate::amdgpu::syntax::expr::{NoSymbols, Symbols, Value};
@@ -115,7 +116,13 @@ impl Target {
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn parse(&self, line: &str) -> Result<Instruction<'_>, Diagnostic> {
-        self.read_alone(line, |read| Instruction { form: self.form(read.form.record), chip: &self.chip, ..*read })
+        self.read_alone(line, |read| {
+            let mut own = Instruction { form: self.form(read.form.record), chip: &self.chip, ..*read };
+            // As in a decoded instruction, a modifier does not hold what its record fixes.
+            let modifiers = own.form.fields.iter().filter(|field| matches!(field.kind, Kind::Other(_)));
+            modifiers.for_each(|field| own.set(field, read.value(field) & field.placed));
+            own
+        })
     }
 
     fn read_alone<T>(&self, line: &str, keep: impl Fn(&mut Instruction) -> T + Copy) -> Result<T, Diagnostic> {
@@ -228,7 +235,11 @@ impl Target {
         if request.patterns.is_pair {
             return self.match_pair(request, keep);
         }
-        for pattern in request.patterns.list.iter().filter(|pattern| pattern.allows(request.suffix)) {
+        let is_worth_it = request.patterns.list.len() > 4;
+        let outline = if is_worth_it { Outline::of_line(request.line.args) } else { Outline::default() };
+        for pattern in
+            request.patterns.list.iter().filter(|it| it.allows(request.suffix) && it.outline.allows(&outline))
+        {
             let mut draft = self.draft(request, pattern);
             if draft.instruction.form.unknown_part.is_none() && matches!(pattern.read(&mut draft), Ok(None)) {
                 return Some(finish(&mut draft).map(|()| keep(&mut draft.instruction)));
@@ -238,17 +249,15 @@ impl Target {
     }
 
     #[inline(always)]
-    pub(crate) fn draft<'a>(&'a self, request: &'a Request, pattern: &Pattern) -> Draft<'a> {
-        Draft::new(&request.line, Instruction::new(self.form(pattern.record), &self.chip))
+    pub(crate) fn draft<'a>(&'a self, request: &'a Request, pattern: &'a Pattern) -> Draft<'a> {
+        Draft::new(&request.line, Instruction::new(&pattern.form, &self.chip))
     }
 
     /// A pair has a short encoding and perhaps a long one, and what breaks a rule of the short may fit the long.
     #[inline(never)]
     fn match_pair<T>(&self, request: &Request, keep: impl Fn(&mut Instruction) -> T) -> Option<Parsed<T>> {
         let is_usable = |pattern: &&Pattern| {
-            pattern.second == request.second
-                && pattern.allows(request.suffix)
-                && self.form(pattern.record).unknown_part.is_none()
+            pattern.second == request.second && pattern.allows(request.suffix) && pattern.form.unknown_part.is_none()
         };
         let mut patterns: SmallVec<[_; 4]> = request.patterns.list.iter().filter(is_usable).collect();
         // The long one has bits for neg, and the short one folds it into a constant: the earlier row decides.

@@ -2,9 +2,8 @@
 
 use super::encode::Request;
 use crate::amdgpu::isa::Target;
-use crate::amdgpu::isa::form::Form;
 use crate::amdgpu::isa::operand::{Category, Description, InputModifiers};
-use crate::amdgpu::isa::pattern::{Pattern, Step};
+use crate::amdgpu::isa::pattern::{Pattern, Step, Wanted, Wording};
 use crate::amdgpu::syntax::expr::{Symbols, undefined_symbol};
 use crate::amdgpu::syntax::line::{Arg, ArgKind};
 use crate::amdgpu::syntax::register::Register;
@@ -65,7 +64,7 @@ impl Target {
         if candidates.is_empty() {
             return self.no_such_variant(request);
         }
-        if let Some(part) = candidates.iter().find_map(|pattern| self.form(pattern.record).unknown_part.as_ref()) {
+        if let Some(part) = candidates.iter().find_map(|pattern| pattern.form.unknown_part.as_ref()) {
             let message = format!("`{name}` has {part} that this isadex does not know");
             return Diagnostic::new(Code::BrowseOnly, line.mnemonic.clone(), message)
                 .with_help("it can be looked up, but not encoded");
@@ -136,20 +135,31 @@ impl Target {
             .with_help(format!("the nearest that can are {}", listed(partners, "and")))
     }
 
-    /// What the failed steps wanted, without repeats: a short name, and a description.
-    fn wanted(&self, misses: &[Miss]) -> Vec<(String, Option<Description>)> {
-        let mut wanted: Vec<(String, Option<Description>)> = Vec::new();
-        for miss in misses {
-            let form = self.form(miss.pattern.record);
-            let Some(step) = miss.cause.as_ref().ok().and_then(|&step| miss.pattern.steps.get(step)) else { continue };
-            let entry = match self.describe_step(form, step) {
-                Some((field, description)) => (field.name.clone(), Some(description)),
-                None => (format!("`{}`", step.fixed_text()), None),
-            };
-            if !wanted.iter().any(|(name, description)| {
-                *name == entry.0 && description.as_ref().map(|d| &d.about) == entry.1.as_ref().map(|d| &d.about)
-            }) {
-                wanted.push(entry);
+    fn wording<'p>(&self, pattern: &'p Pattern) -> &'p Wording {
+        let wanted = |step: &Step| match self.describe_step(&pattern.form, step) {
+            Some((field, Description { category, syntax, about, values })) => {
+                let spellings = syntax.split([' ', '|']).chain(values.iter().map(|value| value.text.as_str()));
+                let spellings = spellings.filter(|_| category == Category::Modifier);
+                let mut modifier_names: Vec<_> = spellings.map(leading_name).collect();
+                modifier_names.dedup();
+                Wanted { name: field.name.clone(), about: Some((category, about)), modifier_names }
+            }
+            None => {
+                let word = if let Step::Token(word) = step { Some(word.clone()) } else { None };
+                let modifier_names = Vec::from_iter(word.filter(|word| word != "off"));
+                Wanted { name: format!("`{}`", step.fixed_text()), about: None, modifier_names }
+            }
+        };
+        let steps = || pattern.steps.iter().map(wanted).collect();
+        pattern.wording.get_or_init(|| Box::new(Wording { syntax: self.syntax(pattern), steps: steps() }))
+    }
+
+    /// What the failed steps wanted, without repeats.
+    fn wanted<'p>(&self, misses: &[Miss<'p>]) -> Vec<&'p Wanted> {
+        let mut wanted = Vec::new();
+        for step in misses.iter().filter_map(|miss| self.wording(miss.pattern).steps.get(*miss.cause.as_ref().ok()?)) {
+            if !wanted.contains(&step) {
+                wanted.push(step);
             }
         }
         wanted
@@ -157,13 +167,13 @@ impl Target {
 
     fn usage(&self, misses: &[Miss]) -> String {
         let plainest = misses.iter().min_by_key(|miss| miss.pattern.table);
-        plainest.map_or_else(String::new, |miss| format!("the syntax is `{}`", self.syntax(miss.pattern)))
+        plainest.map_or_else(String::new, |miss| format!("the syntax is `{}`", self.wording(miss.pattern).syntax))
     }
 
     fn missing_operand(&self, request: &Request, misses: &[Miss]) -> Refusal {
         let plainest = misses.iter().map(|miss| miss.pattern.table).min();
         let count = misses.iter().take_while(|miss| Some(miss.pattern.table) == plainest).count().max(1);
-        let mut names: Vec<_> = self.wanted(&misses[..count]).into_iter().map(|(name, _)| name).collect();
+        let mut names: Vec<_> = self.wanted(&misses[..count]).into_iter().map(|step| &step.name).collect();
         names.dedup();
         let end = request.line.text.trim_end().len();
         Diagnostic::new(
@@ -192,15 +202,15 @@ impl Target {
         let mut wanted = self.wanted(misses);
         let later = request.line.args.iter().filter(|other| other.span().start > arg.span().start);
         let is_wanted = |other: &&Arg| {
-            wanted.iter().any(|(name, _)| name.trim_matches('`').eq_ignore_ascii_case(&request.line.text[other.span()]))
+            wanted.iter().any(|step| step.name.trim_matches('`').eq_ignore_ascii_case(&request.line.text[other.span()]))
         };
         if let Some(late) = later.filter(|other| matches!(other.kind, ArgKind::Word)).find(is_wanted) {
             let message = format!("`{}` must come before `{}`", &request.line.text[late.span()], leading_name(text));
             return Diagnostic::new(Code::ModifierOrder, late.span(), message)
                 .with_help("the addressing mode comes first, then the offset, then the cache policy");
         }
-        if text.to_ascii_lowercase().starts_with("vcc") && wanted.iter().any(|(name, _)| name.starts_with("`vcc")) {
-            wanted.retain(|(name, _)| name.starts_with("`vcc"));
+        if text.to_ascii_lowercase().starts_with("vcc") && wanted.iter().any(|step| step.name.starts_with("`vcc")) {
+            wanted.retain(|step| step.name.starts_with("`vcc"));
         }
         if is_complete || wanted.is_empty() {
             let what = if matches!(arg.kind, ArgKind::Word | ArgKind::Named { .. }) {
@@ -215,10 +225,8 @@ impl Target {
             )
             .with_help(self.usage(misses));
         }
-        let takes_numbers = wanted
-            .iter()
-            .flat_map(|(_, description)| description)
-            .any(|found| matches!(found.category, Category::Source | Category::Immediate));
+        let takes_numbers =
+            wanted.iter().any(|step| matches!(step.about, Some((Category::Source | Category::Immediate, _))));
         if matches!(arg.kind, ArgKind::Word)
             && takes_numbers
             && request.line.symbols.lookup(text).is_none()
@@ -226,17 +234,17 @@ impl Target {
         {
             return undefined_symbol(text, arg.span());
         }
-        let mut names: Vec<_> = wanted.iter().map(|(name, _)| name.as_str()).collect();
+        let mut names: Vec<_> = wanted.iter().map(|step| &step.name).collect();
         names.dedup();
         let message = match &wanted[..] {
-            [(token, None)] => format!("expected {token}, found `{text}`"),
+            [Wanted { name: token, about: None, .. }] => format!("expected {token}, found `{text}`"),
             _ => format!("`{text}` cannot be {} here", listed(names, "or")),
         };
         let help = self.operand_help(arg, misses, &wanted).unwrap_or_else(|| self.usage(misses));
         Diagnostic::new(Code::InvalidOperand, arg.span(), message).with_help(help)
     }
 
-    fn operand_help(&self, arg: &Arg, misses: &[Miss], wanted: &[(String, Option<Description>)]) -> Option<String> {
+    fn operand_help(&self, arg: &Arg, misses: &[Miss], wanted: &[&Wanted]) -> Option<String> {
         let sources = misses.iter().filter_map(|miss| match miss.pattern.steps.get(*miss.cause.as_ref().ok()?)? {
             Step::Source { accepts, .. } => Some(accepts),
             _ => None,
@@ -272,9 +280,9 @@ impl Target {
         // The longest description is the form that takes most.
         let (name, widest) = wanted
             .iter()
-            .filter_map(|(name, description)| Some((name, description.as_ref()?)))
-            .max_by_key(|(_, found)| found.about.len())?;
-        let first_sentence = widest.about.split_inclusive(". ").next()?.trim_end_matches([' ', '.']);
+            .filter_map(|step| Some((&step.name, &step.about.as_ref()?.1)))
+            .max_by_key(|(_, about)| about.len())?;
+        let first_sentence = widest.split_inclusive(". ").next()?.trim_end_matches([' ', '.']);
         Some(format!("{name} is {}{}", first_sentence.get(..1)?.to_lowercase(), first_sentence.get(1..)?))
     }
 
@@ -287,8 +295,8 @@ impl Target {
             .iter()
             .take_while(|other| other.span() != arg.span())
             .filter(|other| matches!(other.kind, ArgKind::Word | ArgKind::Named { .. }));
-        let place = |pattern: &Pattern, form: &Form, name: &str| {
-            pattern.steps.iter().position(|step| self.modifier_names(form, step).iter().any(|own| own == name))
+        let place = |pattern: &Pattern, name: &str| {
+            self.wording(pattern).steps.iter().position(|step| step.modifier_names.iter().any(|own| own == name))
         };
         let mut seen = Vec::new();
         request.patterns.list.iter().filter(|pattern| pattern.allows(request.suffix)).find_map(|pattern| {
@@ -297,34 +305,20 @@ impl Target {
                 return None;
             }
             seen.push(pattern.steps.len());
-            let form = self.form(pattern.record);
-            let own = place(pattern, form, &name)?;
+            let own = place(pattern, &name)?;
             let other = earlier.clone().find(|other| {
-                place(pattern, form, &leading_name(&line.text[other.span()])).is_some_and(|place| place >= own)
+                place(pattern, &leading_name(&line.text[other.span()])).is_some_and(|place| place >= own)
             })?;
             let other = leading_name(&line.text[other.span()]);
-            let message = match place(pattern, form, &other) {
+            let message = match place(pattern, &other) {
                 _ if other == name => format!("`{name}` is given twice"),
                 Some(place) if place == own => return None,
                 _ => format!("`{name}` must come before `{other}`"),
             };
             Some(
                 Diagnostic::new(Code::ModifierOrder, arg.span(), message)
-                    .with_help(format!("the syntax is `{}`", self.syntax(pattern))),
+                    .with_help(format!("the syntax is `{}`", self.wording(pattern).syntax)),
             )
         })
-    }
-
-    fn modifier_names(&self, form: &Form, step: &Step) -> Vec<String> {
-        match (step, self.describe_step(form, step)) {
-            (Step::Token(text), _) if text != "off" => vec![text.clone()],
-            (_, Some((_, description))) if description.category == Category::Modifier => description
-                .syntax
-                .split([' ', '|'])
-                .chain(description.values.iter().map(|value| value.text.as_str()))
-                .map(leading_name)
-                .collect(),
-            _ => Vec::new(),
-        }
     }
 }

@@ -4,9 +4,11 @@ use std::fmt;
 
 use super::vgpr_banks::MsbTracker;
 use crate::amdgpu::isa::Target;
+use crate::amdgpu::isa::dispatch::Candidate;
 use crate::amdgpu::isa::form::{Field, Form};
 use crate::amdgpu::isa::instruction::{Instruction, MOST_DWORDS, Words};
 use crate::amdgpu::syntax::hex::write_data;
+use crate::amdgpu::syntax::text::Text;
 use crate::catalog::RecordId;
 
 /// What some bytes begin with: an instruction, or dwords that are none. It prints as assembly.
@@ -23,6 +25,11 @@ pub struct Decoded<'t> {
 #[derive(Clone, Copy)]
 pub(crate) enum Reading<'t> {
     Valid(Instruction<'t>),
+    Invalid(Fault<'t>),
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Fault<'t> {
     /// No record has these fixed bits, or there is less than a dword.
     Unknown,
     /// The input ends before an instruction of this form and this many dwords does.
@@ -37,7 +44,8 @@ impl Target {
     /// one of them unless there are none, so a caller can always go on after [`Decoded::bytes`].
     #[inline]
     pub fn decode(&self, code: &[u8]) -> Decoded<'_> {
-        let mut decoded = Decoded { target: self, bytes: [0; MOST_DWORDS * 4], length: 0, reading: Reading::Unknown };
+        let mut decoded =
+            Decoded { target: self, bytes: [0; MOST_DWORDS * 4], length: 0, reading: Reading::Invalid(Fault::Unknown) };
         decoded.replace_with(code);
         decoded
     }
@@ -76,7 +84,6 @@ impl<'t> Decoded<'t> {
     }
 
     /// Decodes other bytes into this value, which spares a long run the copying of each result.
-    #[inline]
     pub(crate) fn replace_with(&mut self, code: &[u8]) {
         match code.first_chunk() {
             Some(enough) => self.bytes = *enough,
@@ -84,20 +91,22 @@ impl<'t> Decoded<'t> {
         }
         self.length = code.len().min(4) as u8;
         if code.len() < 4 {
-            self.reading = Reading::Unknown;
+            self.reading = Reading::Invalid(Fault::Unknown);
             return;
         }
         self.read(self.target, code.len() / 4);
-        if self.target.prints_whole_registers {
+        if self.target.prints_whole_registers && (!self.is_valid() || self.may_lose_bits()) {
             self.read_high_halves(code.len() / 4);
         }
     }
 
     /// Whole registers cannot name a high half, so an instruction that has one is read in the other spelling.
-    #[cold]
+    #[inline(never)]
     fn read_high_halves(&mut self, available_dwords: usize) {
-        let is_exact = |decoded: &Self| decoded.is_valid() && decoded.is_canonical();
-        if let Some((_, halves)) = self.target.other_modes().last().filter(|_| !is_exact(self)) {
+        let is_exact = |decoded: &Self| decoded.is_valid() && !decoded.loses_bits();
+        if !is_exact(self)
+            && let Some((_, halves)) = self.target.other_modes().last()
+        {
             let mut other = *self;
             other.read(halves, available_dwords);
             if is_exact(&other) || other.is_valid() && !self.is_valid() {
@@ -107,39 +116,32 @@ impl<'t> Decoded<'t> {
     }
 
     /// Takes the first candidate whose operands are sound; failing that, keeps the first one's fault.
+    #[inline(always)]
     fn read(&mut self, target: &'t Target, available_dwords: usize) {
-        let (words, bits) = (self.words(), self.bits());
-        let present = u128::MAX >> (128 - 32 * available_dwords.min(4));
-        let mut fault = None;
-        for candidate in target.candidates(words[0]) {
-            if (bits ^ candidate.bits) & candidate.fixed & present != 0 {
-                continue;
-            }
-            let form = candidate.form(target);
-            // An unused src0 may hold anything but the mark of a longer instruction.
-            if form.unused_sources & 1 != 0 && target.dwords_by_format(bits) > form.dwords.into() {
-                continue;
-            }
-            if matches!(fault, Some(Reading::BadOperand(first, ..) | Reading::BrowseOnly(first)) if !target.may_stand_in(form, first))
+        let (words, mut fault) = (self.words(), None);
+        let (start, present) = (self.bits() as u64, if available_dwords > 1 { u64::MAX } else { u32::MAX.into() });
+        for Candidate { form, .. } in
+            target.candidates(words[0]).iter().filter(|it| (start ^ it.bits) & it.fixed & present == 0)
+        {
+            if (form.dwords > 2 || form.unused_fields[0] == 0x1ff || fault.is_some())
+                && !self.may_be(target, form, available_dwords, &fault)
             {
                 continue;
             }
             // Unpacked in place, because an instruction is large enough for copies to show in a profile.
             self.reading = Reading::Valid(Instruction::new(form, &target.chip));
             let Reading::Valid(instruction) = &mut self.reading else { continue };
-            let mut unpacked = instruction.unpack(&words);
-            // Registers of the record's own width may run past the end of the file where the right ones do not.
-            if form.traits.picks_widths
-                && let Some(resized) = target.with_right_widths(instruction, &words)
-            {
-                (*instruction, unpacked) = (resized, Ok(()));
-            }
+            instruction.extract(&words);
+            let unpacked = match form.traits.picks_widths {
+                true => target.check_with_right_widths(instruction, &words),
+                false => instruction.check(&words),
+            };
             let own_fault = match unpacked {
-                _ if usize::from(form.dwords) > available_dwords => Reading::Truncated(form, form.dwords.into()),
-                _ if form.unknown_part.is_some() => Reading::BrowseOnly(form),
-                Err(field) => Reading::BadOperand(form, field, instruction.value(field)),
+                _ if usize::from(form.dwords) > available_dwords => Fault::Truncated(form, form.dwords.into()),
+                _ if form.unknown_part.is_some() => Fault::BrowseOnly(form),
+                Err(field) => Fault::BadOperand(form, field, instruction.value(field)),
                 Ok(()) if instruction.dwords() > available_dwords.min(MOST_DWORDS) => {
-                    Reading::Truncated(form, instruction.dwords())
+                    Fault::Truncated(form, instruction.dwords())
                 }
                 Ok(()) => {
                     self.length = instruction.dwords() as u8 * 4;
@@ -148,16 +150,30 @@ impl<'t> Decoded<'t> {
             };
             fault.get_or_insert(own_fault);
         }
-        self.reading = fault.unwrap_or(Reading::Unknown);
+        self.fail(target, fault.unwrap_or(Fault::Unknown), available_dwords);
+    }
+
+    /// What the first two dwords do not settle.
+    #[inline(never)]
+    fn may_be(&self, target: &Target, form: &Form, available_dwords: usize, earlier: &Option<Fault>) -> bool {
+        let mut later = self.words().into_iter().zip(form.bits).take(available_dwords).skip(2).zip(form.later_fixed);
+        later.all(|((word, bits), fixed)| (word ^ bits) & fixed == 0)
+            // An unused src0 may hold anything but the mark of a longer instruction.
+            && (form.unused_fields[0] != 0x1ff || target.dwords_by_format(self.bits()) <= form.dwords.into())
+            && !matches!(earlier, Some(Fault::BadOperand(first, ..) | Fault::BrowseOnly(first)) if !target.may_stand_in(form, first))
+    }
+
+    #[cold]
+    fn fail(&mut self, target: &Target, fault: Fault<'t>, available_dwords: usize) {
+        self.reading = Reading::Invalid(fault);
         // Its further dwords must not be taken for instructions of their own.
-        let by_record = match self.reading {
-            Reading::BadOperand(form, ..) | Reading::BrowseOnly(form) => {
-                usize::from(form.dwords + form.mandatory_literal)
-            }
-            Reading::Truncated(_, dwords) => dwords,
+        let by_record = match fault {
+            Fault::BadOperand(form, ..) | Fault::BrowseOnly(form) => usize::from(form.dwords + form.mandatory_literal),
+            Fault::Truncated(_, dwords) => dwords,
             _ => 1,
         };
-        self.length = by_record.max(target.dwords_by_format(bits)).min(available_dwords).min(MOST_DWORDS) as u8 * 4;
+        self.length =
+            by_record.max(target.dwords_by_format(self.bits())).min(available_dwords).min(MOST_DWORDS) as u8 * 4;
     }
 
     /// The bytes that were read: a whole instruction, as many as the format of an unknown one has, or the last one to three.
@@ -197,7 +213,11 @@ impl<'t> Decoded<'t> {
     #[inline]
     pub fn write_text(&self, out: &mut String) {
         match self.instruction() {
-            Some(instruction) => instruction.print(out, |_, _| {}),
+            Some(instruction) => {
+                let mut text = Text::new();
+                instruction.print(&mut text, |_, _| {});
+                out.push_str(text.as_str());
+            }
             None => write_data(self.bytes(), out),
         }
     }
@@ -218,7 +238,7 @@ impl<'t> Decoded<'t> {
         self.target.try_encode(text).is_some_and(|encoded| encoded.bytes() == self.bytes())
     }
 
-    /// Whether the text encodes back to these bytes, apart from unused source fields that are 0, as assemblers
+    /// Whether the text encodes back to these bytes, apart from unused fields that are 0, as assemblers
     /// before LLVM 23 leave them. Where it does not, [`Decoded::notes`] says why.
     pub fn is_canonical(&self) -> bool {
         self.instruction().is_none_or(|instruction| {
@@ -228,15 +248,28 @@ impl<'t> Decoded<'t> {
         })
     }
 
-    /// The bytes, with unused source fields that are all 0 filled as the assembler fills them.
+    /// Whether some of its bits are not in its text. Unlike [`Decoded::is_canonical`], this costs next to nothing
+    /// for most instructions, and passes those whose text the assembler refuses for other reasons.
+    #[inline]
+    pub fn loses_bits(&self) -> bool {
+        self.may_lose_bits() && !self.is_canonical()
+    }
+
+    #[inline(always)]
+    pub(crate) fn may_lose_bits(&self) -> bool {
+        self.instruction().is_some_and(|instruction| instruction.may_lose_bits(&self.words()))
+    }
+
+    /// Before gfx10, no bit says how many registers an image's address has. The text names the fewest.
+    #[inline]
+    pub fn guesses_address_width(&self) -> bool {
+        self.target.chip.generation < 10 && self.instruction().is_some_and(|it| it.form.image.is_some())
+    }
+
+    /// The bytes, with unused fields that are all 0 filled as the assembler fills them.
     pub(crate) fn with_usual_filler(&self) -> Vec<u8> {
-        let mut bytes = self.bytes().to_vec();
-        if let Some((form, first)) = self.instruction().map(|instruction| instruction.form).zip(bytes.first_chunk_mut())
-            && self.bits() as u64 & form.unused_sources == 0
-        {
-            *first = (self.bits() as u64 | u64::from(form.bits[1]) << 32 & form.unused_sources).to_le_bytes();
-        }
-        bytes
+        let words = self.instruction().map_or(self.words(), |it| it.form.with_usual_filler(self.words()));
+        words.map(u32::to_le_bytes).as_flattened()[..self.length.into()].to_vec()
     }
 }
 

@@ -12,7 +12,7 @@ use crate::amdgpu::isa::operand::{
 use crate::amdgpu::isa::slot::Slot;
 use crate::amdgpu::syntax::constant;
 use crate::amdgpu::syntax::register::ACCUMULATOR;
-use crate::amdgpu::syntax::text::bit_ranges;
+use crate::amdgpu::syntax::text::{Text, bit_ranges};
 use crate::catalog::{Flag, FormatField, FormatLayout, Variant};
 use crate::wording::listed;
 
@@ -406,10 +406,10 @@ impl<'a, 't> Explainer<'a, 't> {
     }
 
     fn tokens(&self) -> Vec<Token> {
-        let (owners, mut text, mut tokens) = (self.owners(), String::new(), Vec::new());
+        let (owners, mut text, mut tokens) = (self.owners(), Text::new(), Vec::new());
         self.instruction.print(&mut text, |field, span| tokens.push(self.operand_token(field, span, &owners)));
         let mut start = 0;
-        for word in text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_') {
+        for word in text.as_str().split(|c: char| !c.is_ascii_alphanumeric() && c != '_') {
             if !word.is_empty() && !tokens.iter().any(|token| token.span.contains(&start)) {
                 tokens.push(self.word_token(word, start..start + word.len(), &owners));
             }

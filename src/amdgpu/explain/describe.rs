@@ -56,7 +56,7 @@ impl Target {
     /// A pattern's steps with their descriptions, without those that are only another place for one operand.
     fn visible_steps<'a>(&'a self, pattern: &'a Pattern) -> Vec<(&'a Step, Option<(&'a Field, Description)>)> {
         let mut steps: Vec<_> =
-            pattern.steps.iter().map(|step| (step, self.describe_step(self.form(pattern.record), step))).collect();
+            pattern.steps.iter().map(|step| (step, self.describe_step(&pattern.form, step))).collect();
         if let Some(early) = steps
             .iter()
             .position(|(_, described)| described.as_ref().is_some_and(|(field, _)| field.slot == Slot::Format))
@@ -64,15 +64,13 @@ impl Target {
             steps.remove(early);
         }
         steps.retain(|(_, described)| {
-            described
-                .as_ref()
-                .is_none_or(|(field, found)| self.takes(self.form(pattern.record), field) && !found.syntax.is_empty())
+            described.as_ref().is_none_or(|(field, found)| self.takes(&pattern.form, field) && !found.syntax.is_empty())
         });
         steps
     }
 
     pub(crate) fn syntax(&self, pattern: &Pattern) -> String {
-        let record = &self.isa().records[pattern.record];
+        let record = &self.isa().records[pattern.form.record];
         let mut syntax = format!("{}{}", self.isa().name(record.mnemonic), record.suffix.text());
         let mut separator = " ";
         for (step, described) in self.visible_steps(pattern) {
@@ -97,7 +95,7 @@ impl Target {
             };
             separator = if text == "[" {
                 ""
-            } else if text == self.form(pattern.record).second_mnemonic {
+            } else if text == pattern.form.second_mnemonic {
                 " "
             } else {
                 ", "
@@ -109,7 +107,7 @@ impl Target {
     /// The row that spells a record most fully: with `vcc`, where that may be left out.
     fn pattern_of(&self, record: RecordId) -> Option<&Pattern> {
         let patterns = self.patterns(self.isa().records[record].mnemonic);
-        patterns.list.iter().filter(|pattern| pattern.record == record).max_by_key(|pattern| pattern.steps.len())
+        patterns.list.iter().filter(|pattern| pattern.form.record == record).max_by_key(|pattern| pattern.steps.len())
     }
 
     /// `None` where this GPU cannot assemble the record in any mode.

@@ -3,4 +3,4 @@
 pub(crate) mod bits;
 pub(crate) mod describe;
 mod example;
-mod notes;
+pub(crate) mod notes;

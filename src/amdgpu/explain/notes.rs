@@ -2,13 +2,15 @@
 
 use super::bits::BitField;
 use crate::amdgpu::disasm::Decoded;
-use crate::amdgpu::disasm::decode::Reading;
+use crate::amdgpu::disasm::decode::{Fault, Reading};
 use crate::amdgpu::isa::instruction::Instruction;
 use crate::amdgpu::syntax::constant;
 use crate::amdgpu::syntax::hex::as_bytes;
 use crate::amdgpu::syntax::register::{Register, VECTOR};
 use crate::amdgpu::syntax::text::ranges_text;
 use crate::wording::{counted, listed};
+
+pub(crate) const GUESSED_ADDRESS: &str = "The bits do not say how wide the address is.";
 
 fn bit_of(bytes: &[u8], bit: u8) -> Option<bool> {
     bytes.get(usize::from(bit / 8)).map(|byte| byte >> (bit % 8) & 1 != 0)
@@ -19,18 +21,21 @@ impl Decoded<'_> {
     pub fn notes(&self) -> Vec<String> {
         let gpu = self.target.gpu();
         vec![match self.reading {
-            Reading::Valid(ref instruction) => return self.losses(instruction),
-            Reading::Unknown if self.bytes().len() < 4 => {
+            Reading::Valid(ref instruction) => {
+                let guess = self.guesses_address_width().then(|| GUESSED_ADDRESS.to_owned());
+                return self.losses(instruction).into_iter().chain(guess).collect();
+            }
+            Reading::Invalid(Fault::Unknown) if self.bytes().len() < 4 => {
                 format!("The input ends with {}, less than a dword.", counted(self.bytes().len() as u32, "byte"))
             }
-            Reading::Unknown => self.target.describe_unknown(self.bits()),
-            Reading::Truncated(form, dwords) => {
+            Reading::Invalid(Fault::Unknown) => self.target.describe_unknown(self.bits()),
+            Reading::Invalid(Fault::Truncated(form, dwords)) => {
                 format!("The input ends inside an instruction: {} here takes {} bytes.", form.mnemonic, dwords * 4)
             }
-            Reading::BrowseOnly(form) => {
+            Reading::Invalid(Fault::BrowseOnly(form)) => {
                 format!("This is {}, which has a kind of operand that this isadex cannot decode.", form.mnemonic)
             }
-            Reading::BadOperand(form, field, value) => {
+            Reading::Invalid(Fault::BadOperand(form, field, value)) => {
                 let register =
                     field.source().and_then(|source| Register::from_code(value, &source.registers, &self.target.chip));
                 let is_literal =

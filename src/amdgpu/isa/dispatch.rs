@@ -14,10 +14,10 @@ use crate::catalog::{Amdgpu, BitRun, Decoder, RecordId, Variant};
 const MOST_OPCODE_BITS: u32 = 10;
 
 pub(crate) struct Candidate {
-    pub fixed: u128,
-    pub bits: u128,
-    record: RecordId,
-    form: OnceLock<Arc<Form>>,
+    /// Of the first two dwords.
+    pub fixed: u64,
+    pub bits: u64,
+    pub form: Arc<Form>,
 }
 
 pub(crate) struct Dispatch(Box<[OnceLock<Group>]>);
@@ -49,24 +49,24 @@ impl Group {
         Self { members, shift, by_opcode: (0..1 << (end - shift)).map(|_| OnceLock::new()).collect() }
     }
 
-    fn candidates(&self, isa: &Amdgpu, first: u32) -> Box<[Candidate]> {
+    #[cold]
+    fn candidates(&self, target: &Target, first: u32) -> Box<[Candidate]> {
         let opcode = (self.by_opcode.len() as u32 - 1) << self.shift;
-        let mut candidates = Vec::new();
+        let (isa, mut candidates) = (target.isa(), Vec::new());
         for member in self.members.iter().filter(|member| (member.bits ^ first) & member.fixed & opcode == 0) {
             let record = &isa.records[member.record];
             let shape = &isa.shapes[record.shape];
-            let with = |fixed: u128, bits: u128| Candidate {
-                fixed: shape.fixed | fixed,
-                bits: record.bits | bits,
-                record: member.record,
-                form: OnceLock::new(),
+            let with = |fixed: u64, bits: u64| Candidate {
+                fixed: shape.fixed as u64 | fixed,
+                bits: record.bits as u64 | bits,
+                form: target.shared_form(member.record).clone(),
             };
             // What marks DPP8 is not fixed in the record: it is either code of the `fi` operand.
             let is_marker =
                 |run: &&BitRun| isa.operands[shape.operands[usize::from(run.operand)]].name == Slot::Fi.name();
             match shape.layout.iter().filter(|_| record.variant == Variant::Dpp8).find(is_marker) {
                 Some(BitRun { at, width, .. }) => candidates.extend(
-                    FetchInactive::DPP8.codes.map(|code| with(((1 << width) - 1) << at, u128::from(code) << at)),
+                    FetchInactive::DPP8.codes.map(|code| with(((1 << width) - 1) << at, u64::from(code) << at)),
                 ),
                 None => candidates.push(with(0, 0)),
             }
@@ -75,21 +75,14 @@ impl Group {
     }
 }
 
-impl Candidate {
-    #[inline]
-    pub fn form(&self, target: &Target) -> &Form {
-        self.form.get_or_init(|| target.shared_form(self.record).clone())
-    }
-}
-
 impl Target {
     /// The records that the first dword may begin, in order of preference.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn candidates(&self, first: u32) -> &[Candidate] {
         let position = self.isa().decoders.group_of(first);
         let group = self.dispatch.0[position].get_or_init(|| Group::new(self, position));
         let opcode = (first >> group.shift) as usize & (group.by_opcode.len() - 1);
-        group.by_opcode[opcode].get_or_init(|| group.candidates(self.isa(), first))
+        group.by_opcode[opcode].get_or_init(|| group.candidates(self, first))
     }
 }
 

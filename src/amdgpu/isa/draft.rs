@@ -125,12 +125,21 @@ impl<'a> Draft<'a> {
     /// Takes `name` as true or `noname` as false.
     #[inline]
     pub fn take_flag(&mut self, name: &str) -> Option<bool> {
-        let text = self.peek_text().as_bytes();
-        let negated = text.split_at_checked(2).filter(|(no, _)| no.eq_ignore_ascii_case(b"no")).map(|(_, rest)| rest);
-        let is_it = |text: &[u8]| text.eq_ignore_ascii_case(name.as_bytes());
-        let flag = if is_it(text) { true } else { negated.filter(|rest| is_it(rest)).map(|_| false)? };
+        let (_, is_set) = self.peek_flag().filter(|&(flag, _)| is_spelling_of(flag, name))?;
         self.next += 1;
-        Some(flag)
+        Some(is_set)
+    }
+
+    /// The next argument as a flag: its name, and whether that is not negated.
+    #[inline]
+    pub fn peek_flag(&self) -> Option<(&'a str, bool)> {
+        let arg = self.peek().filter(|arg| matches!(arg.kind, ArgKind::Word | ArgKind::Register(_)))?;
+        let text = &self.line.text[arg.span()];
+        Some(
+            text.split_at_checked(2)
+                .filter(|(no, _)| is_spelling_of(no, "no"))
+                .map_or((text, true), |it| (it.1, false)),
+        )
     }
 
     /// The name of the next argument, if that is `name:value` or `name(…)`.
@@ -182,10 +191,21 @@ impl<'a> Draft<'a> {
     }
 }
 
-/// Letter case is free, but most text has the usual one, which is quicker to compare.
-#[inline]
-fn is_spelling_of(written: &str, name: &str) -> bool {
-    written.len() == name.len() && (written == name || written.eq_ignore_ascii_case(name))
+/// Letter case is free. Two comparisons that overlap cover a name, and take no call and no loop.
+#[inline(always)]
+pub(crate) fn is_spelling_of(written: &str, name: &str) -> bool {
+    fn ends<const N: usize>(text: &[u8]) -> Option<[[u8; N]; 2]> {
+        Some([text.first_chunk()?, text.last_chunk()?].map(|end| end.map(|byte| byte | 0x20)))
+    }
+    let (written, name) = (written.as_bytes(), name.as_bytes());
+    written.len() == name.len()
+        && match name.len() {
+            2..4 => ends::<2>(written) == ends(name),
+            4..8 => ends::<4>(written) == ends(name),
+            8..16 => ends::<8>(written) == ends(name),
+            16..=32 => ends::<16>(written) == ends(name),
+            _ => written.eq_ignore_ascii_case(name),
+        }
 }
 
 #[inline]

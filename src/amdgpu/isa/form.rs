@@ -1,385 +1,101 @@
-//! A record made ready for one GPU: its operands' kinds, its text and its legality rules.
+//! A record made ready for one GPU: its name and its fixed bits, and through `Deref` all that its [`Family`] has.
 
-use std::sync::OnceLock;
+use std::ops::Deref;
+use std::sync::{Arc, OnceLock};
 
 use smallvec::SmallVec;
 
 use super::draft::Rule;
-use super::instruction::{MOST_DWORDS, MOST_OPERANDS, Placement, Words};
-use super::operand::{self, Kind, SelectLayout, Source};
-use super::pieces::{self, Phrase, Piece};
-use super::slot::Slot;
-use super::widths::Sibling;
+use super::family::Family;
+pub(crate) use super::family::Field;
+use super::instruction::Words;
+use super::widths::Siblings;
 use crate::amdgpu::chip::Chip;
-use crate::amdgpu::syntax::constant::ZERO_CODE;
-use crate::amdgpu::syntax::register::{EXEC_CODE, Register};
-use crate::catalog::{
-    Amdgpu, Behaviour, BitRun, ClassId, Flag, Flags, ImageOperation, Operand, Record, RecordId, Variant,
-};
+use crate::amdgpu::syntax::text::Text;
+use crate::catalog::{Alias, AliasKind, Amdgpu, Flag, ImageOperation, Record, RecordId, Suffix, ValueType, Variant};
 
-/// Where VOP3 and VOP3P have their sources, and VOP3P its op_sel_hi, on every GPU.
-const SOURCE_SHIFTS: [u32; 3] = [32, 41, 50];
-const OP_SEL_HI_BITS: u64 = 1 << 14 | 3 << 59;
+const NAME_BYTES: usize = 48;
 
+/// The fields are in order of use, so that most instructions need two cache lines of it.
+#[repr(C)]
 pub(crate) struct Form {
+    family: Arc<Family>,
+    /// The fixed bits, and what the assembler puts in bits that the record leaves open.
+    pub bits: Words,
     pub record: RecordId,
+    /// Only assembling its text tells whether that keeps its bits.
+    pub is_doubtful: bool,
+    name_length: u8,
+    /// The mnemonic and its suffix, unless they are too long.
+    name: [u8; NAME_BYTES],
+    suffix: Suffix,
+    /// Chosen by the assembler, for the first line that needs them.
+    pub rules: OnceLock<SmallVec<[Rule; 4]>>,
+    pub image: Option<ImageOperation>,
+    /// The records that have the same bits and other register widths.
+    pub other_widths: OnceLock<Siblings>,
     pub mnemonic: String,
     /// That of the second half of a pair; otherwise empty.
     pub second_mnemonic: String,
-    pub variant: Variant,
-    pub flags: Flags,
-    /// Those of the second half of a pair.
-    pub second_flags: Flags,
-    /// The fixed bits, and what the assembler puts in bits that the record leaves open.
-    pub bits: Words,
-    /// The bits of the source fields that it does not read, which compilers fill in their own ways.
-    pub unused_sources: u64,
-    /// Without any literal.
-    pub dwords: u8,
-    /// The dwords of a literal that is always there, as in `v_fmaak_f32`.
-    pub mandatory_literal: u8,
-    pub fields: Vec<Field>,
-    /// By slot: a position in `fields`, or one past any.
-    positions: [u8; Slot::COUNT],
-    pub runs: Vec<BitRun>,
-    /// The same runs, ready for packing and unpacking.
-    pub placements: Vec<Placement>,
-    pub pieces: Vec<Piece>,
-    /// The positions of the operands in the order that the record's syntax names them.
-    pub written: Vec<u8>,
-    /// The positions of the operands that a decoder must check or convert.
-    checked: SmallVec<[u8; 16]>,
-    /// The positions of the sources whose fields do not hold their codes as they are.
-    converted: SmallVec<[u8; 16]>,
-    /// The positions of the operands that an ALU reads: `src0`, `src1`, `src2`, or those of both halves of a pair.
-    pub sources: SmallVec<[u8; 16]>,
-    /// A scalar register that it reads through the constant bus without an operand.
-    pub implicit_scalar: Option<Register>,
-    pub selects: SelectLayout,
-    pub traits: Traits,
-    pub behaviour: Behaviour,
-    pub image: Option<ImageOperation>,
-    /// Chosen by the assembler, for the first line that needs them.
-    pub rules: OnceLock<Vec<Rule>>,
-    /// What this program does not know of it, in words, which makes the record browse-only.
-    pub unknown_part: Option<String>,
-    /// The records that have the same bits and other register widths.
-    pub other_widths: OnceLock<Vec<Sibling>>,
 }
 
-pub(crate) struct Field {
-    position: u8,
-    pub name: String,
-    pub slot: Slot,
-    pub class: ClassId,
-    pub kind: Kind,
-    pub is_result: bool,
-    /// Whether the text has a place for it.
-    pub is_written: bool,
-    /// It is a result and a source at once.
-    pub is_tied: bool,
-    pub is_mandatory_literal: bool,
-    /// It holds all or part of an address.
-    pub is_address: bool,
-    /// The bits of its value that have a place in the instruction.
-    pub placed: u32,
+impl Deref for Form {
+    type Target = Family;
+
+    #[inline(always)]
+    fn deref(&self) -> &Family {
+        &self.family
+    }
 }
 
-/// The flags that are tested for each instruction, not just once for a form.
-#[derive(Default, Clone, Copy)]
-pub(crate) struct Traits {
-    pub is_vop3: bool,
-    pub is_pair: bool,
-    pub is_packed: bool,
-    pub is_wmma: bool,
-    pub is_scalar_memory: bool,
-    pub is_buffer: bool,
-    pub is_atomic: bool,
-    pub returns_atomic: bool,
-    pub is_flat: bool,
-    pub has_signed_offset: bool,
-    /// It has `op_sel`, `neg_lo` or the like, or 16-bit registers whose half is such a bit.
-    pub has_selects: bool,
-    pub is_export: bool,
-    pub is_branch: bool,
-    pub picks_widths: bool,
-    /// It runs on the 64-bit ALU, whatever its operands.
-    pub uses_wide_alu: bool,
-}
-
-impl Field {
-    #[inline]
-    pub fn position(&self) -> usize {
-        usize::from(self.position) % MOST_OPERANDS
-    }
-
-    #[inline]
-    pub fn source(&self) -> Option<&Source> {
-        if let Kind::Source(source) = &self.kind { Some(source) } else { None }
-    }
-
-    pub fn width(&self) -> u32 {
-        32 - self.placed.leading_zeros()
-    }
+/// Whether its text may assemble to something else: a shorter encoding, a literal, or the new owner of its name.
+fn shares_its_text(record: &Record, family: &Family, isa: &Amdgpu, chip: &Chip) -> bool {
+    let is_long = family.traits.is_vop3 && !family.has(Flag::AccumulatorMove) || family.variant == Variant::Sdwa;
+    let is_renamed = |alias: &Alias| alias.kind == AliasKind::Rename && isa.gpu_sets[alias.gpus].contains(chip.gpu);
+    let mut constants = family.source_fields().filter_map(|field| field.source()?.constants);
+    !record.assembles
+        || family.traits.is_pair && family.dwords == 3
+        || is_long && record.suffix == Suffix::None && family.sources.len() <= 1
+        || constants.any(|constants| constants.value_type == ValueType::V2F16Splat)
+        || family.traits.is_vop3 && isa.aliases_from(record.mnemonic).any(is_renamed)
 }
 
 impl Form {
-    pub fn new(isa: &Amdgpu, id: RecordId, chip: &Chip) -> Self {
+    pub fn new(isa: &Amdgpu, id: RecordId, family: Arc<Family>, chip: &Chip) -> Self {
         let record = &isa.records[id];
-        let (shape, behaviour) = (&isa.shapes[record.shape], &isa.behaviours[record.behaviour]);
-        // Some records keep their pseudo's `$vdst_in` and not its constraint.
-        let has_input_twin = |result: &Operand| {
-            result.is_result && isa.operands_of(record).any(|it| it.name.strip_suffix("_in") == Some(&result.name))
-        };
-        let fields = isa.operands_of(record).take(MOST_OPERANDS).zip(0..).map(|(operand, position)| Field {
-            position,
-            name: operand.name.clone(),
-            slot: Slot::named(&operand.name),
-            is_address: operand.name.starts_with("vaddr"),
-            class: operand.class,
-            kind: Kind::Hidden,
-            is_result: operand.is_result,
-            is_written: false,
-            is_tied: shape.ties.iter().any(|&(a, b)| a == position || b == position) || has_input_twin(operand),
-            is_mandatory_literal: isa.classes[operand.class].name.starts_with("KImm"),
-            placed: 0,
-        });
-        let (fields, mut positions, flags) = (Vec::from_iter(fields), [u8::MAX; Slot::COUNT], isa.flags_of(record));
-        fields.iter().rev().for_each(|field| positions[field.slot as usize] = field.position);
-        let mut form = Self {
+        let (mnemonic, bits) = (isa.name(record.mnemonic), record.bits | u128::from(family.filler));
+        let (mut name, mut letters) = ([0; NAME_BYTES], mnemonic.bytes().chain(record.suffix.text().bytes()));
+        let length = name.iter_mut().zip(&mut letters).map(|(place, letter)| *place = letter).count();
+        Self {
+            bits: std::array::from_fn(|dword| bits.unbounded_shr(32 * dword as u32) as u32),
             record: id,
-            mnemonic: isa.name(record.mnemonic).to_owned(),
-            second_mnemonic: record.second.map_or("", |(second, _)| isa.name(second)).to_owned(),
-            variant: record.variant,
-            bits: std::array::from_fn(|dword| record.bits.checked_shr(32 * dword as u32).unwrap_or(0) as u32),
-            unused_sources: 0,
-            dwords: shape.size / 4,
-            mandatory_literal: 0,
-            fields,
-            positions,
-            flags,
-            second_flags: record.second.map(|(second, _)| isa.mnemonics[second].flags()).unwrap_or_default(),
-            runs: shape.layout.iter().filter(|run| usize::from(run.operand) < MOST_OPERANDS).copied().collect(),
-            placements: Vec::new(),
-            pieces: Vec::new(),
-            written: Vec::new(),
-            checked: SmallVec::new(),
-            converted: SmallVec::new(),
-            sources: SmallVec::new(),
-            implicit_scalar: behaviour
-                .reads
-                .iter()
-                .filter(|name| !name.starts_with("exec"))
-                .find_map(|name| Register::by_name(name, chip)),
-            selects: SelectLayout::default(),
-            traits: traits(isa, record, flags, chip),
-            behaviour: behaviour.clone(),
-            image: record.image.map(|image| isa.images[image.operation].clone()),
+            is_doubtful: family.traits.is_export || shares_its_text(record, &family, isa, chip),
+            name_length: if letters.next().is_none() { length as u8 } else { 0 },
+            name,
+            suffix: record.suffix,
             rules: OnceLock::new(),
-            unknown_part: None,
+            image: record.image.map(|image| isa.images[image.operation].clone()),
             other_widths: OnceLock::new(),
-        };
-        let syntax = [&form.mnemonic, record.suffix.text(), &form.full_syntax(&shape.syntax, chip)].concat();
-        let phrases = form.read_syntax(&syntax, isa);
-        form.place_operands(&shape.ties, chip);
-        form.fill_open_bits(isa, record, chip);
-        for (position, operand) in isa.operands_of(record).take(MOST_OPERANDS).enumerate() {
-            if form.fields[position].is_written {
-                let kind = operand::kind_of(isa, operand, &form.fields[position], &form, chip);
-                let in_words = || format!("an operand of the kind {}", isa.classes[operand.class].name);
-                form.unknown_part = form.unknown_part.or_else(|| kind.is_none().then(in_words));
-                form.fields[position].kind = kind.unwrap_or(Kind::Hidden);
-            }
+            mnemonic: mnemonic.to_owned(),
+            second_mnemonic: record.second.map_or("", |(second, _)| isa.name(second)).to_owned(),
+            family,
         }
-        let is_oversized = shape.operands.len() > MOST_OPERANDS || usize::from(form.dwords) > MOST_DWORDS;
-        if is_oversized || flags.has(Flag::UnreadableLayout) {
-            form.unknown_part = Some("a layout of bits".to_owned());
-        }
-        form.index_fields(chip);
-        form.pieces = pieces::of(&form, &phrases);
-        form
     }
 
+    #[inline(always)]
+    pub fn print_name(&self, out: &mut Text) {
+        match self.name_length {
+            0 => out.extend([&self.mnemonic, self.suffix.text()]),
+            length => out.push_padded(&self.name, length.into()),
+        }
+    }
+
+    /// The words, with unused fields that are all 0 filled as the assembler fills them.
     #[inline]
-    pub fn field(&self, slot: Slot) -> Option<&Field> {
-        self.fields.get(usize::from(self.positions[slot as usize]))
-    }
-
-    /// For a name that comes from the catalog.
-    pub fn field_named(&self, name: &str) -> Option<&Field> {
-        self.fields.iter().find(|field| field.name == name)
-    }
-
-    #[inline]
-    pub fn has(&self, flag: Flag) -> bool {
-        self.flags.has(flag)
-    }
-
-    /// Whether its text always ends with this, as with a modifier that is part of the record.
-    pub fn pieces_end_with(&self, end: &str) -> bool {
-        matches!(self.pieces.last(), Some(Piece::Text(text)) if text.as_str().ends_with(end))
-    }
-
-    fn fields_at<'a>(&'a self, positions: &'a [u8]) -> impl Iterator<Item = &'a Field> + Clone {
-        positions.iter().map(|&position| &self.fields[usize::from(position)])
-    }
-
-    pub fn converted_fields(&self) -> impl Iterator<Item = &Field> {
-        self.fields_at(&self.converted)
-    }
-
-    pub fn checked_fields(&self) -> impl Iterator<Item = &Field> {
-        self.fields_at(&self.checked)
-    }
-
-    pub fn source_fields(&self) -> impl Iterator<Item = &Field> + Clone {
-        self.fields_at(&self.sources)
-    }
-
-    /// The syntax with what LLVM's printer adds: the condition register that gfx10's short forms
-    /// leave out because it depends on the wave size, and a buffer's format after its `soffset`.
-    fn full_syntax(&self, syntax: &str, chip: &Chip) -> String {
-        let mut syntax = syntax.replace("$format $soffset", " $soffset$format");
-        let is_short = !self.traits.is_vop3 && !self.traits.is_pair && self.has(Flag::Valu);
-        if !is_short || syntax.contains("vcc") || syntax.contains("$sdst") {
-            return syntax;
+    pub fn with_usual_filler(&self, mut words: Words) -> Words {
+        for ((word, unused), usual) in words.iter_mut().zip(self.unused_fields).zip(self.bits) {
+            *word |= if *word & unused == 0 { usual & unused } else { 0 };
         }
-        let is_vcc = |name: &String| name == "vcc" || name == "vcc_lo";
-        let mut insert_after = |operand: &str| {
-            let found = [format!("{operand}_modifiers"), operand.to_owned()]
-                .into_iter()
-                .find_map(|name| Some(syntax.find(&name)? + name.len()));
-            found.inspect(|&end| syntax.insert_str(end, &format!(", {}", chip.vcc()))).is_some()
-        };
-        if self.behaviour.reads.iter().any(is_vcc) {
-            insert_after("$src1");
-        }
-        if self.behaviour.writes.iter().any(is_vcc) && !insert_after("$vdst") {
-            syntax.insert_str(0, &format!(" {},", chip.vcc()));
-        }
-        syntax
-    }
-
-    fn read_syntax<'s>(&mut self, syntax: &'s str, isa: &Amdgpu) -> Vec<Phrase<'s>> {
-        let (mut rest, mut phrases) = (syntax, Vec::new());
-        loop {
-            let (text, operand) = rest.split_once('$').unwrap_or((rest, ""));
-            if operand.is_empty() {
-                phrases.push((text, None));
-                return phrases;
-            }
-            let (name, after) = operand
-                .split_at(operand.find(|c: char| !c.is_ascii_alphanumeric() && c != '_').unwrap_or(operand.len()));
-            // `$src0_modifiers` prints src0 inside its modifiers.
-            let wraps_source = |field: &&Field| isa.classes[field.class].name.ends_with("Mods");
-            let name = if self.field_named(name).filter(wraps_source).is_some() {
-                name.trim_end_matches("_modifiers")
-            } else {
-                name
-            };
-            let position = self.field_named(name).map(|field| field.position);
-            if let Some(position) = position {
-                self.fields[usize::from(position)].is_written = true;
-                self.written.push(position);
-            }
-            phrases.push((text, position));
-            rest = after;
-        }
-    }
-
-    /// Gives the bits of a tied pair to the one that is written, and takes a mandatory literal out of the layout.
-    fn place_operands(&mut self, ties: &[(u8, u8)], chip: &Chip) {
-        let is_written = |position: u8| self.fields.get(usize::from(position)).is_some_and(|field| field.is_written);
-        for (written, silent) in
-            ties.iter().flat_map(|&(a, b)| [(a, b), (b, a)]).filter(|&(a, b)| is_written(a) && !is_written(b))
-        {
-            self.runs.iter_mut().filter(|run| run.operand == silent).for_each(|run| run.operand = written);
-        }
-        let is_literal = |run: &BitRun| self.fields[usize::from(run.operand)].is_mandatory_literal;
-        self.mandatory_literal = self.runs.iter().filter(|run| is_literal(run)).count() as u8;
-        self.dwords -= self.mandatory_literal;
-        // gfx12 shares records with gfx1250, which gave two of its reserved bits to the cache policy.
-        let is_reserved = |run: &BitRun| {
-            chip.generation == 12
-                && !chip.gfx1250
-                && run.from >= 5
-                && self.fields[usize::from(run.operand)].slot == Slot::Cpol
-        };
-        self.runs.retain(|run| !is_literal(run) && !is_reserved(run) && run.from < 32);
-        for run in &self.runs {
-            self.fields[usize::from(run.operand)].placed |= (((1u64 << run.width) - 1) << run.from) as u32;
-        }
-    }
-
-    /// Open bits are 0, but for three fields that LLVM fills in: op_sel_hi, the destination of a `v_cmpx`,
-    /// and from gfx10 on an unused source, where the constant 0 spares the wait for `s0`.
-    fn fill_open_bits(&mut self, isa: &Amdgpu, record: &Record, chip: &Chip) {
-        let shape = &isa.shapes[record.shape];
-        let runs = self.runs.iter().filter(|run| run.at < 64);
-        let taken = runs.fold(shape.fixed, |taken, run| taken | ((1 << run.width) - 1) << run.at) as u64;
-        let writes_exec =
-            self.traits.is_vop3 && chip.generation >= 10 && self.behaviour.writes.iter().any(|name| name == "exec");
-        let has_op_sel_hi = self.has(Flag::Vop3p) || self.has(Flag::AccumulatorMove);
-        let mut filled = if has_op_sel_hi {
-            OP_SEL_HI_BITS
-        } else if writes_exec {
-            EXEC_CODE.into()
-        } else {
-            0
-        };
-        if self.has(Flag::Vop1) && self.dwords == 1 && taken & 0x1ff == 0 {
-            self.unused_sources = 0x1ff;
-        }
-        if self.traits.is_vop3 && (self.variant == Variant::Plain || writes_exec) {
-            let unused = SOURCE_SHIFTS.into_iter().filter(|shift| taken >> shift & 0x1ff == 0);
-            self.unused_sources = unused.clone().map(|shift| 0x1ff << shift).sum();
-            filled |= unused.map(|shift| u64::from(ZERO_CODE) << shift).filter(|_| chip.generation >= 10).sum::<u64>();
-        }
-        self.bits[0] |= (filled & !taken) as u32;
-        self.bits[1] |= ((filled & !taken) >> 32) as u32;
-    }
-
-    fn index_fields(&mut self, chip: &Chip) {
-        let positions = |wanted: &dyn Fn(&Field) -> bool| {
-            self.fields.iter().filter(|field| wanted(field)).map(|field| field.position).collect()
-        };
-        self.checked = positions(&|field| match field.kind {
-            Kind::Source(_) => true,
-            Kind::Other(kind) => kind.validity(self, chip).is_some(),
-            Kind::Hidden => false,
-        });
-        self.converted = positions(&|field| field.source().is_some_and(Source::is_converted));
-        self.placements = self.runs.iter().filter_map(Placement::new).collect();
-        self.sources =
-            positions(&|field| field.source().is_some() && field.name.trim_start_matches('v').starts_with("src"));
-        self.selects = SelectLayout::new(self);
-        self.traits.is_branch =
-            self.fields.iter().any(|field| matches!(field.kind, Kind::Other(kind) if kind.is_branch_target()));
-        self.traits.has_selects = self.fields.iter().any(operand::is_select);
-        self.traits.picks_widths = self.image.as_ref().is_some_and(|image| !image.bvh)
-            || self.has(Flag::Mai) && self.has(Flag::ChosenFormats)
-            || self.field(Slot::MatrixAFmt).is_some();
-    }
-}
-
-fn traits(isa: &Amdgpu, record: &Record, flags: Flags, chip: &Chip) -> Traits {
-    Traits {
-        is_vop3: flags.any([Flag::Vop3, Flag::Vop3p]),
-        is_pair: record.second.is_some(),
-        is_packed: flags.has(Flag::Packed),
-        is_wmma: flags.any([Flag::Wmma, Flag::Swmmac]),
-        is_scalar_memory: flags.has(Flag::ScalarMemory),
-        is_buffer: flags.any([Flag::Mubuf, Flag::Mtbuf, Flag::ScalarBuffer]),
-        is_atomic: flags.any([Flag::ReturningAtomic, Flag::SilentAtomic]),
-        returns_atomic: flags.has(Flag::ReturningAtomic),
-        is_flat: flags.has(Flag::Flat),
-        has_signed_offset: flags.any([Flag::Global, Flag::Scratch])
-            || chip.generation >= 12 && flags.any([Flag::Flat, Flag::Mubuf, Flag::Mtbuf]),
-        is_export: flags.has(Flag::Export),
-        uses_wide_alu: isa.requirements[record.requirement]
-            .0
-            .iter()
-            .any(|&id| isa.predicates[id].name == "HasDPALU_DPP"),
-        ..Traits::default()
+        words
     }
 }

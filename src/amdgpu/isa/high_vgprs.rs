@@ -4,7 +4,7 @@
 use super::form::{Field, Form};
 use super::instruction::Instruction;
 use super::slot::Slot;
-use crate::amdgpu::syntax::register::File;
+use crate::amdgpu::syntax::register::{File, Register};
 use crate::catalog::Flag;
 
 const MODE_REGISTER: u32 = 1;
@@ -38,16 +38,11 @@ impl Instruction<'_> {
         pair.map_or(0, |pair| u16::from(self.vgpr_msbs >> (2 * pair) & 3) << 8)
     }
 
-    /// The VGPRs that an operand stands for, where those are not the ones that it names: `v[258:259]`.
-    #[cold]
-    pub(crate) fn high_vgprs(&self, field: &Field) -> Option<String> {
-        let register = self.register(field).filter(|register| register.file == File::Vgpr)?;
-        let base = self.vgpr_base(field);
-        (base > 0).then(|| {
-            let mut text = String::new();
-            register.print_from(base, &mut text);
-            text
-        })
+    /// The VGPRs that an operand names and what is added to their numbers, where that is not 0.
+    #[inline]
+    pub(crate) fn high_vgprs(&self, field: &Field) -> Option<(u16, Register)> {
+        let base = Some(self.vgpr_base(field)).filter(|&base| base > 0)?;
+        Some((base, self.register(field).filter(|register| register.file == File::Vgpr)?))
     }
 
     pub(crate) fn msbs_after(&self) -> Msbs {

@@ -2,10 +2,13 @@
 
 pub(crate) mod dispatch;
 pub(crate) mod draft;
+pub(crate) mod family;
 pub(crate) mod form;
 pub(crate) mod high_vgprs;
 pub(crate) mod instruction;
 pub(crate) mod operand;
+pub(crate) mod outline;
+pub(crate) mod packing;
 pub(crate) mod pattern;
 pub(crate) mod pieces;
 pub(crate) mod slot;

@@ -1,14 +1,19 @@
 //! A mnemonic's matcher rows on one target, each as the steps that read a line.
 
+use std::sync::{Arc, OnceLock, PoisonError};
+
 use super::Target;
 use super::draft::{Draft, Parsed};
+use super::family::Family;
 use super::form::Form;
 use super::instruction::MOST_OPERANDS;
-use super::operand::{Accepts, InputModifiers, Kind};
+use super::operand::{Accepts, Category, InputModifiers, Kind};
+use super::outline::Outline;
 use super::slot::Slot;
+use crate::amdgpu::chip::Chip;
 use crate::amdgpu::syntax::line::ArgKind;
 use crate::amdgpu::syntax::register::Register;
-use crate::catalog::{AliasKind, Flag, MatchTable, MatcherRow, MnemonicId, RecordId, Suffix};
+use crate::catalog::{AliasKind, Amdgpu, Flag, MatchTable, MatcherRow, MnemonicId, Signature, Suffix};
 
 pub(crate) struct Patterns {
     /// The mnemonic after any aliases.
@@ -30,15 +35,32 @@ pub(crate) struct Patterns {
 }
 
 pub(crate) struct Pattern {
-    pub record: RecordId,
+    pub form: Arc<Form>,
     pub table: MatchTable,
     /// The second half of a VOPD pair.
     pub second: Option<MnemonicId>,
-    pub steps: Vec<Step>,
+    pub steps: Arc<[Step]>,
     /// Its place among the mnemonic's rows, which for a pair is not its place in the list.
     pub row: usize,
     /// A bit for each `Suffix` that may be written.
     suffixes: u8,
+    pub outline: Outline,
+    pub wording: OnceLock<Box<Wording>>,
+}
+
+/// What refusals say of a pattern. It is kept, since a kernel that is tried on another GPU has many such lines.
+pub(crate) struct Wording {
+    pub syntax: String,
+    pub steps: Vec<Wanted>,
+}
+
+#[derive(PartialEq)]
+pub(crate) struct Wanted {
+    pub name: String,
+    /// For an operand: what it is, and what it takes.
+    pub about: Option<(Category, String)>,
+    /// For a modifier: the names that it may start with.
+    pub modifier_names: Vec<String>,
 }
 
 pub(crate) enum Step {
@@ -89,13 +111,13 @@ impl Patterns {
     }
 
     fn with(target: &Target, met: &[bool], written: MnemonicId) -> Self {
-        let (isa, mnemonic) = (target.isa(), resolve(target, met, written));
+        let mnemonic = resolve(target, met, written);
         let rows = usable_rows(target, met, mnemonic);
         let mut list: Vec<_> = rows.enumerate().map(|(place, row)| Pattern::new(target, row, place)).collect();
         let is_pair = list.iter().any(|pattern| pattern.second.is_some());
         if is_pair {
             // The longer encoding of a pair is only for what the shorter cannot hold.
-            list.sort_by_key(|pattern| target.form(pattern.record).dwords == 3);
+            list.sort_by_key(|pattern| pattern.form.dwords == 3);
         }
         let steps = list.iter().flat_map(|pattern| pattern.steps.iter().take(64).enumerate());
         let is_token = |word: &&str| steps.clone().any(|(_, step)| matches!(step, Step::Token(text) if text == word));
@@ -106,12 +128,11 @@ impl Patterns {
             mnemonic,
             float_modifiers: wrapped.fold(0, |positions, (position, _)| positions | 1 << position),
 
-            has_address_list: target.chip.generation >= 10
-                && list.iter().any(|pattern| isa.records[pattern.record].image.is_some()),
+            has_address_list: target.chip.generation >= 10 && list.iter().any(|pattern| pattern.form.image.is_some()),
             is_pair,
             has_halves: list
                 .iter()
-                .flat_map(|pattern| &pattern.steps)
+                .flat_map(|pattern| pattern.steps.iter())
                 .any(|step| matches!(step, Step::Source { accepts, .. } if accepts.registers.halves)),
             flags: ["lds", "done", "row_en"].into_iter().filter(is_token).collect(),
             other_spelling: None,
@@ -134,40 +155,57 @@ fn suffixes(table: MatchTable, form: &Form) -> u8 {
     1 << Suffix::None as u8 | 1 << forced as u8
 }
 
-impl Pattern {
-    /// A row's classes, tokens aside, stand for the record's operands in the order that its syntax has them.
-    fn new(target: &Target, row: &MatcherRow, place: usize) -> Self {
-        let (isa, chip, form) = (target.isa(), &target.chip, target.form(row.record));
-        let position_of = |slot| form.field(slot).map(|field| field.position() as u8);
-        let other = |position: u8, is_optional| {
-            let default =
-                if let Kind::Other(kind) = form.fields[usize::from(position)].kind { kind.default() } else { 0 };
-            Step::Other { position, is_optional, default }
-        };
-        let mut positions = form.written.clone();
-        // The row has a buffer's format where it may be written, which is before where it is printed.
-        let format = positions.iter().position(|&position| Some(position) == position_of(Slot::Format));
-        if let Some(index) = format.filter(|&index| index > 0) {
-            positions.swap(index - 1, index);
-        }
-        let (mut positions, mut steps) = (positions.into_iter(), Vec::new());
-        for class in isa.signatures[row.signature].0.iter().map(|&class| &isa.classes[class]) {
-            if class.is_token || class.name == "M0_CLASS" {
-                let register = Register::by_name(class.name.trim_end_matches("_CLASS"), chip);
-                steps.push(register.map_or_else(|| Step::Token(class.name.clone()), Step::Register));
-            } else if let Some(position) = positions.next() {
-                steps.push(match form.fields[usize::from(position)].source() {
-                    Some(source) => Step::Source { position, accepts: Accepts::new(isa, class, source, chip) },
-                    None => other(position, class.is_optional || Some(position) == position_of(Slot::Format)),
-                });
-                if let Some(format) = position_of(Slot::Format).filter(|_| Some(position) == position_of(Slot::Soffset))
-                {
-                    steps.push(other(format, true));
-                }
+/// A row's classes, tokens aside, stand for the record's operands in the order that its syntax has them.
+fn steps(isa: &Amdgpu, signature: &Signature, form: &Family, chip: &Chip) -> Arc<[Step]> {
+    let position_of = |slot| form.field(slot).map(|field| field.position() as u8);
+    let other = |position: u8, is_optional| {
+        let default = if let Kind::Other(kind) = form.fields[usize::from(position)].kind { kind.default() } else { 0 };
+        Step::Other { position, is_optional, default }
+    };
+    let mut positions = form.written.clone();
+    // The row has a buffer's format where it may be written, which is before where it is printed.
+    let format = positions.iter().position(|&position| Some(position) == position_of(Slot::Format));
+    if let Some(index) = format.filter(|&index| index > 0) {
+        positions.swap(index - 1, index);
+    }
+    let (mut positions, mut steps) = (positions.into_iter(), Vec::with_capacity(signature.0.len() + 1));
+    for class in signature.0.iter().map(|&class| &isa.classes[class]) {
+        if class.is_token || class.name == "M0_CLASS" {
+            let register = Register::by_name(class.name.trim_end_matches("_CLASS"), chip);
+            steps.push(register.map_or_else(|| Step::Token(class.name.clone()), Step::Register));
+        } else if let Some(position) = positions.next() {
+            steps.push(match form.fields[usize::from(position)].source() {
+                Some(source) => Step::Source { position, accepts: Accepts::new(isa, class, source, chip) },
+                None => other(position, class.is_optional || Some(position) == position_of(Slot::Format)),
+            });
+            if let Some(format) = position_of(Slot::Format).filter(|_| Some(position) == position_of(Slot::Soffset)) {
+                steps.push(other(format, true));
             }
         }
+    }
+    steps.into()
+}
+
+impl Pattern {
+    fn new(target: &Target, row: &MatcherRow, place: usize) -> Self {
+        let (isa, form) = (target.isa(), target.shared_form(row.record));
+        let mut known = form.steps.lock().unwrap_or_else(PoisonError::into_inner);
+        let steps = known
+            .entry(row.signature)
+            .or_insert_with(|| steps(isa, &isa.signatures[row.signature], form, &target.chip))
+            .clone();
         let second = isa.records[row.record].second.map(|(second, _)| second);
-        Self { record: row.record, table: row.table, second, steps, row: place, suffixes: suffixes(row.table, form) }
+        let (suffixes, outline) = (suffixes(row.table, form), Outline::of_steps(&steps));
+        Self {
+            form: form.clone(),
+            table: row.table,
+            second,
+            steps,
+            row: place,
+            suffixes,
+            outline,
+            wording: OnceLock::new(),
+        }
     }
 
     #[inline]

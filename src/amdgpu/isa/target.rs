@@ -1,8 +1,11 @@
 //! One GPU in one mode, and the tables that are built for it as they are first needed.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+use rustc_hash::FxHashMap;
 
 use super::dispatch::{ByOpcode, Dispatch, by_opcode};
+use super::family::{Family, Kinship};
 use super::form::Form;
 use super::pattern::Patterns;
 use crate::amdgpu::chip::Chip;
@@ -59,6 +62,7 @@ pub struct Target {
     pub(crate) met_in_other_spelling: Option<Vec<bool>>,
     /// Both spellings are taken, and `v1` is the one that LLVM prints.
     pub(crate) prints_whole_registers: bool,
+    families: Mutex<FxHashMap<Kinship, Arc<Family>>>,
     forms: Slots<Form>,
     patterns: Slots<Patterns>,
     spellings: OnceLock<Spellings>,
@@ -129,8 +133,8 @@ impl Target {
     /// About the bytes in its tables, which grow with each new mnemonic.
     pub(super) fn tables_size(&self) -> usize {
         const EMPTY: usize = 50_000;
-        const FORM: usize = 2000;
-        const PATTERN: usize = 800;
+        const FORM: usize = 1200;
+        const PATTERN: usize = 300;
         EMPTY + FORM * self.forms.made().count() + PATTERN * self.patterns.made().map(|it| it.list.len()).sum::<usize>()
     }
 
@@ -176,6 +180,7 @@ impl Target {
             prints_whole_registers: other_spelling.is_some() && !features.has_named(isa, TRUE16),
             met_in_other_spelling: other_spelling.map(|features| features.requirements_met(isa)),
             features,
+            families: Mutex::default(),
             forms: Slots::new(isa.records.len()),
             patterns: Slots::new(isa.mnemonics.len()),
             spellings: OnceLock::new(),
@@ -234,7 +239,13 @@ impl Target {
 
     #[inline]
     pub(super) fn shared_form(&self, record: RecordId) -> &Arc<Form> {
-        self.forms.get_or_make(record.index(), || Form::new(self.isa(), record, &self.chip))
+        self.forms.get_or_make(record.index(), || {
+            let (isa, chip) = (self.isa(), &self.chip);
+            let mut families = self.families.lock().unwrap_or_else(PoisonError::into_inner);
+            let family = families.entry(Kinship::of(isa, &isa.records[record]));
+            let family = family.or_insert_with_key(|kinship| Arc::new(Family::new(isa, kinship, chip))).clone();
+            Form::new(isa, record, family, chip)
+        })
     }
 
     #[inline]

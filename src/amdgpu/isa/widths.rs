@@ -33,7 +33,7 @@ pub(crate) fn address_fields(form: &Form) -> impl Iterator<Item = &Field> + Clon
 }
 
 pub(crate) fn data_field(form: &Form) -> Option<&Field> {
-    form.fields.iter().find(|field| field.is_written && matches!(field.slot, Slot::Vdata | Slot::Vdst))
+    [Slot::Vdata, Slot::Vdst].into_iter().find_map(|slot| form.field(slot).filter(|field| field.is_written))
 }
 
 pub(crate) fn dwords_of(field: &Field) -> u8 {
@@ -59,15 +59,15 @@ pub(crate) fn matrix_dwords(matrix_type: u32, chip: &Chip) -> u8 {
     bits * (64 / chip.wave)
 }
 
-/// A record, by the two widths in which it differs from its siblings.
-pub(crate) type Sibling = ((u8, u8), RecordId);
+/// The two widths in which a record differs from its siblings.
+type Widths = (u8, u8);
 
-fn wanted_image_widths(
-    instruction: &Instruction,
-    image: &ImageOperation,
-    own: (u8, u8),
-    chip: &Chip,
-) -> Option<(u8, u8)> {
+pub(crate) struct Siblings {
+    own: Widths,
+    others: Vec<(Widths, RecordId)>,
+}
+
+fn wanted_image_widths(instruction: &Instruction, image: &ImageOperation, own: Widths, chip: &Chip) -> Option<Widths> {
     let form = instruction.form;
     let data = if data_field(form).is_some() { image_data_dwords(instruction, image) } else { own.0 };
     if chip.generation < 10 {
@@ -79,7 +79,7 @@ fn wanted_image_widths(
 }
 
 impl Target {
-    fn widths_of(&self, record: RecordId) -> (u8, u8) {
+    fn widths_of(&self, record: RecordId) -> Widths {
         let (isa, record) = (self.isa(), &self.isa().records[record]);
         let dwords = |slot: Slot| {
             isa.operands_of(record)
@@ -92,36 +92,47 @@ impl Target {
             .map_or_else(|| (dwords(Slot::Src0), dwords(Slot::Src1)), |image| (image.data_dwords, image.address_dwords))
     }
 
-    fn siblings<'t>(&'t self, form: &'t Form) -> &'t [Sibling] {
+    fn siblings<'t>(&'t self, form: &'t Form) -> &'t Siblings {
         form.other_widths.get_or_init(|| {
             let (isa, own) = (self.isa(), &self.isa().records[form.record]);
-            let records = isa.rows_of(own.mnemonic).map(|row| (row.record, &isa.records[row.record]));
+            let rows = isa.rows_of(own.mnemonic).filter(|row| self.met[row.requirement.index()]);
+            let records = rows.map(|row| (row.record, &isa.records[row.record]));
             let is_sibling = |other: &crate::catalog::Record| match own.image.zip(other.image) {
                 Some((own_image, image)) => own_image.operation == image.operation && own.variant == other.variant,
                 None => own.bits == other.bits,
             };
-            records
-                .filter(|(_, other)| self.has_record(other) && is_sibling(other))
-                .map(|(id, _)| (self.widths_of(id), id))
-                .collect()
+            let others = records.filter(|(_, other)| is_sibling(other) && self.has_record(other));
+            let others = Vec::from_iter(others.map(|(id, _)| (self.widths_of(id), id)));
+            Siblings { own: self.widths_of(form.record), others }
         })
     }
 
-    /// The same bits read with the register widths that their modifiers call for, if some record has those.
-    pub(crate) fn with_right_widths<'t>(
-        &'t self,
-        instruction: &Instruction<'t>,
-        words: &Words,
-    ) -> Option<Instruction<'t>> {
-        let form = instruction.form;
+    /// The record with the register widths that the modifiers call for, if there is one and it is another.
+    fn with_right_widths<'t>(&'t self, instruction: &Instruction<'t>) -> Option<&'t Form> {
+        let (form, Siblings { own, others }) = (instruction.form, self.siblings(instruction.form));
         let wanted = match &form.image {
-            Some(image) => wanted_image_widths(instruction, image, self.widths_of(form.record), &self.chip)?,
+            Some(image) => wanted_image_widths(instruction, image, *own, &self.chip)?,
             None => {
                 typed_matrices(form).map(|(_, modifier)| matrix_dwords(instruction.get(modifier), &self.chip)).into()
             }
         };
-        let &(_, record) = self.siblings(form).iter().find(|(widths, _)| *widths == wanted)?;
-        let mut resized = Instruction::new(self.form(record), &self.chip);
-        resized.unpack(words).ok().map(|()| resized)
+        others.iter().find(|it| it.0 == wanted).filter(|_| wanted != *own).map(|it| self.form(it.1))
+    }
+
+    /// Registers of the record's own width may run past the end of the file where the right ones do not.
+    #[inline(never)]
+    pub(crate) fn check_with_right_widths<'t>(
+        &'t self,
+        instruction: &mut Instruction<'t>,
+        words: &Words,
+    ) -> Result<(), &'t Field> {
+        let own = instruction.form;
+        let Some(resized) = self.with_right_widths(instruction) else { return instruction.check(words) };
+        let mut read_as = |form| {
+            *instruction = Instruction::new(form, &self.chip);
+            instruction.extract(words);
+            instruction.check(words)
+        };
+        read_as(resized).or_else(|_| read_as(own))
     }
 }

@@ -3,6 +3,7 @@
 use std::fmt;
 
 use crate::amdgpu::syntax::register::{File, Half, MOST_SGPRS, Register, print_numbered};
+use crate::amdgpu::syntax::text::Text;
 
 /// A set of registers that are numbered from 0. Those with a name of their own have one or two.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -101,8 +102,6 @@ impl fmt::Display for Registers {
             RegisterFile::Ttmp => "ttmp",
             _ => "s",
         };
-        let mut text = String::new();
-        print_numbered(prefix, first, count, half, &mut text);
-        f.write_str(&text)
+        f.write_str(&Text::of(|text| print_numbered(prefix, first, count, half, text)))
     }
 }

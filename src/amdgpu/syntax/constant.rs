@@ -2,7 +2,7 @@
 
 use half::{bf16, f16};
 
-use super::text::PushNumber;
+use super::text::Text;
 use crate::amdgpu::chip::Chip;
 use crate::catalog::ValueType::{self, *};
 
@@ -231,7 +231,7 @@ fn operand_bits(code: u32, literal: u64, value_type: ValueType) -> u64 {
     }
 }
 
-fn print_inline(code: u32, value_type: ValueType, out: &mut String) {
+fn print_inline(code: u32, value_type: ValueType, out: &mut Text) {
     match code.checked_sub(FIRST_FLOAT_CODE).map(|position| position as usize) {
         Some(INVERSE_TWO_PI) if width(value_type) == 64 => out.push_str("0.15915494309189532"),
         Some(position) => out.push_str(FLOATS[position].0),
@@ -239,7 +239,7 @@ fn print_inline(code: u32, value_type: ValueType, out: &mut String) {
     }
 }
 
-pub(crate) fn print_forced(wrapper: &str, literal: u64, out: &mut String) {
+pub(crate) fn print_forced(wrapper: &str, literal: u64, out: &mut Text) {
     out.push_str(wrapper);
     out.push_hex(literal);
     out.push(')');
@@ -255,7 +255,7 @@ pub(crate) fn wrapper(code: u32, literal: u64, value_type: ValueType, chip: &Chi
     }
 }
 
-pub(crate) fn print(code: u32, literal: u64, value_type: ValueType, chip: &Chip, out: &mut String) {
+pub(crate) fn print(code: u32, literal: u64, value_type: ValueType, chip: &Chip, out: &mut Text) {
     match wrapper(code, literal, value_type, chip) {
         Some(wrapper) => print_forced(wrapper, literal, out),
         None if code >= WIDE_LITERAL_CODE => {
@@ -266,7 +266,7 @@ pub(crate) fn print(code: u32, literal: u64, value_type: ValueType, chip: &Chip,
 }
 
 /// Prints an operand's bits, as the inline constant that has them if there is one.
-pub(crate) fn print_value(bits: u64, value_type: ValueType, chip: &Chip, out: &mut String) {
+pub(crate) fn print_value(bits: u64, value_type: ValueType, chip: &Chip, out: &mut Text) {
     match inline_code(bits, value_type, chip) {
         Some(inline) => print_inline(inline, value_type, out),
         None if is_double(value_type) && bits as u32 == 0 => out.push_hex(bits >> 32),
@@ -280,8 +280,7 @@ pub(crate) fn print_value(bits: u64, value_type: ValueType, chip: &Chip, out: &m
 }
 
 pub(crate) fn inline_meaning(code: u32, value_type: ValueType) -> String {
-    let mut text = "the inline constant ".to_owned();
-    print_inline(code, value_type, &mut text);
+    let mut text = "the inline constant ".to_owned() + &Text::of(|text| print_inline(code, value_type, text));
     if code == INVERSE_TWO_PI_CODE {
         text += ", which is 1/(2π)";
     }
@@ -310,4 +309,13 @@ pub(crate) fn literal_meaning(code: u32, literal: u64, value_type: ValueType) ->
     };
     let is_float = !matches!(value_type, I16 | I32 | I64 | V2I16 | V2I32 | V2I64);
     format!("the literal {literal:#x}, which is {value}{}", if is_float { " as floating point" } else { "" })
+}
+
+/// False where the text may keep only part of a literal, or read as an inline constant.
+pub(crate) fn keeps_literal(literal: u64, dwords: u8, value_type: ValueType) -> bool {
+    match width(value_type) {
+        16 => dwords == 1 && literal >> 16 == 0,
+        64 => !(-16..=64).contains(&(literal as i32)),
+        _ => dwords == 1,
+    }
 }

@@ -3,9 +3,9 @@
 use std::fmt;
 use std::ops::RangeInclusive;
 
-use super::text::PushNumber;
+use super::text::Text;
 use crate::amdgpu::chip::Chip;
-use crate::catalog::RegisterClass;
+use crate::catalog::{Amdgpu, Id, RegisterClass};
 
 /// Bits of an operand's code above the register's number.
 pub(crate) const VECTOR: u32 = 1 << 8;
@@ -110,16 +110,24 @@ pub(crate) static NAMED: [Named; 36] = [
     named("src_lds_direct", (254, 1), ALL, "a value read from LDS at the address in M0"),
 ];
 
-/// A bit for each letter that some name starts with, which spares most other words the search.
-static NAME_INITIALS: u32 = {
-    let (mut initials, mut position) = (0, 0);
-    while position < NAMED.len() {
-        let (name, is_value) = (NAMED[position].name.as_bytes(), NAMED[position].code > LAST_REGISTER_CODE);
-        initials |= 1 << (name[0] % 32) | 1 << (name[if is_value { VALUE_PREFIX.len() } else { 0 }] % 32);
+/// A bit for each name's [`sketch`], which spares nearly all other words the search.
+static SKETCHES: [u32; 32] = {
+    let (mut sketches, mut position) = ([0; 32], 0);
+    while position < 2 * NAMED.len() {
+        let Named { name, code, .. } = &NAMED[position / 2];
+        let skipped = if position % 2 == 1 && *code > LAST_REGISTER_CODE { VALUE_PREFIX.len() } else { 0 };
+        let (word, bit) = sketch(name.as_bytes().split_at(skipped).1);
+        sketches[word] |= bit;
         position += 1;
     }
-    initials
+    sketches
 };
+
+/// What a word's length, first two letters and last one come to, in any case.
+const fn sketch(name: &[u8]) -> (usize, u32) {
+    let [first, second, ..] = *name else { return (0, 0) };
+    ((first as usize + name.len()) % 32, 1 << ((second as usize + name[name.len() - 1] as usize) % 32))
+}
 
 impl Named {
     fn has_code_on(&self, chip: &Chip) -> bool {
@@ -162,7 +170,7 @@ pub(crate) fn scalar_alignment(dwords: u8) -> u8 {
 }
 
 /// `v4`, `s[4:7]` or `v4.h`.
-pub(crate) fn print_numbered(prefix: &str, first: u16, count: u16, half: Half, out: &mut String) {
+pub(crate) fn print_numbered(prefix: &str, first: u16, count: u16, half: Half, out: &mut Text) {
     out.push_str(prefix);
     if count == 1 {
         out.push_decimal(first);
@@ -195,7 +203,8 @@ impl Register {
 
     /// A register with a name of its own, which may be one that this GPU lacks. `src_` is optional.
     pub fn by_name(name: &str, chip: &Chip) -> Option<Self> {
-        if name.bytes().next().is_none_or(|first| NAME_INITIALS >> (first % 32) & 1 == 0) {
+        let (word, bit) = sketch(name.as_bytes());
+        if SKETCHES[word] & bit == 0 {
             return None;
         }
         let is_called = |own: &str| own.eq_ignore_ascii_case(name);
@@ -291,7 +300,7 @@ impl Register {
         }
     }
 
-    pub fn print(self, out: &mut String) {
+    pub fn print(self, out: &mut Text) {
         if let Some(entry) = self.named() {
             return out.push_str(entry.name);
         }
@@ -306,7 +315,7 @@ impl Register {
     }
 
     /// A numbered register, with `base` added to its number.
-    pub fn print_from(self, base: u16, out: &mut String) {
+    pub fn print_from(self, base: u16, out: &mut Text) {
         print_numbered(self.file.prefix(), base + u16::from(self.index), self.dwords.into(), self.half, out);
     }
 
@@ -328,9 +337,7 @@ impl Register {
 
 impl fmt::Display for Register {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut text = String::new();
-        self.print(&mut text);
-        f.write_str(&text)
+        f.write_str(&Text::of(|text| self.print(text)))
     }
 }
 
@@ -352,7 +359,8 @@ impl RegisterSet {
     pub const EMPTY: Self =
         Self { dwords: 1, halves: false, vgprs: 0, agprs: false, sgprs: false, ttmps: false, named: 0 };
 
-    pub fn new(class: &RegisterClass, chip: &Chip) -> Self {
+    pub fn new(isa: &Amdgpu, id: Id<RegisterClass>, chip: &Chip) -> Self {
+        let class = &isa.register_classes[id];
         let bits = if class.bits == 1 { chip.wave.into() } else { class.bits };
         let (dwords, halves) = (bits.div_ceil(32) as u8, bits == 16);
         let set = Self {
@@ -365,13 +373,11 @@ impl RegisterSet {
             ttmps: class.ttmps && dwords.is_power_of_two(),
             named: 0,
         };
-        if class.named.is_empty() {
-            set
-        } else {
-            // LLVM's classes of lane masks keep the compiler from registers that the hardware takes.
-            let is_mask = |name: &str| class.bits == 1 && (name == "m0" || name.starts_with("exec"));
-            set.with_named(|name| is_mask(name) || class.named.iter().any(|member| member == name))
-        }
+        // LLVM's classes of lane masks keep the compiler from registers that the hardware takes.
+        let is_mask = |name: &str| class.bits == 1 && (name == "m0" || name.starts_with("exec"));
+        let is_member =
+            |name: &str| !class.named.is_empty() && (is_mask(name) || class.named.iter().any(|member| member == name));
+        Self { named: *chip.named_registers[id.index()].get_or_init(|| set.with_named(is_member).named), ..set }
     }
 
     pub fn with_named(mut self, is_member: impl Fn(&str) -> bool) -> Self {

@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 use super::window::Window;
 use crate::catalog::{Amdgpu, MnemonicId, Suffix};
 
-const SLOT_BITS: u32 = 11;
+const SLOT_BITS: u32 = 12;
 /// A name that finds this many slots taken by others is searched for each time.
 const MOST_PROBES: usize = 8;
 

@@ -1,121 +1,170 @@
-//! Number printing for the decoder's inner loop, where `write!` would take most of the time.
+//! The text of one instruction as it is printed. `String` and `write!` would take most of the decoder's time.
+
+use std::fmt;
 
 use crate::wording::listed;
 
-pub trait PushNumber {
-    fn push_decimal(&mut self, number: impl Into<i64>);
-    /// With `0x`, in lower case.
-    fn push_hex(&mut self, number: impl Into<u64>);
-    fn push_hex_digits(&mut self, number: u64);
-    /// `[1,0,3]`.
-    fn push_list(&mut self, numbers: impl IntoIterator<Item = u32>);
-}
+/// The longest instruction, a scaled WMMA with every modifier, has about half of this.
+const CAPACITY: usize = 1024;
+const LONGEST_PADDED: usize = 64;
 
-/// Appends the first `length` bytes of some ASCII. Copying a fixed size and cutting it back takes no call and no
-/// branch on the length.
-#[inline(always)]
-pub(crate) fn push_start(text: &mut String, padded: &str, length: usize) {
-    let end = text.len() + length;
-    text.push_str(padded);
-    text.truncate(end);
-}
-
-/// Text that is stored with room to spare, for [`push_start`].
-pub(crate) struct Padded {
-    padded: Box<str>,
+/// Most appends copy a fixed size and then move the end by less, which takes no call and no branch on the length.
+pub(crate) struct Text {
+    bytes: [u8; CAPACITY + LONGEST_PADDED],
     length: usize,
 }
 
-impl Padded {
-    const SIZE: usize = 32;
+impl Text {
+    pub fn new() -> Self {
+        Self { bytes: [0; _], length: 0 }
+    }
 
-    pub fn new(mut text: String) -> Self {
-        let length = text.len();
-        text.extend(std::iter::repeat_n(' ', Self::SIZE.saturating_sub(length)));
-        Self { padded: text.into(), length }
+    pub fn of(print: impl FnOnce(&mut Self)) -> String {
+        let mut text = Self::new();
+        print(&mut text);
+        text.as_str().to_owned()
+    }
+
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.length
+    }
+
+    #[inline]
+    pub fn set_len(&mut self, length: usize) {
+        self.length = length;
+    }
+
+    #[inline]
+    pub fn as_bytes(&self) -> &[u8] {
+        &self.bytes[..self.length]
     }
 
     pub fn as_str(&self) -> &str {
-        &self.padded[..self.length]
+        str::from_utf8(self.as_bytes()).expect("only whole strings are appended")
+    }
+
+    /// Writes all of `padded`, and moves the end by `length`.
+    #[inline(always)]
+    pub fn push_padded<const N: usize>(&mut self, padded: &[u8; N], length: usize) {
+        const { assert!(N <= LONGEST_PADDED) };
+        let end = self.length;
+        self.bytes[end % CAPACITY..][..N].copy_from_slice(padded);
+        self.length = end + length;
+    }
+
+    /// An ASCII character.
+    #[inline(always)]
+    pub fn push(&mut self, character: char) {
+        self.push_padded(&[character as u8], 1);
     }
 
     #[inline(always)]
-    pub fn print(&self, out: &mut String) {
-        match self.padded.len() {
-            Self::SIZE => push_start(out, &self.padded, self.length),
-            _ => out.push_str(&self.padded),
+    pub fn push_str(&mut self, text: &str) {
+        let (bytes, end) = (text.as_bytes(), self.length);
+        let room = &mut self.bytes[end..][..bytes.len()];
+        // Two copies that overlap cover the names of modifiers.
+        match bytes.len() {
+            length @ 8..=16 => {
+                room[..8].copy_from_slice(&bytes[..8]);
+                room[length - 8..].copy_from_slice(&bytes[length - 8..]);
+            }
+            length @ 4..8 => {
+                room[..4].copy_from_slice(&bytes[..4]);
+                room[length - 4..].copy_from_slice(&bytes[length - 4..]);
+            }
+            length @ 1..4 => {
+                (room[0], room[length / 2], room[length - 1]) = (bytes[0], bytes[length / 2], bytes[length - 1])
+            }
+            _ => room.copy_from_slice(bytes),
         }
+        self.length = end + bytes.len();
+    }
+
+    #[inline(always)]
+    pub fn extend<'a>(&mut self, parts: impl IntoIterator<Item = &'a str>) {
+        parts.into_iter().for_each(|part| self.push_str(part));
+    }
+
+    #[inline(always)]
+    pub fn push_decimal(&mut self, number: impl Into<i64>) {
+        let number = number.into();
+        self.push_padded(b"-", usize::from(number < 0));
+        match number.unsigned_abs() {
+            small @ ..1000 => self.push_padded(&SMALL_NUMBERS[small as usize], digit_count(small as usize)),
+            large => self.push_many_digits(large),
+        }
+    }
+
+    #[inline(never)]
+    fn push_many_digits(&mut self, number: u64) {
+        self.push_decimal((number / 10) as i64);
+        self.push(char::from(b'0' + (number % 10) as u8));
+    }
+
+    /// With `0x`, in lower case.
+    #[inline]
+    pub fn push_hex(&mut self, number: impl Into<u64>) {
+        let number = number.into();
+        self.push_str("0x");
+        self.push_hex_digits(number, (number | 1).ilog2() as usize / 4 + 1);
+    }
+
+    /// The last `count` digits, which are 1 to 16.
+    #[inline]
+    pub fn push_hex_digits(&mut self, number: u64, count: usize) {
+        if count > 8 {
+            self.push_padded(&hex_digits((number << (64 - 4 * count) >> 32) as u32), count - 8);
+        }
+        let count = count.min(8);
+        self.push_padded(&hex_digits((number as u32) << (32 - 4 * count)), count);
+    }
+
+    /// `[1,0,3]`.
+    #[inline]
+    pub fn push_list(&mut self, digits: impl IntoIterator<Item = u32>) {
+        let mut separator = b'[';
+        for digit in digits {
+            self.push_padded(&[std::mem::replace(&mut separator, b','), b'0' + digit as u8], 2);
+        }
+        self.push(']');
     }
 }
 
-/// The numbers below 1000, each left-aligned in four bytes.
-const SMALL_NUMBERS: &str = {
-    const BYTES: [u8; 4000] = {
-        let (mut bytes, mut number) = ([b' '; 4000], 0);
-        while number < 1000 {
-            let (mut rest, mut place) = (number, digit_count(number));
-            while place > 0 {
-                place -= 1;
-                bytes[4 * number + place] = b'0' + (rest % 10) as u8;
-                rest /= 10;
-            }
-            number += 1;
-        }
-        bytes
-    };
-    match str::from_utf8(&BYTES) {
-        Ok(text) => text,
-        Err(_) => unreachable!(),
+impl fmt::Write for Text {
+    fn write_str(&mut self, text: &str) -> fmt::Result {
+        self.push_str(text);
+        Ok(())
     }
+}
+
+/// All eight digits at once: each gets a byte of its own, and those above 9 are moved on to the letters.
+#[inline]
+pub(crate) fn hex_digits(dword: u32) -> [u8; 8] {
+    const EACH: u64 = 0x0101_0101_0101_0101;
+    let spread = |bits: u64, shift: u32, mask: u64| (bits | bits << shift) & mask;
+    let digits = spread(spread(spread(dword.into(), 16, 0xffff_0000_ffff), 8, 0x00ff_00ff_00ff_00ff), 4, 0xf * EACH);
+    let is_letter = (digits + 6 * EACH) >> 4 & EACH;
+    (digits + u64::from(b'0') * EACH + u64::from(b'a' - b'9' - 1) * is_letter).to_be_bytes()
+}
+
+/// The numbers below 1000, each left-aligned.
+static SMALL_NUMBERS: [[u8; 4]; 1000] = {
+    let (mut all, mut number) = ([[0; 4]; 1000], 0);
+    while number < 1000 {
+        let (mut rest, mut place) = (number, digit_count(number));
+        while place > 0 {
+            place -= 1;
+            all[number][place] = b'0' + (rest % 10) as u8;
+            rest /= 10;
+        }
+        number += 1;
+    }
+    all
 };
 
 const fn digit_count(below_1000: usize) -> usize {
     1 + (below_1000 >= 10) as usize + (below_1000 >= 100) as usize
-}
-
-#[inline(always)]
-fn push_digits(text: &mut String, number: u64) {
-    match number as usize {
-        small if number < 1000 => push_start(text, &SMALL_NUMBERS[4 * small..4 * small + 4], digit_count(small)),
-        _ => push_many_digits(text, number),
-    }
-}
-
-#[inline(never)]
-fn push_many_digits(text: &mut String, number: u64) {
-    push_digits(text, number / 10);
-    text.push(char::from(b'0' + (number % 10) as u8));
-}
-
-impl PushNumber for String {
-    #[inline(always)]
-    fn push_decimal(&mut self, number: impl Into<i64>) {
-        let number = number.into();
-        if number < 0 {
-            self.push('-');
-        }
-        push_digits(self, number.unsigned_abs());
-    }
-
-    fn push_hex(&mut self, number: impl Into<u64>) {
-        self.push_str("0x");
-        self.push_hex_digits(number.into());
-    }
-
-    fn push_hex_digits(&mut self, number: u64) {
-        for digit in (0..=(number | 1).ilog2() / 4).rev() {
-            self.push(char::from(b"0123456789abcdef"[(number >> (digit * 4) & 15) as usize] & 0x7f));
-        }
-    }
-
-    fn push_list(&mut self, numbers: impl IntoIterator<Item = u32>) {
-        let mut separator = '[';
-        for number in numbers {
-            self.push(std::mem::replace(&mut separator, ','));
-            self.push_decimal(number);
-        }
-        self.push(']');
-    }
 }
 
 pub fn sign_extend(value: u32, width: u32) -> i32 {

@@ -11,7 +11,7 @@ use super::llvm_mc::{Assembled, assemble, disassemble};
 use super::set_aside::{self, Reason};
 use super::{PROFILES, hex, target};
 use crate::amdgpu::Mode;
-use crate::amdgpu::disasm::decode::Reading;
+use crate::amdgpu::disasm::decode::{Fault, Reading};
 use crate::amdgpu::isa::Target;
 use crate::amdgpu::isa::slot::Slot;
 use crate::catalog::{AliasKind, Catalog, Flag, Record};
@@ -31,7 +31,7 @@ impl Tally {
 
 fn compare_decoding(profile: &str, target: &Target, cases: &[Vec<u8>], tally: &mut Tally, sampler: &mut Sampler) {
     // These make llvm-mc crash so often that restarting it would take most of the run.
-    let crashes = |case: &&Vec<u8>| matches!(target.decode(case).reading, Reading::BadOperand(_, field, _) if field.name.ends_with("_sel") || field.slot == Slot::DstUnused);
+    let crashes = |case: &&Vec<u8>| matches!(target.decode(case).reading, Reading::Invalid(Fault::BadOperand(_, field, _)) if field.name.ends_with("_sel") || field.slot == Slot::DstUnused);
     let cut = |case: &Vec<u8>| match target.decode(case) {
         decoded if decoded.is_valid() => decoded.bytes().to_vec(),
         _ => case.clone(),

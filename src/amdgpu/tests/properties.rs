@@ -20,7 +20,11 @@ fn assert_explained(decoded: &Decoded) {
         assert!(text.get(token.span.clone()).is_some_and(|part| !part.is_empty()), "{text}: {token:?}");
         assert!(token.fields.iter().all(|name| fields.iter().any(|field| field.name == *name)), "{text}: {token:?}");
     }
-    assert_eq!(decoded.notes().is_empty(), decoded.is_valid() && decoded.is_canonical(), "{text}");
+    assert_eq!(
+        decoded.notes().is_empty(),
+        decoded.is_valid() && decoded.is_canonical() && !decoded.guesses_address_width(),
+        "{text}"
+    );
 }
 
 fn assert_exact(target: &Target, code: &[u8]) {
@@ -76,6 +80,51 @@ fn random_instructions_and_near_misses_are_explained_exact_and_free_of_letter_ca
             assert_eq!(encoding(&text.to_uppercase()), encoding(&text), "{text}");
         }
     }
+}
+
+/// Each kind of fault once, with an example.
+fn faults_in_random_instructions(check: impl Fn(&Target, &Decoded, &[u8]) -> Option<String>) -> Vec<String> {
+    let mut faults = std::collections::BTreeMap::new();
+    for target in TARGETS.iter() {
+        let mut generator = Generator::new(target, 2);
+        for (id, _) in target.isa().records.entries().filter(|(_, record)| target.has_record(record)).step_by(3) {
+            let code = generator.bytes(id);
+            let decoded = target.decode(&code);
+            let Some(encoded) = target.try_encode(&decoded.to_string()) else { continue };
+            let example = || format!("{} {}: {decoded} {:?}", target.gpu(), hex(decoded.bytes()), decoded.notes());
+            check(target, &decoded, encoded.bytes())
+                .inspect(|fault| _ = faults.entry(fault.clone()).or_insert_with(example));
+        }
+    }
+    faults.into_iter().map(|(fault, example)| format!("{fault} in {example}")).collect()
+}
+
+#[test]
+fn the_quick_test_for_lost_bits_misses_none() {
+    let faults = faults_in_random_instructions(|_, decoded, again| {
+        let differs = |bit: u8| {
+            again
+                .get(usize::from(bit / 8))
+                .is_none_or(|byte| (byte ^ decoded.with_usual_filler()[usize::from(bit / 8)]) >> (bit % 8) & 1 != 0)
+        };
+        let lost =
+            || decoded.fields().into_iter().filter(|field| field.each_bit().any(differs)).map(|field| field.name);
+        (again != decoded.with_usual_filler() && !decoded.may_lose_bits()).then(|| Vec::from_iter(lost()).join(" "))
+    });
+    assert!(faults.is_empty(), "{}", faults.join("\n"));
+}
+
+#[test]
+fn the_assembler_and_the_disassembler_give_the_same_instruction() {
+    let faults = faults_in_random_instructions(|target, decoded, again| {
+        let (parsed, read) = (target.parse(&decoded.to_string()).ok()?, *target.decode(again).instruction()?);
+        // Records that differ only in an unwritten operand have the same text and bits.
+        (parsed.form.record == read.form.record).then_some(())?;
+        let other = parsed.operands().zip(read.operands()).find(|(a, b)| a != b).map(|(it, _)| it.name.to_owned());
+        let is_same = parsed.encode().bytes() == again && parsed.effects() == read.effects();
+        other.or((!is_same).then(|| "effects".to_owned())).filter(|_| again == decoded.bytes())
+    });
+    assert!(faults.is_empty(), "{}", faults.join("\n"));
 }
 
 #[test]

@@ -83,7 +83,13 @@ fn each_code_has_a_message_that_points_at_the_fault() {
         .unwrap();
         seen.push(refusal.kind());
     }
-    for source in [".if 1", ".macro m a\n.endm\nm 1, 2", "top:\ntop:", ".include \"other.s\""] {
+    for source in [
+        ".if 1",
+        ".macro m a\n.endm\nm 1, 2",
+        "top:\ntop:",
+        ".include \"other.s\"",
+        ".amdgcn_target \"amdgcn--amdhsa--gfx803\"",
+    ] {
         let error = target("gfx900").encode_program(source).unwrap_err().remove(0);
         writeln!(report, "gfx900 [{}] {}\n  {source:?}\n", error.code, error.message).unwrap();
         seen.extend(Code::ALL.iter().find(|code| code.text() == error.code));
@@ -92,7 +98,9 @@ fn each_code_has_a_message_that_points_at_the_fault() {
     writeln!(report, "gfx900 [{}] {refusal}\n", refusal.code()).unwrap();
     let unreadable = crate::input::read_text("01 03 00 7g", None).err().unwrap();
     writeln!(report, "[{}] {}", Code::UnreadableInput.text(), unreadable.message).unwrap();
-    seen.extend([refusal.kind(), Code::UnreadableInput]);
+    let note = target("gfx900").encode_program(".data\n.long 1").unwrap().notes.remove(0);
+    writeln!(report, "[{}] {}", note.code, note.message).unwrap();
+    seen.extend([refusal.kind(), Code::UnreadableInput, note.kind()]);
     insta::assert_snapshot!(report);
     assert_eq!(Code::ALL.iter().find(|code| !seen.contains(code)), None);
     let docs = [include_str!("../../../docs/assembly.md"), include_str!("../../../docs/programs.md")].concat();

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use super::llvm_mc::Assembled;
 use crate::amdgpu::disasm::Decoded;
-use crate::amdgpu::disasm::decode::Reading;
+use crate::amdgpu::disasm::decode::{Fault, Reading};
 use crate::amdgpu::isa::Target;
 use crate::amdgpu::isa::form::Field;
 use crate::amdgpu::isa::slot::Slot;
@@ -47,7 +47,7 @@ pub(super) fn decoding(
     if is_wide_dpp(ours.target, theirs) {
         return Some(WIDE_DPP);
     }
-    if theirs.contains("_dpp ") && matches!(ours.reading, Reading::BadOperand(_, _, LITERAL_CODE)) {
+    if theirs.contains("_dpp ") && matches!(ours.reading, Reading::Invalid(Fault::BadOperand(_, _, LITERAL_CODE))) {
         return Some("llvm-mc puts a literal after a DPP dword, against AMD's manual");
     }
     if theirs.contains("lit64(") && ours.target.encode(theirs).is_err_and(|it| it.kind() == Code::TooManyLiterals) {
@@ -58,7 +58,8 @@ pub(super) fn decoding(
         return None;
     }
     let Some(instruction) = ours.instruction() else {
-        let bad_code = if let Reading::BadOperand(_, _, code) = ours.reading { Some(code) } else { None };
+        let bad_code =
+            if let Reading::Invalid(Fault::BadOperand(_, _, code)) = ours.reading { Some(code) } else { None };
         return first_that_holds([
             (
                 matches!(bad_code, Some(LITERAL_CODE | WIDE_LITERAL_CODE)) && ours.notes()[0].contains("a literal"),

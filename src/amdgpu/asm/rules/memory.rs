@@ -34,14 +34,11 @@ pub(super) fn atomic_return(draft: &Draft) -> Parsed<()> {
 /// One bit chooses AGPRs for all the data of a load or store, and only from gfx90a on.
 pub(super) fn data_file(draft: &Draft) -> Parsed<()> {
     let (instruction, chip) = (&draft.instruction, draft.instruction.chip);
-    if instruction
-        .form
-        .checked_fields()
-        .all(|field| field.source().is_none() || instruction.value(field) & ACCUMULATOR == 0)
-    {
+    if instruction.form.register_positions().all(|position| instruction.value_at(position) & ACCUMULATOR == 0) {
         return Ok(());
     }
-    let data = instruction.form.checked_fields().filter(|field| !field.name.contains("addr"));
+    let fields = instruction.form.register_fields().map(|(field, _)| field);
+    let data = fields.filter(|field| !field.is_address && !matches!(field.slot, Slot::Addr | Slot::Saddr));
     let mut data = data.filter_map(|field| {
         Some((field, instruction.register(field).filter(|register| register.file.is_vector())?.file))
     });

@@ -10,6 +10,8 @@ mod vector;
 
 pub(crate) use image::sizes_fit as image_sizes_fit;
 
+use smallvec::SmallVec;
+
 use crate::amdgpu::chip::Chip;
 use crate::amdgpu::isa::draft::{Draft, Rule};
 use crate::amdgpu::isa::form::{Field, Form};
@@ -19,7 +21,7 @@ use crate::catalog::Flag;
 use crate::diagnostic::{Code, Diagnostic, Refusal};
 
 /// The rules of a form, in the order that their refusals are most useful.
-pub(crate) fn for_form(form: &Form, chip: &Chip) -> Vec<Rule> {
+pub(crate) fn for_form(form: &Form, chip: &Chip) -> SmallVec<[Rule; 4]> {
     let traits = &form.traits;
     let has_field = |slot| form.field(slot).is_some_and(|field| field.is_written);
     let is_vector_alu = form.has(Flag::Valu) && !form.has(Flag::LdsDirect) && !form.has(Flag::Vintrp) || traits.is_vop3;

@@ -146,8 +146,11 @@ pub(super) fn accumulator_is_whole(draft: &Draft) -> Parsed<()> {
 
 pub(super) fn aligned_tuples(draft: &Draft) -> Parsed<()> {
     let instruction = &draft.instruction;
-    let is_odd = |field: &&Field| field.source().is_some_and(|source| source.is_misaligned(instruction.value(field)));
-    match instruction.form.checked_fields().find(is_odd).and_then(|field| Some((field, instruction.register(field)?))) {
+    if instruction.form.packing.aligned.iter().all(|&position| instruction.value_at(position) & 1 == 0) {
+        return Ok(());
+    }
+    let odd = instruction.form.register_fields().find(|(field, source)| source.is_misaligned(instruction.value(field)));
+    match odd.and_then(|(field, _)| Some((field, instruction.register(field)?))) {
         Some((field, register)) => Err(misaligned(register, 2, File::Vgpr.size(instruction.chip), draft.span(field))),
         None => Ok(()),
     }

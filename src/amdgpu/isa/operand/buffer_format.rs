@@ -1,14 +1,14 @@
 //! The format of a typed buffer access: a data and a number format up to gfx9, one unified format after.
 
-use std::sync::LazyLock;
+use std::sync::{LazyLock, OnceLock};
 
 use super::{Category, Description, OperandKind};
 use crate::amdgpu::chip::Chip;
 use crate::amdgpu::isa::draft::{Draft, Inside, Parsed};
-use crate::amdgpu::isa::form::{Field, Form};
+use crate::amdgpu::isa::family::{Family, Field};
 use crate::amdgpu::isa::instruction::Instruction;
 use crate::amdgpu::isa::slot::Slot;
-use crate::amdgpu::syntax::text::PushNumber;
+use crate::amdgpu::syntax::text::Text;
 use crate::diagnostic::{Code, Diagnostic};
 
 /// Data format 8 with number format UNORM, in either scheme.
@@ -35,43 +35,58 @@ const DATA_FORMATS: [(&str, u8, u8); 16] = [
     ("RESERVED_15", 0, 0),
 ];
 
+const NUMBER_PREFIX: &str = "BUF_NUM_FORMAT_";
+
+fn number_name(code: u32, chip: &Chip) -> &'static str {
+    const NAMES: [&str; 8] = [
+        "BUF_NUM_FORMAT_UNORM",
+        "BUF_NUM_FORMAT_SNORM",
+        "BUF_NUM_FORMAT_USCALED",
+        "BUF_NUM_FORMAT_SSCALED",
+        "BUF_NUM_FORMAT_UINT",
+        "BUF_NUM_FORMAT_SINT",
+        "BUF_NUM_FORMAT_RESERVED_6",
+        "BUF_NUM_FORMAT_FLOAT",
+    ];
+    if code == 6 && chip.generation < 8 { "BUF_NUM_FORMAT_SNORM_OGL" } else { NAMES[code as usize & 7] }
+}
+
 fn number_format(code: u32, chip: &Chip) -> &'static str {
-    let sixth = if chip.generation < 8 { "SNORM_OGL" } else { "RESERVED_6" };
-    ["UNORM", "SNORM", "USCALED", "SSCALED", "UINT", "SINT", sixth, "FLOAT"][code as usize & 7]
+    &number_name(code, chip)[NUMBER_PREFIX.len()..]
 }
 
-fn data_names() -> impl Iterator<Item = (String, u32)> + Clone {
-    DATA_FORMATS.iter().map(|(name, ..)| format!("BUF_DATA_FORMAT_{name}")).zip(0..)
+fn data_names() -> impl Iterator<Item = (&'static str, u32)> + Clone {
+    static NAMES: LazyLock<[String; 16]> =
+        LazyLock::new(|| DATA_FORMATS.map(|(name, ..)| format!("BUF_DATA_FORMAT_{name}")));
+    NAMES.iter().map(String::as_str).zip(0..)
 }
 
-fn number_names(chip: &Chip) -> impl Iterator<Item = (String, u32)> + Clone {
-    (0..8).map(move |code| (format!("BUF_NUM_FORMAT_{}", number_format(code, chip)), code))
+fn number_names(chip: &Chip) -> impl Iterator<Item = (&'static str, u32)> + Clone {
+    (0..8).map(move |code| (number_name(code, chip), code))
 }
 
-/// The unified formats in the order of their codes, each as the split format that it equals.
-fn unified(chip: &Chip) -> &'static [u32] {
-    static TABLES: LazyLock<[Vec<u32>; 2]> = LazyLock::new(|| {
-        [false, true].map(|is_gfx11| {
-            let pairs = DATA_FORMATS.iter().zip(0..).flat_map(|(&(_, gfx10, gfx11), data)| {
-                (0..8)
-                    .filter(move |number| if is_gfx11 { gfx11 } else { gfx10 } >> number & 1 != 0)
-                    .map(move |number| data | number << 4)
-            });
-            pairs.collect()
-        })
-    });
-    &TABLES[usize::from(chip.generation >= 11)]
+/// The unified formats in the order of their codes, each with the split format that it equals.
+fn unified(chip: &Chip) -> &'static [(String, u32)] {
+    static TABLES: [OnceLock<Vec<(String, u32)>>; 2] = [const { OnceLock::new() }; _];
+    let is_gfx11 = chip.generation >= 11;
+    TABLES[usize::from(is_gfx11)].get_or_init(|| {
+        let pairs = DATA_FORMATS.iter().zip(0..).flat_map(|(&(name, gfx10, gfx11), data)| {
+            let numbers = (0..8).filter(move |number| if is_gfx11 { gfx11 } else { gfx10 } >> number & 1 != 0);
+            numbers.map(move |number| match data {
+                0 => ("BUF_FMT_INVALID".to_owned(), 0),
+                _ => (format!("BUF_FMT_{name}_{}", number_format(number, chip)), data | number << 4),
+            })
+        });
+        pairs.collect()
+    })
 }
 
-fn unified_name(split: u32, chip: &Chip) -> String {
-    match split & 15 {
-        0 => "BUF_FMT_INVALID".to_owned(),
-        data => format!("BUF_FMT_{}_{}", DATA_FORMATS[data as usize].0, number_format(split >> 4, chip)),
-    }
+fn unified_code(split: u32, chip: &Chip) -> Option<u32> {
+    unified(chip).iter().position(|it| it.1 == split).map(|code| code as u32)
 }
 
-fn unified_names(chip: &Chip) -> impl Iterator<Item = (String, u32)> + Clone {
-    unified(chip).iter().map(move |&split| unified_name(split, chip)).zip(0..)
+fn unified_names(chip: &Chip) -> impl Iterator<Item = (&'static str, u32)> + Clone {
+    unified(chip).iter().map(|(name, _)| name.as_str()).zip(0..)
 }
 
 /// Reads what is between the brackets of `format:[…]`.
@@ -104,8 +119,7 @@ fn read_names(inside: &mut Inside, chip: &Chip) -> Parsed<u32> {
     if chip.generation < 10 {
         return Ok(split);
     }
-    let code = unified(chip).iter().position(|&found| found == split).map(|code| code as u32);
-    code.ok_or_else(|| {
+    unified_code(split, chip).ok_or_else(|| {
         Diagnostic::new(
             Code::InvalidValue,
             span.start..inside.cursor.at,
@@ -152,7 +166,7 @@ impl OperandKind for BufferFormat {
         draft.fill(field, format)
     }
 
-    fn print(&self, instruction: &Instruction, field: &Field, out: &mut String) {
+    fn print(&self, instruction: &Instruction, field: &Field, out: &mut Text) {
         let (format, chip) = (instruction.value(field), instruction.chip);
         if format == DEFAULT {
             return;
@@ -161,9 +175,10 @@ impl OperandKind for BufferFormat {
         if chip.generation < 10 {
             let data = data_names().nth(format as usize & 15).filter(|&(_, code)| code != DEFAULT);
             let number = number_names(chip).nth(format as usize >> 4).filter(|&(_, code)| code != 0);
-            out.extend(["[", &data.into_iter().chain(number).map(|(name, _)| name).collect::<Vec<_>>().join(","), "]"]);
-        } else if let Some(&split) = unified(chip).get(format as usize) {
-            out.extend(["[", &unified_name(split, chip), "]"]);
+            let comma = if data.and(number).is_some() { "," } else { "" };
+            out.extend(["[", data.unwrap_or_default().0, comma, number.unwrap_or_default().0, "]"]);
+        } else if let Some((name, _)) = unified(chip).get(format as usize) {
+            out.extend(["[", name, "]"]);
         } else {
             out.push_decimal(format);
         }
@@ -171,7 +186,7 @@ impl OperandKind for BufferFormat {
 
     fn meaning(&self, instruction: &Instruction, field: &Field) -> String {
         let (format, chip) = (instruction.value(field), instruction.chip);
-        match if chip.generation < 10 { Some(format) } else { unified(chip).get(format as usize).copied() } {
+        match if chip.generation < 10 { Some(format) } else { unified(chip).get(format as usize).map(|it| it.1) } {
             Some(split) if matches!(split & 15, 1..15) => {
                 format!(
                     "components of {} bits, as {}",
@@ -183,7 +198,7 @@ impl OperandKind for BufferFormat {
         }
     }
 
-    fn describe(&self, _: &Form, _: &Field, chip: &Chip) -> Description {
+    fn describe(&self, _: &Family, _: &Field, chip: &Chip) -> Description {
         let about = "How the elements lie in memory, and how they convert; one unsigned normalised byte by default. A number from 0 to 127 may stand for it.";
         let rows: Vec<_> = if chip.generation < 10 {
             let numbers = number_names(chip).map(|(name, code)| (code << 4, name, "a number format"));
@@ -203,12 +218,8 @@ impl OperandKind for BufferFormat {
         DEFAULT
     }
 
-    fn sample(&self, _: &Form, chip: &Chip) -> u32 {
+    fn sample(&self, _: &Family, chip: &Chip) -> u32 {
         const FLOAT_32: u32 = 4 | 7 << 4;
-        unified(chip)
-            .iter()
-            .position(|&split| split == FLOAT_32)
-            .filter(|_| chip.generation >= 10)
-            .map_or(FLOAT_32, |code| code as u32)
+        unified_code(FLOAT_32, chip).filter(|_| chip.generation >= 10).unwrap_or(FLOAT_32)
     }
 }

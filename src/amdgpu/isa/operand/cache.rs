@@ -1,13 +1,12 @@
 //! The cache policy of memory instructions: flags up to gfx11, a temporal hint and a scope from gfx12.
 
-use super::{Category, Description, OperandKind};
+use super::{Category, Description, OperandKind, Validity};
 use crate::amdgpu::chip::Chip;
-use crate::amdgpu::isa::draft::{Draft, Parsed};
-use crate::amdgpu::isa::form::{Field, Form};
+use crate::amdgpu::isa::draft::{Draft, Parsed, is_spelling_of};
+use crate::amdgpu::isa::family::{Family, Field};
 use crate::amdgpu::isa::instruction::Instruction;
 use crate::amdgpu::isa::slot::Slot;
-use crate::amdgpu::syntax::line::ArgKind;
-use crate::amdgpu::syntax::text::PushNumber;
+use crate::amdgpu::syntax::text::Text;
 use crate::catalog::Flag;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::wording::listed;
@@ -81,7 +80,7 @@ pub(super) struct CachePolicy {
 }
 
 /// Whether a register is added to a base address, which is what `scale_offset` scales.
-fn has_register_offset(form: &Form) -> bool {
+fn has_register_offset(form: &Family) -> bool {
     let has = |name| form.field(name).is_some_and(|field| field.is_written);
     match () {
         () if form.traits.is_scalar_memory => !form.traits.is_buffer && has(Slot::Sdst),
@@ -90,7 +89,7 @@ fn has_register_offset(form: &Form) -> bool {
     }
 }
 
-fn flags(form: &Form, chip: &Chip) -> &'static [PolicyBit] {
+fn flags(form: &Family, chip: &Chip) -> &'static [PolicyBit] {
     match (form.traits.is_scalar_memory, chip.generation) {
         (_, 12..) if !chip.gfx1250 => &[],
         (_, 12..) if has_register_offset(form) => &[SCALE_OFFSET, NON_VOLATILE],
@@ -105,7 +104,7 @@ fn flags(form: &Form, chip: &Chip) -> &'static [PolicyBit] {
     }
 }
 
-fn hints(form: &Form) -> &'static [Hint] {
+fn hints(form: &Family) -> &'static [Hint] {
     match () {
         () if form.traits.is_atomic => &ATOMIC_HINTS,
         () if form.has(Flag::Stores) && (!form.has(Flag::Loads) || form.has(Flag::Store)) => &STORE_HINTS,
@@ -114,7 +113,7 @@ fn hints(form: &Form) -> &'static [Hint] {
 }
 
 /// The name of one bit of the policy, and what it does.
-pub(crate) fn bit_name(form: &Form, chip: &Chip, bit: u32) -> Option<(&'static str, &'static str)> {
+pub(crate) fn bit_name(form: &Family, chip: &Chip, bit: u32) -> Option<(&'static str, &'static str)> {
     if chip.generation >= 12 && bit < NON_VOLATILE.1 {
         return Some((if bit < SCOPE_SHIFT { "th" } else { "scope" }, ""));
     }
@@ -131,7 +130,7 @@ fn policy(instruction: &Instruction, field: &Field) -> u32 {
     instruction.value(field) | u32::from(form.traits.returns_atomic && form.image.is_none())
 }
 
-fn printed_hint(form: &Form, policy: u32) -> Option<&'static Hint> {
+fn printed_hint(form: &Family, policy: u32) -> Option<&'static Hint> {
     let (hint, scope) = (policy & HINT, policy >> SCOPE_SHIFT & 3);
     if form.traits.is_atomic && hint >= 4 {
         // Cascading needs a scope beyond the shader engine, and returns nothing.
@@ -155,11 +154,15 @@ fn parse_flags(draft: &mut Draft, seen: &mut u32) -> Parsed<u32> {
     let known: &[PolicyBit] =
         if chip.generation < 12 { &[GLC, SLC, DLC, SCC, SC0, NT, SC1] } else { &[SCALE_OFFSET, NON_VOLATILE] };
     let mut policy = 0;
-    while draft.peek().is_some_and(|arg| matches!(arg.kind, ArgKind::Word | ArgKind::Register(_))) {
-        let Some((flag, is_set)) = known.iter().find_map(|flag| Some((flag, draft.take_flag(flag.0)?))) else { break };
+    while let Some((written, is_set)) = draft.peek_flag()
+        && let Some(flag) = known.iter().find(|flag| is_spelling_of(written, flag.0))
+    {
+        draft.next += 1;
         let (name, bit, _) = *flag;
         let own = flags(form, chip);
-        if !own.contains(flag) && (is_set || !form.traits.is_scalar_memory && chip.generation < 12) {
+        if !own.iter().any(|own| own.1 == bit && is_spelling_of(own.0, name))
+            && (is_set || !form.traits.is_scalar_memory && chip.generation < 12)
+        {
             let names =
                 own.iter().map(|flag| flag.0).chain(["th", "scope"].into_iter().filter(|_| chip.generation >= 12));
             let help = match listed(names, "and") {
@@ -185,13 +188,13 @@ fn parse_hint_and_scope(draft: &mut Draft) -> Parsed<u32> {
         flags |= parse_flags(draft, &mut seen)?;
         if let Some(mut value) = hint.is_none().then(|| draft.take_named("th")).flatten() {
             let mut ahead = value.cursor;
-            let bypasses = ahead.word().to_uppercase().ends_with("_BYPASS");
+            let bypasses = ahead.word().rsplit('_').next().is_some_and(|last| is_spelling_of(last, "BYPASS"));
             let usable = hints(form)
                 .iter()
                 .filter(|hint| !form.traits.is_scalar_memory || hint.1 < 4)
                 .map(|hint| (hint.0, hint.1));
             // The name that LLVM 19 has for it.
-            let former = (hints(form) == STORE_HINTS).then_some(("TH_STORE_RT_WB", 3));
+            let former = (hints(form)[0] == STORE_HINTS[0]).then_some(("TH_STORE_RT_WB", 3));
             let code = match value.try_choice(
                 [("TH_DEFAULT", 0), ("TH_LOAD_RT", 0), ("TH_STORE_RT", 0), ("TH_ATOMIC_RT", 0)]
                     .into_iter()
@@ -223,6 +226,13 @@ fn parse_hint_and_scope(draft: &mut Draft) -> Parsed<u32> {
     }
 }
 
+/// The name of a cascading atomic does not say whether it returns.
+impl Validity for CachePolicy {
+    fn is_valid(&self, instruction: &Instruction, field: &Field) -> bool {
+        !matches!(policy(instruction, field) & HINT, 5 | 7)
+    }
+}
+
 impl OperandKind for CachePolicy {
     fn parse(&self, draft: &mut Draft, field: &Field) -> Parsed {
         let first = draft.next;
@@ -238,9 +248,9 @@ impl OperandKind for CachePolicy {
         draft.fill(field, policy)
     }
 
-    fn print(&self, instruction: &Instruction, field: &Field, out: &mut String) {
+    fn print(&self, instruction: &Instruction, field: &Field, out: &mut Text) {
         let (policy, start) = (policy(instruction, field), out.len());
-        let word = |out: &mut String, word: &str| out.extend([if out.len() > start { " " } else { "" }, word]);
+        let word = |out: &mut Text, word: &str| out.extend([if out.len() > start { " " } else { "" }, word]);
         if policy == 0 {
             return;
         }
@@ -272,8 +282,17 @@ impl OperandKind for CachePolicy {
         set.for_each(|flag| word(out, flag.0));
     }
 
-    fn hides_zero(&self, form: &Form, _: &Field) -> bool {
+    fn hides_zero(&self, form: &Family, _: &Field) -> bool {
         !form.traits.returns_atomic
+    }
+
+    fn spelt_bits(&self, form: &Family, _: &Field, chip: &Chip) -> u32 {
+        let hint_and_scope = if chip.generation >= 12 { HINT | 3 << SCOPE_SHIFT } else { 0 };
+        flags(form, chip).iter().fold(hint_and_scope, |bits, flag| bits | 1 << flag.1)
+    }
+
+    fn exactness(&self, form: &Family, chip: &Chip) -> Option<&dyn Validity> {
+        (form.traits.is_atomic && chip.generation >= 12).then_some(self)
     }
 
     /// Flags have theirs in [`bit_name`].
@@ -281,11 +300,11 @@ impl OperandKind for CachePolicy {
         format!("{}; {}", hint_meaning(instruction, field), scope_meaning(instruction, field))
     }
 
-    fn is_on_gpu(&self, form: &Form, _: &Field, chip: &Chip) -> bool {
+    fn is_on_gpu(&self, form: &Family, _: &Field, chip: &Chip) -> bool {
         chip.generation >= 12 || !flags(form, chip).is_empty()
     }
 
-    fn describe(&self, form: &Form, _: &Field, chip: &Chip) -> Description {
+    fn describe(&self, form: &Family, _: &Field, chip: &Chip) -> Description {
         if chip.generation >= 12 {
             let hints = hints(form).iter().map(|&(name, code, meaning)| {
                 (

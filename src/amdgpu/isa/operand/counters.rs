@@ -3,9 +3,9 @@
 use super::{Category, Description, OperandKind};
 use crate::amdgpu::chip::Chip;
 use crate::amdgpu::isa::draft::{Draft, Parsed, numbered};
-use crate::amdgpu::isa::form::{Field, Form};
+use crate::amdgpu::isa::family::{Family, Field};
 use crate::amdgpu::isa::instruction::Instruction;
-use crate::amdgpu::syntax::text::PushNumber;
+use crate::amdgpu::syntax::text::Text;
 use crate::diagnostic::{Code, Diagnostic, Refusal};
 use crate::wording::listed;
 
@@ -92,7 +92,7 @@ fn shown(counters: &[Counter], packed: u32) -> impl Iterator<Item = &Counter> {
     counters.iter().filter(move |counter| waits_for_nothing || packed & counter.mask != counter.mask)
 }
 
-fn print_counts(counters: &[Counter], packed: u32, out: &mut String) {
+fn print_counts(counters: &[Counter], packed: u32, out: &mut Text) {
     for (position, counter) in shown(counters, packed).enumerate() {
         if position > 0 {
             out.push(' ');
@@ -143,7 +143,7 @@ impl OperandKind for WaitCounts {
         parse_counts(draft, field, &wait_counters(draft.instruction.chip), true)
     }
 
-    fn print(&self, instruction: &Instruction, field: &Field, out: &mut String) {
+    fn print(&self, instruction: &Instruction, field: &Field, out: &mut Text) {
         print_counts(&wait_counters(instruction.chip), instruction.value(field), out);
     }
 
@@ -151,11 +151,15 @@ impl OperandKind for WaitCounts {
         counts_meaning(&wait_counters(instruction.chip), instruction.value(field))
     }
 
-    fn describe(&self, _: &Form, _: &Field, chip: &Chip) -> Description {
+    fn describe(&self, _: &Family, _: &Field, chip: &Chip) -> Description {
         describe_counts(&wait_counters(chip))
     }
 
-    fn sample(&self, _: &Form, chip: &Chip) -> u32 {
+    fn spelt_bits(&self, _: &Family, _: &Field, chip: &Chip) -> u32 {
+        all_bits(&wait_counters(chip))
+    }
+
+    fn sample(&self, _: &Family, chip: &Chip) -> u32 {
         wait_counters(chip)[1].mask
     }
 }
@@ -184,7 +188,7 @@ impl OperandKind for DependencyCounts {
         parse_counts(draft, field, dependency_counters(draft.instruction.chip), false)
     }
 
-    fn print(&self, instruction: &Instruction, field: &Field, out: &mut String) {
+    fn print(&self, instruction: &Instruction, field: &Field, out: &mut Text) {
         let (counters, packed) = (dependency_counters(instruction.chip), instruction.value(field));
         if packed & !all_bits(counters) == 0 { print_counts(counters, packed, out) } else { out.push_hex(packed) }
     }
@@ -193,11 +197,11 @@ impl OperandKind for DependencyCounts {
         counts_meaning(dependency_counters(instruction.chip), instruction.value(field))
     }
 
-    fn describe(&self, _: &Form, _: &Field, chip: &Chip) -> Description {
+    fn describe(&self, _: &Family, _: &Field, chip: &Chip) -> Description {
         describe_counts(dependency_counters(chip))
     }
 
-    fn sample(&self, _: &Form, chip: &Chip) -> u32 {
+    fn sample(&self, _: &Family, chip: &Chip) -> u32 {
         all_bits(dependency_counters(chip)) & 0x0fff
     }
 }
@@ -259,7 +263,7 @@ impl OperandKind for AluDelay {
         }
     }
 
-    fn print(&self, instruction: &Instruction, field: &Field, out: &mut String) {
+    fn print(&self, instruction: &Instruction, field: &Field, out: &mut Text) {
         let (packed, start) = (instruction.value(field), out.len());
         if DELAY_PARTS.iter().any(|(part, names)| part.read(packed) as usize >= names.len()) {
             return out.push_hex(packed);
@@ -288,7 +292,7 @@ impl OperandKind for AluDelay {
         }
     }
 
-    fn describe(&self, _: &Form, _: &Field, _: &Chip) -> Description {
+    fn describe(&self, _: &Family, _: &Field, _: &Chip) -> Description {
         let dependencies = numbered(&DEPENDENCIES)
             .map(|(name, code)| (code, name, format!("instid0 or instid1: waits for {}", dependency_meaning(code))));
         let skips = numbered(&SKIPS).map(|(name, code)| {
@@ -299,7 +303,11 @@ impl OperandKind for AluDelay {
             .with_values(dependencies.chain(skips))
     }
 
-    fn sample(&self, _: &Form, _: &Chip) -> u32 {
+    fn spelt_bits(&self, _: &Family, _: &Field, _: &Chip) -> u32 {
+        all_bits(&DELAY_PARTS.map(|(part, _)| part))
+    }
+
+    fn sample(&self, _: &Family, _: &Chip) -> u32 {
         1
     }
 }

@@ -1,11 +1,11 @@
 //! Data-parallel primitives: which lane each lane reads its src0 from.
 
-use super::{Category, Description, OperandKind, Source, Validity};
+use super::{Category, Description, OperandKind, Validity};
 use crate::amdgpu::chip::Chip;
-use crate::amdgpu::isa::draft::{Draft, Parsed};
-use crate::amdgpu::isa::form::{Field, Form};
+use crate::amdgpu::isa::draft::{Draft, Parsed, is_spelling_of};
+use crate::amdgpu::isa::family::{Family, Field};
 use crate::amdgpu::isa::instruction::Instruction;
-use crate::amdgpu::syntax::text::PushNumber;
+use crate::amdgpu::syntax::text::Text;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::wording::listed;
 
@@ -58,13 +58,9 @@ impl Pattern {
     }
 
     fn of(code: u32, chip: &Chip) -> Option<&'static Self> {
-        PATTERNS.iter().find(|pattern| (pattern.code..=pattern.last_code()).contains(&code) && (pattern.on)(chip))
+        let candidates = if code <= 0xff { &[] } else { &PATTERNS[..] };
+        candidates.iter().find(|pattern| (pattern.code..=pattern.last_code()).contains(&code) && (pattern.on)(chip))
     }
-}
-
-fn has_wide_operand(form: &Form) -> bool {
-    let is_wide = |source: &Source| source.registers.dwords == 2 && source.registers.vgprs > 0;
-    form.traits.uses_wide_alu || form.fields.iter().filter_map(Field::source).any(is_wide)
 }
 
 fn lanes(packed: u32, count: u32, bits: u32) -> impl Iterator<Item = u32> {
@@ -84,7 +80,7 @@ impl DppControl {
             return list.list("quad_perm", 4..=4, 2).map(Some);
         }
         let (name, chip) = (draft.peek_name().unwrap_or(draft.peek_text()), draft.instruction.chip);
-        let named = PATTERNS.iter().filter(|pattern| pattern.name.eq_ignore_ascii_case(name));
+        let named = PATTERNS.iter().filter(|pattern| is_spelling_of(name, pattern.name));
         let Some(first) = named.clone().next() else { return Ok(None) };
         let amount = match first.amounts.zip(named.clone().next_back().and_then(|last| last.amounts)) {
             Some(((least, _), (_, most))) => match draft.take_named(name) {
@@ -106,7 +102,8 @@ impl DppControl {
             .with_help(format!("it has quad_perm, {}", listed(own, "and"))));
         }
         let code = named.clone().find_map(|pattern| {
-            (pattern.code..=pattern.last_code()).find(|&code| pattern.amount(code).unwrap_or(0) == amount)
+            let (least, most) = pattern.amounts.unwrap_or_default();
+            (least..=most).contains(&amount).then(|| pattern.code + amount - least)
         });
         code.map(Some).ok_or_else(|| Diagnostic::new(Code::InvalidValue, draft.last_span(), "row_bcast takes 15 or 31"))
     }
@@ -128,7 +125,7 @@ impl OperandKind for DppControl {
         Ok(true)
     }
 
-    fn print(&self, instruction: &Instruction, field: &Field, out: &mut String) {
+    fn print(&self, instruction: &Instruction, field: &Field, out: &mut Text) {
         let code = instruction.value(field);
         let Some(pattern) = Pattern::of(code, instruction.chip) else {
             out.push_str("quad_perm:");
@@ -150,8 +147,8 @@ impl OperandKind for DppControl {
         )
     }
 
-    fn describe(&self, form: &Form, _: &Field, chip: &Chip) -> Description {
-        let is_wide = has_wide_operand(form);
+    fn describe(&self, form: &Family, _: &Field, chip: &Chip) -> Description {
+        let is_wide = form.traits.uses_wide_alu;
         let quad = (
             "0x0–0xff".to_owned(),
             "quad_perm:[a,b,c,d]".to_owned(),
@@ -174,12 +171,12 @@ impl OperandKind for DppControl {
         .with_values((!is_wide).then_some(quad).into_iter().chain(rows))
     }
 
-    fn validity(&self, _: &Form, _: &Chip) -> Option<&dyn Validity> {
+    fn validity(&self, _: &Family, _: &Chip) -> Option<&dyn Validity> {
         Some(self)
     }
 
-    fn sample(&self, form: &Form, _: &Chip) -> u32 {
-        if has_wide_operand(form) { BROADCAST_CODE + 1 } else { 0x111 }
+    fn sample(&self, form: &Family, _: &Chip) -> u32 {
+        if form.traits.uses_wide_alu { BROADCAST_CODE + 1 } else { 0x111 }
     }
 }
 
@@ -187,7 +184,7 @@ impl Validity for DppControl {
     fn is_valid(&self, instruction: &Instruction, field: &Field) -> bool {
         let code = instruction.value(field);
         (code <= 0xff || Pattern::of(code, instruction.chip).is_some())
-            && (code & !0xf == BROADCAST_CODE || !has_wide_operand(instruction.form))
+            && (code & !0xf == BROADCAST_CODE || !instruction.form.traits.uses_wide_alu)
     }
 }
 
@@ -199,7 +196,7 @@ impl OperandKind for Dpp8 {
         draft.fill(field, list.list("dpp8", 8..=8, 3)?)
     }
 
-    fn print(&self, instruction: &Instruction, field: &Field, out: &mut String) {
+    fn print(&self, instruction: &Instruction, field: &Field, out: &mut Text) {
         out.push_str("dpp8:");
         out.push_list(lanes(instruction.value(field), 8, 3));
     }
@@ -208,7 +205,7 @@ impl OperandKind for Dpp8 {
         lanes_meaning(instruction.value(field), 8, 3)
     }
 
-    fn describe(&self, _: &Form, _: &Field, _: &Chip) -> Description {
+    fn describe(&self, _: &Family, _: &Field, _: &Chip) -> Description {
         Description::new(
             Category::Modifier,
             "dpp8:[a,b,c,d,e,f,g,h]",
@@ -216,7 +213,7 @@ impl OperandKind for Dpp8 {
         )
     }
 
-    fn sample(&self, _: &Form, _: &Chip) -> u32 {
+    fn sample(&self, _: &Family, _: &Chip) -> u32 {
         0o0123_4567
     }
 }
@@ -230,7 +227,7 @@ impl OperandKind for BoundControl {
         draft.fill(field, value.only_number("bound_ctrl", 0..=1)? | u32::from(draft.instruction.chip.generation < 11))
     }
 
-    fn print(&self, instruction: &Instruction, field: &Field, out: &mut String) {
+    fn print(&self, instruction: &Instruction, field: &Field, out: &mut Text) {
         if instruction.value(field) != 0 {
             out.push_str("bound_ctrl:1");
         }
@@ -243,7 +240,7 @@ impl OperandKind for BoundControl {
         )
     }
 
-    fn describe(&self, _: &Form, _: &Field, chip: &Chip) -> Description {
+    fn describe(&self, _: &Family, _: &Field, chip: &Chip) -> Description {
         let quirk = if chip.generation < 11 { " On this GPU bound_ctrl:0 sets the bit too." } else { "" };
         Description::new(
             Category::Modifier,
@@ -269,7 +266,7 @@ impl OperandKind for FetchInactive {
         draft.fill(field, self.codes[value.only_number("fi", 0..=1)? as usize])
     }
 
-    fn print(&self, instruction: &Instruction, field: &Field, out: &mut String) {
+    fn print(&self, instruction: &Instruction, field: &Field, out: &mut Text) {
         if instruction.value(field) == self.codes[1] {
             out.push_str("fi:1");
         }
@@ -283,7 +280,7 @@ impl OperandKind for FetchInactive {
         )
     }
 
-    fn describe(&self, _: &Form, _: &Field, _: &Chip) -> Description {
+    fn describe(&self, _: &Family, _: &Field, _: &Chip) -> Description {
         Description::new(Category::Modifier, "fi:1", "Lets lanes read from lanes that are inactive.")
     }
 

@@ -5,11 +5,12 @@ use std::ops::RangeInclusive;
 use super::{Category, Description, OperandKind};
 use crate::amdgpu::chip::Chip;
 use crate::amdgpu::isa::draft::{Draft, Parsed};
-use crate::amdgpu::isa::form::{Field, Form};
+use crate::amdgpu::isa::family::{Family, Field};
 use crate::amdgpu::isa::instruction::Instruction;
 use crate::amdgpu::isa::slot::Slot;
 use crate::amdgpu::syntax::line::ArgKind;
 use crate::amdgpu::syntax::register::{File, Half, Register, VECTOR};
+use crate::amdgpu::syntax::text::Text;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::wording::listed;
 
@@ -61,7 +62,7 @@ impl OperandKind for ExportTarget {
         draft.fill(field, code)
     }
 
-    fn print(&self, instruction: &Instruction, field: &Field, out: &mut String) {
+    fn print(&self, instruction: &Instruction, field: &Field, out: &mut Text) {
         let code = instruction.value(field);
         out.push_str(
             &target(code, instruction.chip).map_or_else(|| format!("invalid_target_{code}"), |(name, _)| name),
@@ -73,7 +74,7 @@ impl OperandKind for ExportTarget {
             .map_or_else(|| "no target of this GPU".to_owned(), |(name, about)| format!("{name}, {about}"))
     }
 
-    fn describe(&self, _: &Form, _: &Field, chip: &Chip) -> Description {
+    fn describe(&self, _: &Family, _: &Field, chip: &Chip) -> Description {
         let codes = |(_, first, count, _): Targets| {
             if count > 1 { format!("{first}–{}", first + count - 1) } else { first.to_string() }
         };
@@ -106,7 +107,7 @@ impl OperandKind for ExportSource {
         }
     }
 
-    fn print(&self, instruction: &Instruction, field: &Field, out: &mut String) {
+    fn print(&self, instruction: &Instruction, field: &Field, out: &mut Text) {
         match self.register(instruction, field) {
             Some(register) => register.print(out),
             None => out.push_str("off"),
@@ -117,7 +118,7 @@ impl OperandKind for ExportSource {
         format!("vector register v{}, if `en` enables it", instruction.value(field) & 0xff)
     }
 
-    fn describe(&self, _: &Form, field: &Field, _: &Chip) -> Description {
+    fn describe(&self, _: &Family, field: &Field, _: &Chip) -> Description {
         Description::new(Category::Register, &field.name, "A VGPR, or off to leave this component out.")
     }
 }

@@ -3,9 +3,9 @@
 use super::{Category, Description, OperandKind};
 use crate::amdgpu::chip::Chip;
 use crate::amdgpu::isa::draft::{Draft, Inside, Parsed, numbered};
-use crate::amdgpu::isa::form::{Field, Form};
+use crate::amdgpu::isa::family::{Family, Field};
 use crate::amdgpu::isa::instruction::Instruction;
-use crate::amdgpu::syntax::text::PushNumber;
+use crate::amdgpu::syntax::text::Text;
 use crate::diagnostic::{Code, Diagnostic};
 
 /// Name, id, and the GPUs that have it. Where two share an id, the first is the one that is printed.
@@ -138,7 +138,7 @@ impl OperandKind for HardwareRegister {
         draft.fill(field, id | offset << 6 | (size - 1) << 11)
     }
 
-    fn print(&self, instruction: &Instruction, field: &Field, out: &mut String) {
+    fn print(&self, instruction: &Instruction, field: &Field, out: &mut Text) {
         let [id, offset, size] = parts(instruction.value(field));
         out.push_str("hwreg(");
         match registers(instruction.chip).find(|&(_, found)| found == id) {
@@ -164,14 +164,14 @@ impl OperandKind for HardwareRegister {
         )
     }
 
-    fn describe(&self, _: &Form, _: &Field, chip: &Chip) -> Description {
+    fn describe(&self, _: &Family, _: &Field, chip: &Chip) -> Description {
         let about = "A hardware register by name or by id (0 to 63), with the first bit (0 to 31) and the number of bits (1 to 32) unless all are meant. \
                      A 16-bit number may stand for the three.";
         Description::new(Category::Immediate, "hwreg(NAME, offset, size)", about)
             .with_values(registers(chip).map(|(name, id)| (id, name, "the register's id")))
     }
 
-    fn sample(&self, _: &Form, _: &Chip) -> u32 {
+    fn sample(&self, _: &Family, _: &Chip) -> u32 {
         1 | 3 << 11
     }
 }

@@ -4,13 +4,13 @@ use super::source_syntax::{claim_literal, does_not_fit, fold};
 use super::{Category, Description, OperandKind};
 use crate::amdgpu::chip::Chip;
 use crate::amdgpu::isa::draft::{Draft, Parsed, in_range, numbered};
-use crate::amdgpu::isa::form::{Field, Form};
+use crate::amdgpu::isa::family::{Family, Field};
 use crate::amdgpu::isa::instruction::Instruction;
 use crate::amdgpu::syntax::constant::{self, Number};
 use crate::amdgpu::syntax::expr::Value;
 use crate::amdgpu::syntax::fixup_kind::FixupKind;
 use crate::amdgpu::syntax::line::{ABS, ArgKind, LIT, LIT64, NEG, number_of};
-use crate::amdgpu::syntax::text::PushNumber;
+use crate::amdgpu::syntax::text::Text;
 use crate::catalog::{Flag, ValueType};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::wording::{counted, listed};
@@ -60,7 +60,7 @@ impl OperandKind for Plain {
         draft.fill_from_integer(field, self.range(field))
     }
 
-    fn print(&self, instruction: &Instruction, field: &Field, out: &mut String) {
+    fn print(&self, instruction: &Instruction, field: &Field, out: &mut Text) {
         match (self, instruction.value(field)) {
             (Self::LikeConstant, value) => constant::print_value(value.into(), ValueType::I32, instruction.chip, out),
             (Self::Hex | Self::UnsignedHex, value) => out.push_hex(value),
@@ -82,7 +82,7 @@ impl OperandKind for Plain {
         }
     }
 
-    fn describe(&self, _: &Form, field: &Field, _: &Chip) -> Description {
+    fn describe(&self, _: &Family, field: &Field, _: &Chip) -> Description {
         let (first, last) = self.range(field).into_inner();
         Description::new(
             Category::Immediate,
@@ -91,7 +91,7 @@ impl OperandKind for Plain {
         )
     }
 
-    fn sample(&self, _: &Form, _: &Chip) -> u32 {
+    fn sample(&self, _: &Family, _: &Chip) -> u32 {
         u32::from(*self != Self::Optional)
     }
 }
@@ -124,7 +124,7 @@ impl OperandKind for MandatoryLiteral {
         draft.fill(field, code)
     }
 
-    fn print(&self, instruction: &Instruction, _: &Field, out: &mut String) {
+    fn print(&self, instruction: &Instruction, _: &Field, out: &mut Text) {
         match instruction.literal {
             literal if self.0 != ValueType::F64 => out.push_hex(literal),
             literal if literal as u32 == 0 => out.push_hex(literal >> 32),
@@ -137,7 +137,7 @@ impl OperandKind for MandatoryLiteral {
         constant::literal_meaning(constant::WIDE_LITERAL_CODE, instruction.literal, self.0)
     }
 
-    fn describe(&self, _: &Form, field: &Field, _: &Chip) -> Description {
+    fn describe(&self, _: &Family, field: &Field, _: &Chip) -> Description {
         let about = format!(
             "A literal that is always present, read as {}. A source may name the same value.",
             constant::type_name(self.0)
@@ -186,7 +186,7 @@ impl OperandKind for BranchTarget {
         )
     }
 
-    fn print(&self, instruction: &Instruction, field: &Field, out: &mut String) {
+    fn print(&self, instruction: &Instruction, field: &Field, out: &mut Text) {
         out.push_decimal(instruction.value(field));
     }
 
@@ -199,7 +199,7 @@ impl OperandKind for BranchTarget {
         )
     }
 
-    fn describe(&self, _: &Form, _: &Field, _: &Chip) -> Description {
+    fn describe(&self, _: &Family, _: &Field, _: &Chip) -> Description {
         Description::new(
             Category::Immediate,
             "label",
@@ -207,7 +207,7 @@ impl OperandKind for BranchTarget {
         )
     }
 
-    fn sample(&self, _: &Form, _: &Chip) -> u32 {
+    fn sample(&self, _: &Family, _: &Chip) -> u32 {
         4
     }
 
@@ -241,7 +241,7 @@ impl OperandKind for IndexMode {
         draft.fill(field, mode)
     }
 
-    fn print(&self, instruction: &Instruction, field: &Field, out: &mut String) {
+    fn print(&self, instruction: &Instruction, field: &Field, out: &mut Text) {
         match instruction.value(field) {
             mode @ 16.. => out.push_hex(mode),
             mode => out.extend(["gpr_idx(", &indexed_operands(mode).join(","), ")"]),
@@ -255,14 +255,14 @@ impl OperandKind for IndexMode {
         }
     }
 
-    fn describe(&self, _: &Form, _: &Field, _: &Chip) -> Description {
+    fn describe(&self, _: &Family, _: &Field, _: &Chip) -> Description {
         let rows =
             numbered(&INDEXED).map(|(name, bit)| (1 << bit, name, format!("{} is indexed", name.to_lowercase())));
         let about = "Which operands of later vector instructions have the index added to their register number; or a number from 0 to 15.";
         Description::new(Category::Immediate, "gpr_idx(SRC0,SRC1,SRC2,DST)", about).with_values(rows)
     }
 
-    fn sample(&self, _: &Form, _: &Chip) -> u32 {
+    fn sample(&self, _: &Family, _: &Chip) -> u32 {
         1
     }
 }
@@ -285,13 +285,13 @@ impl OperandKind for Version {
         draft.fill_from_integer(field, Plain::Hex.range(field))
     }
 
-    fn print(&self, instruction: &Instruction, field: &Field, out: &mut String) {
+    fn print(&self, instruction: &Instruction, field: &Field, out: &mut Text) {
         let value = instruction.value(field);
         if value & 0x1f00 != 0 {
             return out.push_hex(value);
         }
         let flags = VERSION_BITS.iter().filter(|(_, bit)| value & bit != 0);
-        out.extend(flags.clone().skip(1).map(|_| '('));
+        out.extend(flags.clone().skip(1).map(|_| "("));
         match VERSIONS.iter().find(|&&(_, number)| number == value & 0xff) {
             Some((name, _)) => out.push_str(name),
             None => out.push_decimal(value & 0xff),
@@ -305,7 +305,7 @@ impl OperandKind for Version {
         format!("microcode version {}, with flags for tools in the top three bits", instruction.value(field) & 0xff)
     }
 
-    fn describe(&self, _: &Form, _: &Field, _: &Chip) -> Description {
+    fn describe(&self, _: &Family, _: &Field, _: &Chip) -> Description {
         let rows = VERSIONS.iter().map(|row| (row, "a version")).chain(VERSION_BITS.iter().map(|row| (row, "a flag")));
         Description::new(
             Category::Immediate,
@@ -315,7 +315,7 @@ impl OperandKind for Version {
         .with_values(rows.map(|((name, value), meaning)| (value, name, meaning)))
     }
 
-    fn sample(&self, _: &Form, _: &Chip) -> u32 {
+    fn sample(&self, _: &Family, _: &Chip) -> u32 {
         4
     }
 }

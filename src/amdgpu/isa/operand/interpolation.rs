@@ -3,11 +3,11 @@
 use super::{Category, Description, OperandKind};
 use crate::amdgpu::chip::Chip;
 use crate::amdgpu::isa::draft::{Draft, Parsed, in_range, numbered};
-use crate::amdgpu::isa::form::{Field, Form};
+use crate::amdgpu::isa::family::{Family, Field};
 use crate::amdgpu::isa::instruction::Instruction;
 use crate::amdgpu::isa::slot::Slot;
 use crate::amdgpu::syntax::line::ArgKind;
-use crate::amdgpu::syntax::text::PushNumber;
+use crate::amdgpu::syntax::text::Text;
 use crate::diagnostic::{Code, Diagnostic};
 
 const CHANNELS: [&str; 4] = ["x", "y", "z", "w"];
@@ -37,7 +37,7 @@ impl OperandKind for Attribute {
         draft.fill(field, in_range(number.into(), "the attribute's number", 0..=LAST_ATTRIBUTE, arg.span())?)
     }
 
-    fn print(&self, instruction: &Instruction, field: &Field, out: &mut String) {
+    fn print(&self, instruction: &Instruction, field: &Field, out: &mut Text) {
         out.push_str("attr");
         out.push_decimal(instruction.value(field));
         out.extend([".", CHANNELS[instruction.get(Slot::Attrchan) as usize & 3]]);
@@ -47,7 +47,7 @@ impl OperandKind for Attribute {
         format!("attribute {}", instruction.value(field))
     }
 
-    fn describe(&self, _: &Form, _: &Field, _: &Chip) -> Description {
+    fn describe(&self, _: &Family, _: &Field, _: &Chip) -> Description {
         Description::new(
             Category::Immediate,
             "attrN.c",
@@ -63,13 +63,13 @@ impl OperandKind for Channel {
         Ok(true)
     }
 
-    fn print(&self, _: &Instruction, _: &Field, _: &mut String) {}
+    fn print(&self, _: &Instruction, _: &Field, _: &mut Text) {}
 
     fn meaning(&self, instruction: &Instruction, field: &Field) -> String {
         format!("channel {} of the attribute", CHANNELS[instruction.value(field) as usize & 3])
     }
 
-    fn describe(&self, _: &Form, _: &Field, _: &Chip) -> Description {
+    fn describe(&self, _: &Family, _: &Field, _: &Chip) -> Description {
         let rows = numbered(&CHANNELS).map(|(name, code)| (code, format!(".{name}"), format!("component {code}")));
         Description::new(Category::Immediate, "", "The attribute's channel, written after its number.")
             .with_values(rows)
@@ -92,7 +92,7 @@ impl OperandKind for Parameter {
             .map_or(Ok(false), |code| draft.fill(field, code as u32))
     }
 
-    fn print(&self, instruction: &Instruction, field: &Field, out: &mut String) {
+    fn print(&self, instruction: &Instruction, field: &Field, out: &mut Text) {
         match PARAMETERS.get(instruction.value(field) as usize) {
             Some((name, _)) => out.push_str(name),
             None => out.push_str(&format!("invalid_param_{}", instruction.value(field))),
@@ -103,7 +103,7 @@ impl OperandKind for Parameter {
         PARAMETERS.get(instruction.value(field) as usize).map_or("no parameter", |(_, meaning)| meaning).to_owned()
     }
 
-    fn describe(&self, _: &Form, _: &Field, _: &Chip) -> Description {
+    fn describe(&self, _: &Family, _: &Field, _: &Chip) -> Description {
         let rows = PARAMETERS.iter().enumerate().map(|(code, (name, meaning))| (code, name, meaning));
         Description::new(Category::Immediate, "p0|p10|p20", "One of the parameters p0, p10 and p20.").with_values(rows)
     }

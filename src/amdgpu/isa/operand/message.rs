@@ -5,9 +5,9 @@ use std::ops::RangeInclusive;
 use super::{Category, Description, OperandKind};
 use crate::amdgpu::chip::Chip;
 use crate::amdgpu::isa::draft::{Draft, Inside, Parsed};
-use crate::amdgpu::isa::form::{Field, Form};
+use crate::amdgpu::isa::family::{Family, Field};
 use crate::amdgpu::isa::instruction::Instruction;
-use crate::amdgpu::syntax::text::PushNumber;
+use crate::amdgpu::syntax::text::Text;
 use crate::catalog::Flag;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::wording::listed;
@@ -128,7 +128,7 @@ impl OperandKind for Message {
         draft.fill(field, read(&mut inside, draft.instruction.chip)?)
     }
 
-    fn print(&self, instruction: &Instruction, field: &Field, out: &mut String) {
+    fn print(&self, instruction: &Instruction, field: &Field, out: &mut Text) {
         let (packed, chip) = (instruction.value(field), instruction.chip);
         let [id, operation, stream] = parts(packed, chip);
         let own = operations(id, chip);
@@ -161,7 +161,7 @@ impl OperandKind for Message {
         )
     }
 
-    fn describe(&self, _: &Form, field: &Field, chip: &Chip) -> Description {
+    fn describe(&self, _: &Family, field: &Field, chip: &Chip) -> Description {
         let syntax = if chip.generation < 11 { "sendmsg(MESSAGE, OPERATION, stream)" } else { "sendmsg(MESSAGE)" };
         Description::new(
             Category::Immediate,
@@ -171,7 +171,11 @@ impl OperandKind for Message {
         .with_values(messages(chip).map(|(name, id, about)| (id, name, about)))
     }
 
-    fn sample(&self, form: &Form, _: &Chip) -> u32 {
+    fn spelt_bits(&self, _: &Family, _: &Field, chip: &Chip) -> u32 {
+        pack(parts(u32::MAX, chip))
+    }
+
+    fn sample(&self, form: &Family, _: &Chip) -> u32 {
         if form.has(Flag::ReturnsMessage) { 131 } else { 1 }
     }
 }

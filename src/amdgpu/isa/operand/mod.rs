@@ -25,15 +25,16 @@ pub(crate) use export::enable_sources;
 pub(crate) use immediate::version_symbol;
 pub(crate) use modifier::DIMENSIONS;
 pub(crate) use select::{DESTINATION_HIGH, OP_SEL, Select, SelectLayout, is_select, spread_selects};
-pub(crate) use source::{InputModifiers, Source};
+pub(crate) use source::{InputModifiers, Source, WRAPPER_BITS};
 pub(crate) use source_syntax::Accepts;
 pub(crate) use source_type::SourceType;
 
 use super::draft::{Draft, Parsed};
-use super::form::{Field, Form};
+use super::family::{Family, Field};
 use super::instruction::Instruction;
 use crate::amdgpu::chip::Chip;
 use crate::amdgpu::syntax::register::Register;
+use crate::amdgpu::syntax::text::Text;
 use crate::catalog::{Amdgpu, Operand};
 
 pub(crate) enum Kind {
@@ -49,20 +50,20 @@ pub(crate) trait OperandKind: Sync {
     fn parse<'a>(&self, draft: &mut Draft<'a>, field: &'a Field) -> Parsed;
 
     /// Prints nothing where the text leaves the operand out.
-    fn print(&self, instruction: &Instruction, field: &Field, out: &mut String);
+    fn print(&self, instruction: &Instruction, field: &Field, out: &mut Text);
 
     /// Whether a value of 0 always prints nothing, which spares the printer a call for most modifiers.
-    fn hides_zero(&self, _form: &Form, _field: &Field) -> bool {
+    fn hides_zero(&self, _form: &Family, _field: &Field) -> bool {
         false
     }
 
     /// What its value does, in plain words.
     fn meaning(&self, instruction: &Instruction, field: &Field) -> String;
 
-    fn describe(&self, form: &Form, field: &Field, chip: &Chip) -> Description;
+    fn describe(&self, form: &Family, field: &Field, chip: &Chip) -> Description;
 
     /// False for a modifier that the record has but the GPU refuses.
-    fn is_on_gpu(&self, _form: &Form, _field: &Field, _chip: &Chip) -> bool {
+    fn is_on_gpu(&self, _form: &Family, _field: &Field, _chip: &Chip) -> bool {
         true
     }
 
@@ -72,7 +73,17 @@ pub(crate) trait OperandKind: Sync {
     }
 
     /// For a kind that has bits which mean nothing: the test that decoded bits mean something.
-    fn validity(&self, _form: &Form, _chip: &Chip) -> Option<&dyn Validity> {
+    fn validity(&self, _form: &Family, _chip: &Chip) -> Option<&dyn Validity> {
+        None
+    }
+
+    /// The bits of its value that its text can say.
+    fn spelt_bits(&self, _form: &Family, _field: &Field, _chip: &Chip) -> u32 {
+        u32::MAX
+    }
+
+    /// For a kind whose text may stand for another value, even within those bits: the test that it does not.
+    fn exactness(&self, _form: &Family, _chip: &Chip) -> Option<&dyn Validity> {
         None
     }
 
@@ -90,7 +101,7 @@ pub(crate) trait OperandKind: Sync {
     }
 
     /// A value that suits an example.
-    fn sample(&self, _form: &Form, _chip: &Chip) -> u32 {
+    fn sample(&self, _form: &Family, _chip: &Chip) -> u32 {
         self.default()
     }
 }
@@ -152,7 +163,7 @@ impl Description {
 }
 
 /// The kind of a written operand; `None` for a class that this program does not know.
-pub(crate) fn kind_of(isa: &Amdgpu, operand: &Operand, field: &Field, form: &Form, chip: &Chip) -> Option<Kind> {
+pub(crate) fn kind_of(isa: &Amdgpu, operand: &Operand, field: &Field, form: &Family, chip: &Chip) -> Option<Kind> {
     let class = isa.classes[operand.class].name.as_str();
     Some(Kind::Other(match class {
         "VReg32OrOff" => &export::ExportSource,

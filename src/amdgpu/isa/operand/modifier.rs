@@ -3,14 +3,14 @@
 use super::{Category, Description, OperandKind, Validity};
 use crate::amdgpu::chip::Chip;
 use crate::amdgpu::isa::draft::{Draft, Parsed, numbered};
-use crate::amdgpu::isa::form::{Field, Form};
+use crate::amdgpu::isa::family::{Family, Field};
 use crate::amdgpu::isa::instruction::Instruction;
-use crate::amdgpu::syntax::text::PushNumber;
+use crate::amdgpu::syntax::text::Text;
 use crate::catalog::Flag;
 use crate::diagnostic::{Code, Diagnostic};
 
 #[rustfmt::skip]
-pub(super) fn kind_of(class: &str, form: &Form, chip: &Chip) -> Option<&'static dyn OperandKind> {
+pub(super) fn kind_of(class: &str, form: &Family, chip: &Chip) -> Option<&'static dyn OperandKind> {
     use Shown::*;
     const fn everywhere(_: &Chip) -> bool { true }
     Some(match class {
@@ -93,7 +93,7 @@ impl OperandKind for Switch {
         draft.fill(field, is_set.into())
     }
 
-    fn print(&self, instruction: &Instruction, field: &Field, out: &mut String) {
+    fn print(&self, instruction: &Instruction, field: &Field, out: &mut Text) {
         // A ray's precision is fixed in its record, but is printed all the same.
         let is_implied =
             field.placed == 0 && self.name == "a16" && instruction.form.image.as_ref().is_some_and(|image| image.a16);
@@ -103,7 +103,7 @@ impl OperandKind for Switch {
         }
     }
 
-    fn hides_zero(&self, _: &Form, field: &Field) -> bool {
+    fn hides_zero(&self, _: &Family, field: &Field) -> bool {
         field.placed != 0
     }
 
@@ -111,11 +111,11 @@ impl OperandKind for Switch {
         if instruction.value(field) != 0 { self.about.to_owned() } else { format!("off; when set, it {}", self.about) }
     }
 
-    fn is_on_gpu(&self, _: &Form, _: &Field, chip: &Chip) -> bool {
+    fn is_on_gpu(&self, _: &Family, _: &Field, chip: &Chip) -> bool {
         (self.on)(chip)
     }
 
-    fn describe(&self, _: &Form, _: &Field, chip: &Chip) -> Description {
+    fn describe(&self, _: &Family, _: &Field, chip: &Chip) -> Description {
         if (self.on)(chip) {
             Description::new(Category::Modifier, self.name, sentence(self.about))
         } else {
@@ -147,7 +147,7 @@ impl OperandKind for Count {
         draft.fill(field, value.only_number(self.name, 0..=(1 << field.width()) - 1)?)
     }
 
-    fn print(&self, instruction: &Instruction, field: &Field, out: &mut String) {
+    fn print(&self, instruction: &Instruction, field: &Field, out: &mut Text) {
         let value = instruction.value(field);
         if value == 0 && self.hides_zero(instruction.form, field) {
             return;
@@ -161,7 +161,7 @@ impl OperandKind for Count {
         }
     }
 
-    fn hides_zero(&self, _: &Form, _: &Field) -> bool {
+    fn hides_zero(&self, _: &Family, _: &Field) -> bool {
         !matches!(self.shown, Shown::Always | Shown::Mask)
     }
 
@@ -169,7 +169,7 @@ impl OperandKind for Count {
         format!("{}: {}", instruction.value(field), self.about)
     }
 
-    fn describe(&self, _: &Form, field: &Field, _: &Chip) -> Description {
+    fn describe(&self, _: &Family, field: &Field, _: &Chip) -> Description {
         let about = format!(
             "{} From 0 to {}; {} by default.",
             sentence(self.about),
@@ -183,7 +183,7 @@ impl OperandKind for Count {
         if self.shown == Shown::Mask { 0xf } else { 0 }
     }
 
-    fn sample(&self, _: &Form, _: &Chip) -> u32 {
+    fn sample(&self, _: &Family, _: &Chip) -> u32 {
         if self.name == "offset1" { 1 } else { self.default() }
     }
 }
@@ -236,11 +236,11 @@ impl OperandKind for Choice {
         draft.fill(field, choice)
     }
 
-    fn print(&self, instruction: &Instruction, field: &Field, out: &mut String) {
+    fn print(&self, instruction: &Instruction, field: &Field, out: &mut Text) {
         out.extend([self.name, ":", self.choices[instruction.value(field) as usize].0]);
     }
 
-    fn hides_zero(&self, _: &Form, _: &Field) -> bool {
+    fn hides_zero(&self, _: &Family, _: &Field) -> bool {
         self.default == 0
     }
 
@@ -248,7 +248,7 @@ impl OperandKind for Choice {
         format!("{}: {}", self.about, self.choices[instruction.value(field) as usize].1)
     }
 
-    fn describe(&self, _: &Form, _: &Field, _: &Chip) -> Description {
+    fn describe(&self, _: &Family, _: &Field, _: &Chip) -> Description {
         let about = format!("{} {} by default.", sentence(self.about), self.choices[self.default as usize].0);
         let rows = self.choices.iter().enumerate().map(|(code, (name, meaning))| (code, name, meaning));
         Description::new(Category::Modifier, format!("{}:NAME", self.name), about).with_values(rows)
@@ -258,7 +258,7 @@ impl OperandKind for Choice {
         self.default
     }
 
-    fn validity(&self, _: &Form, _: &Chip) -> Option<&dyn Validity> {
+    fn validity(&self, _: &Family, _: &Chip) -> Option<&dyn Validity> {
         Some(self)
     }
 }
@@ -293,11 +293,11 @@ impl OperandKind for OutputScale {
         }
     }
 
-    fn print(&self, instruction: &Instruction, field: &Field, out: &mut String) {
+    fn print(&self, instruction: &Instruction, field: &Field, out: &mut Text) {
         out.push_str(SCALES[instruction.value(field) as usize & 3].0);
     }
 
-    fn hides_zero(&self, _: &Form, _: &Field) -> bool {
+    fn hides_zero(&self, _: &Family, _: &Field) -> bool {
         true
     }
 
@@ -305,7 +305,7 @@ impl OperandKind for OutputScale {
         SCALES[instruction.value(field) as usize & 3].1.to_owned()
     }
 
-    fn describe(&self, _: &Form, _: &Field, _: &Chip) -> Description {
+    fn describe(&self, _: &Family, _: &Field, _: &Chip) -> Description {
         let rows = SCALES.iter().enumerate().skip(1).map(|(code, (text, meaning))| (code, text, meaning));
         Description::new(Category::Modifier, "mul:2|mul:4|div:2", "Scales a floating-point result, before any clamp.")
             .with_values(rows)
@@ -321,7 +321,7 @@ impl OperandKind for MatrixNegation {
         draft.fill(field, list.list("neg", 1..=3, 1)?)
     }
 
-    fn print(&self, instruction: &Instruction, field: &Field, out: &mut String) {
+    fn print(&self, instruction: &Instruction, field: &Field, out: &mut Text) {
         let value = instruction.value(field);
         if value != 0 {
             out.push_str("neg:");
@@ -333,7 +333,7 @@ impl OperandKind for MatrixNegation {
         "a bit for each of the matrices A, B and C, from the lowest; 1 negates it".to_owned()
     }
 
-    fn describe(&self, _: &Form, _: &Field, _: &Chip) -> Description {
+    fn describe(&self, _: &Family, _: &Field, _: &Chip) -> Description {
         Description::new(Category::Modifier, "neg:[b,b,b]", "A bit for each of the matrices A, B and C; 1 negates it.")
     }
 }
@@ -374,7 +374,7 @@ impl OperandKind for Dim {
         draft.fill(field, dimension)
     }
 
-    fn print(&self, instruction: &Instruction, field: &Field, out: &mut String) {
+    fn print(&self, instruction: &Instruction, field: &Field, out: &mut Text) {
         out.extend(["dim:", DIMENSION_PREFIX, DIMENSIONS[instruction.value(field) as usize & 7].name]);
     }
 
@@ -382,7 +382,7 @@ impl OperandKind for Dim {
         DIMENSIONS[instruction.value(field) as usize & 7].about.to_owned()
     }
 
-    fn describe(&self, _: &Form, _: &Field, _: &Chip) -> Description {
+    fn describe(&self, _: &Family, _: &Field, _: &Chip) -> Description {
         let rows = DIMENSIONS
             .iter()
             .enumerate()

@@ -5,9 +5,9 @@ use std::ops::RangeInclusive;
 use super::{Category, Description, OperandKind, Validity};
 use crate::amdgpu::chip::Chip;
 use crate::amdgpu::isa::draft::{Draft, Parsed};
-use crate::amdgpu::isa::form::{Field, Form};
+use crate::amdgpu::isa::family::{Family, Field};
 use crate::amdgpu::isa::instruction::Instruction;
-use crate::amdgpu::syntax::text::{PushNumber, sign_extend};
+use crate::amdgpu::syntax::text::{Text, sign_extend};
 use crate::catalog::Flag;
 use crate::diagnostic::{Code, Diagnostic};
 
@@ -31,7 +31,7 @@ fn describe_range(syntax: &str, category: Category, unit: &str, range: RangeIncl
 struct BufferSign;
 
 impl BufferSign {
-    fn of(form: &Form, chip: &Chip) -> Option<&'static dyn Validity> {
+    fn of(form: &Family, chip: &Chip) -> Option<&'static dyn Validity> {
         (form.traits.is_buffer && chip.generation >= 12).then_some(&Self)
     }
 }
@@ -46,7 +46,7 @@ impl Validity for BufferSign {
 pub(super) struct VectorOffset;
 
 impl VectorOffset {
-    fn range(form: &Form, field: &Field, chip: &Chip) -> RangeInclusive<i64> {
+    fn range(form: &Family, field: &Field, chip: &Chip) -> RangeInclusive<i64> {
         match form.traits.is_flat {
             true if !chip.flat_offsets => 0..=0,
             false if form.traits.has_signed_offset => unsigned(field.width() - 1),
@@ -88,14 +88,14 @@ impl OperandKind for VectorOffset {
         }
     }
 
-    fn print(&self, instruction: &Instruction, field: &Field, out: &mut String) {
+    fn print(&self, instruction: &Instruction, field: &Field, out: &mut Text) {
         if instruction.value(field) != 0 {
             out.push_str("offset:");
             out.push_decimal(Self::offset(instruction, field));
         }
     }
 
-    fn hides_zero(&self, _: &Form, _: &Field) -> bool {
+    fn hides_zero(&self, _: &Family, _: &Field) -> bool {
         true
     }
 
@@ -103,22 +103,22 @@ impl OperandKind for VectorOffset {
         format!("adds {} bytes to the address", Self::offset(instruction, field))
     }
 
-    fn is_on_gpu(&self, form: &Form, field: &Field, chip: &Chip) -> bool {
+    fn is_on_gpu(&self, form: &Family, field: &Field, chip: &Chip) -> bool {
         *Self::range(form, field, chip).end() != 0
     }
 
-    fn describe(&self, form: &Form, field: &Field, chip: &Chip) -> Description {
+    fn describe(&self, form: &Family, field: &Field, chip: &Chip) -> Description {
         match Self::range(form, field, chip) {
             range if *range.end() == 0 => Description::not_on(chip, "offset:0"),
             range => describe_range("offset:N", Category::Modifier, "bytes", range),
         }
     }
 
-    fn validity(&self, form: &Form, chip: &Chip) -> Option<&dyn Validity> {
+    fn validity(&self, form: &Family, chip: &Chip) -> Option<&dyn Validity> {
         BufferSign::of(form, chip)
     }
 
-    fn sample(&self, form: &Form, chip: &Chip) -> u32 {
+    fn sample(&self, form: &Family, chip: &Chip) -> u32 {
         if form.traits.is_flat && !chip.flat_offsets || form.has(Flag::Gws) { 0 } else { 16 }
     }
 }
@@ -128,7 +128,7 @@ pub(super) struct ScalarOffset;
 
 impl ScalarOffset {
     /// gfx8 has the field of gfx9, but only 20 unsigned bits of it.
-    fn range(form: &Form, field: &Field, chip: &Chip) -> RangeInclusive<i64> {
+    fn range(form: &Family, field: &Field, chip: &Chip) -> RangeInclusive<i64> {
         match chip.generation {
             ..=7 => unsigned(field.width()),
             8 => unsigned(20),
@@ -157,7 +157,7 @@ impl OperandKind for ScalarOffset {
         offset.map_or(Ok(false), |offset| draft.fill(field, offset & field.placed))
     }
 
-    fn print(&self, instruction: &Instruction, field: &Field, out: &mut String) {
+    fn print(&self, instruction: &Instruction, field: &Field, out: &mut Text) {
         let offset = Self::offset(instruction, field);
         if offset < 0 {
             out.push('-');
@@ -169,15 +169,19 @@ impl OperandKind for ScalarOffset {
         format!("adds {} {} to the address", Self::offset(instruction, field), Self::unit(instruction.chip))
     }
 
-    fn describe(&self, form: &Form, field: &Field, chip: &Chip) -> Description {
+    fn describe(&self, form: &Family, field: &Field, chip: &Chip) -> Description {
         describe_range("offset", Category::Immediate, Self::unit(chip), Self::range(form, field, chip))
     }
 
-    fn validity(&self, form: &Form, chip: &Chip) -> Option<&dyn Validity> {
+    fn validity(&self, form: &Family, chip: &Chip) -> Option<&dyn Validity> {
         BufferSign::of(form, chip)
     }
 
-    fn sample(&self, form: &Form, chip: &Chip) -> u32 {
+    fn spelt_bits(&self, _: &Family, _: &Field, chip: &Chip) -> u32 {
+        if chip.generation == 8 { 0xf_ffff } else { u32::MAX }
+    }
+
+    fn sample(&self, form: &Family, chip: &Chip) -> u32 {
         // gfx7's long form is only chosen for an offset that the short one cannot hold.
         if chip.generation == 7 && form.dwords == 2 { 0x1000 } else { 0x10 }
     }
@@ -194,7 +198,7 @@ impl OperandKind for NamedScalarOffset {
         draft.fill(field, offset & field.placed)
     }
 
-    fn print(&self, instruction: &Instruction, field: &Field, out: &mut String) {
+    fn print(&self, instruction: &Instruction, field: &Field, out: &mut Text) {
         out.push_str("offset:");
         ScalarOffset.print(instruction, field, out);
     }
@@ -203,15 +207,15 @@ impl OperandKind for NamedScalarOffset {
         ScalarOffset.meaning(instruction, field)
     }
 
-    fn describe(&self, form: &Form, field: &Field, chip: &Chip) -> Description {
+    fn describe(&self, form: &Family, field: &Field, chip: &Chip) -> Description {
         describe_range("offset:N", Category::Modifier, "bytes", ScalarOffset::range(form, field, chip))
     }
 
-    fn validity(&self, form: &Form, chip: &Chip) -> Option<&dyn Validity> {
+    fn validity(&self, form: &Family, chip: &Chip) -> Option<&dyn Validity> {
         BufferSign::of(form, chip)
     }
 
-    fn sample(&self, _: &Form, _: &Chip) -> u32 {
+    fn sample(&self, _: &Family, _: &Chip) -> u32 {
         0x10
     }
 }

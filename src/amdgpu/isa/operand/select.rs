@@ -1,15 +1,14 @@
 //! `op_sel`, `op_sel_hi`, `neg_lo` and `neg_hi`: lists with one element for each source. They have no
 //! bits of their own; each element is a bit of that source's `_modifiers` operand.
 
-use super::source::Storage;
-use super::{Category, Description, Kind, OperandKind};
+use super::{Category, Description, Kind, OperandKind, Source};
 use crate::amdgpu::chip::Chip;
 use crate::amdgpu::isa::draft::{Draft, Parsed};
-use crate::amdgpu::isa::form::{Field, Form};
+use crate::amdgpu::isa::family::{Family, Field};
 use crate::amdgpu::isa::instruction::Instruction;
 use crate::amdgpu::isa::slot::Slot;
 use crate::amdgpu::syntax::register::{HIGH_HALF, VECTOR};
-use crate::amdgpu::syntax::text::PushNumber;
+use crate::amdgpu::syntax::text::Text;
 use crate::catalog::Flag;
 use crate::diagnostic::{Code, Refusal};
 
@@ -33,7 +32,7 @@ type Elements = smallvec::SmallVec<[Option<(usize, u32)>; 4]>;
 
 pub(crate) fn is_select(field: &Field) -> bool {
     match &field.kind {
-        Kind::Source(source) => matches!(source.storage, Storage::HalfInSelect { .. }),
+        Kind::Source(source) => source.half_select().is_some(),
         Kind::Other(kind) => kind.as_select().is_some(),
         Kind::Hidden => false,
     }
@@ -53,11 +52,11 @@ impl Select {
     }
 
     /// What the elements are when the list is left out.
-    fn default_element(self, form: &Form) -> bool {
+    fn default_element(self, form: &Family) -> bool {
         self == Self::OpSelHi && form.traits.is_packed
     }
 
-    pub fn elements(self, form: &Form) -> Elements {
+    pub fn elements(self, form: &Family) -> Elements {
         let selects = &form.selects;
         let mut elements: Elements = selects.modifiers[..selects.count]
             .iter()
@@ -69,7 +68,7 @@ impl Select {
         elements
     }
 
-    fn about(self, form: &Form) -> &'static str {
+    fn about(self, form: &Family) -> &'static str {
         match self {
             Self::OpSel if form.has(Flag::PermlaneControls) => {
                 "first, whether inactive lanes are read; second, whether a lane that may not be read gives 0"
@@ -111,7 +110,7 @@ pub(crate) struct SelectLayout {
 }
 
 impl SelectLayout {
-    pub fn new(form: &Form) -> Self {
+    pub fn new(form: &Family) -> Self {
         let modifiers = SOURCES.map(|(_, modifiers)| form.field(modifiers).map(Field::position));
         if form.has(Flag::PermlaneControls) {
             return Self { modifiers, count: 2, has_destination: false };
@@ -140,7 +139,7 @@ impl OperandKind for Select {
         Ok(true)
     }
 
-    fn print(&self, instruction: &Instruction, _: &Field, out: &mut String) {
+    fn print(&self, instruction: &Instruction, _: &Field, out: &mut Text) {
         let modifiers = instruction
             .form
             .selects
@@ -173,7 +172,7 @@ impl OperandKind for Select {
         self.about(instruction.form).to_owned()
     }
 
-    fn describe(&self, form: &Form, _: &Field, _: &Chip) -> Description {
+    fn describe(&self, form: &Family, _: &Field, _: &Chip) -> Description {
         let syntax = format!("{}:[{}]", self.name(), vec!["b"; self.elements(form).len()].join(","));
         let default = u8::from(self.default_element(form));
         Description::new(Category::Modifier, syntax, format!("Bits, {default} by default: {}.", self.about(form)))
@@ -219,9 +218,7 @@ pub(crate) fn spread_selects(draft: &mut Draft) -> Parsed<()> {
     }
     for field in &form.fields {
         let code = draft.instruction.value(field);
-        let Some(Storage::HalfInSelect { modifiers, bit }) =
-            field.source().map(|source| source.storage).filter(|_| code & VECTOR != 0)
-        else {
+        let Some((modifiers, bit)) = field.source().and_then(Source::half_select).filter(|_| code & VECTOR != 0) else {
             continue;
         };
         let (is_high, modifiers) = (code & HIGH_HALF != 0, usize::from(modifiers));

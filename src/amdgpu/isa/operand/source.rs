@@ -2,20 +2,25 @@
 
 use super::select::{DESTINATION_HIGH, OP_SEL};
 use crate::amdgpu::chip::Chip;
-use crate::amdgpu::isa::form::{Field, Form};
+use crate::amdgpu::isa::family::{Family, Field};
 use crate::amdgpu::isa::instruction::Instruction;
 use crate::amdgpu::isa::slot::Slot;
 use crate::amdgpu::syntax::constant::{self, LITERAL_CODE, WIDE_LITERAL_CODE};
-use crate::amdgpu::syntax::plain_codes::PlainCodes;
+use crate::amdgpu::syntax::plain_codes::{PlainCodes, PlainNames};
 use crate::amdgpu::syntax::register::{
-    ACCUMULATOR, HIGH_HALF, Half, Register, RegisterSet, VCC_CODE, VECTOR, print_numbered, scalar_alignment,
+    ACCUMULATOR, HIGH_HALF, Register, RegisterSet, VCC_CODE, VECTOR, scalar_alignment,
 };
-use crate::amdgpu::syntax::text::PushNumber;
+use crate::amdgpu::syntax::text::Text;
 use crate::catalog::{Amdgpu, Constants, Flag, Operand, ValueType, Variant};
 
 /// Bits of a `_modifiers` operand.
 pub(super) const NEG_BIT: u32 = 1;
 pub(super) const ABS_BIT: u32 = 2;
+/// All but those of `op_sel` and `op_sel_hi`, which are written elsewhere.
+pub(crate) const WRAPPER_BITS: u32 = !(OP_SEL | DESTINATION_HIGH);
+
+/// The codes of scalar registers from here on are named ones, such as `null`.
+const FIRST_UNNUMBERED: u32 = 124;
 
 /// How a field stores an operand's code.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -59,21 +64,21 @@ pub(crate) struct Source {
     pub(super) implied: u32,
     /// Its vector registers must start at an even number.
     pub is_aligned: bool,
-    plain: PlainCodes,
+    /// The codes that it can hold, and that are their own text.
+    pub plain: PlainCodes,
 }
 
 pub(super) fn modifiers_of_class(class: &str) -> InputModifiers {
-    match class.split_once("With").or_else(|| class.split_once("Packed")) {
-        Some((_, rest)) if rest.starts_with("FP") => InputModifiers::Float,
-        Some(_) => InputModifiers::Integer,
-        None => InputModifiers::None,
+    match () {
+        () if !class.ends_with("Mods") => InputModifiers::None,
+        () if class.contains("WithFP") || class.contains("PackedFP") => InputModifiers::Float,
+        () => InputModifiers::Integer,
     }
 }
 
 impl Source {
-    pub fn new(isa: &Amdgpu, operand: &Operand, field: &Field, form: &Form, chip: &Chip) -> Self {
-        let registers =
-            operand.registers.map_or(RegisterSet::EMPTY, |class| RegisterSet::new(&isa.register_classes[class], chip));
+    pub fn new(isa: &Amdgpu, operand: &Operand, field: &Field, form: &Family, chip: &Chip) -> Self {
+        let registers = operand.registers.map_or(RegisterSet::EMPTY, |class| RegisterSet::new(isa, class, chip));
         let barrier_number = Constants { value_type: ValueType::I32, literal: false };
         let modifiers = form
             .fields
@@ -105,7 +110,7 @@ impl Source {
         let is_always_vector = (field.placed & VECTOR == 0 || operand.type_name == "VRegSrc_16")
             && (registers.vgprs > 0 || registers.agprs);
         // Only VOP3P writes a source without the modifiers that its record gives it.
-        let syntax = &isa.shapes[isa.records[form.record].shape].syntax;
+        let syntax = &isa.shapes[form.shape].syntax;
         let wrapper = modifiers.filter(|modifiers| syntax.split('$').any(|part| part.starts_with(&modifiers.name)));
         let constants = operand.constants.or(operand.registers.is_none().then_some(barrier_number));
         let constants = constants.map(|own| match own.value_type {
@@ -113,17 +118,17 @@ impl Source {
             ValueType::V2F16Splat if chip.generation < 11 => Constants { value_type: ValueType::V2F16, ..own },
             _ => own,
         });
+        let is_aligned =
+            chip.aligns_vector_tuples && registers.dwords > 1 && !(field.is_result && form.has(Flag::SixBitTranspose));
         Self {
             registers,
             constants,
-            plain: PlainCodes::new(&registers, constants.is_some(), chip),
+            plain: PlainCodes::new(&registers, constants.is_some(), chip).aligned(registers.dwords, is_aligned),
             modifiers: modifiers.map(position),
             wrapped_in: wrapper
                 .map_or(InputModifiers::None, |wrapper| modifiers_of_class(&isa.classes[wrapper.class].name)),
             storage,
-            is_aligned: chip.aligns_vector_tuples
-                && registers.dwords > 1
-                && !(field.is_result && form.has(Flag::SixBitTranspose)),
+            is_aligned,
             implied: if is_always_vector { VECTOR } else { 0 }
                 | if registers.agprs && registers.vgprs == 0 { ACCUMULATOR } else { 0 },
         }
@@ -151,19 +156,23 @@ impl Source {
         }
     }
 
-    /// Turns the field's bits into a code, and says whether that is one that the operand can hold.
-    #[inline(always)]
-    pub fn unpack(&self, instruction: &mut Instruction, field: &Field) -> bool {
-        let code = instruction.value(field) | self.implied;
-        if matches!(self.storage, Storage::Plain) && self.plain.contains(code) {
-            instruction.set(field, code);
-            return !self.is_misaligned(code);
-        }
-        self.unpack_any(instruction, field)
+    /// Whether the record has a place for this bit of its code, which only gfx90a's memory instructions use.
+    pub fn reserves(&self, bit: u8, chip: &Chip) -> bool {
+        matches!(self.storage, Storage::SharedAccumulator(_)) && 1 << bit == ACCUMULATOR && !chip.gfx90a
     }
 
-    #[inline(never)]
-    fn unpack_any(&self, instruction: &mut Instruction, field: &Field) -> bool {
+    /// The bits that its field leaves out, and the fields' values that are then its plain codes.
+    pub fn plain_storage(&self, field: &Field, chip: &Chip) -> (u32, PlainCodes) {
+        let is_plain = match self.storage {
+            Storage::Plain => self.implied & field.placed & VECTOR == 0,
+            Storage::SharedAccumulator(holder) => !chip.gfx90a || usize::from(holder) == field.position(),
+            _ => false,
+        };
+        (self.implied, if is_plain { self.plain } else { PlainCodes::default() })
+    }
+
+    /// Turns the field's bits into a code, and says whether that is one that the operand can hold.
+    pub fn unpack(&self, instruction: &mut Instruction, field: &Field) -> bool {
         let (stored, chip) = (instruction.value(field), instruction.chip);
         let other = |position: u8| instruction.values[usize::from(position)];
         let plain = stored | self.implied;
@@ -181,15 +190,22 @@ impl Source {
                 }
             }
             Storage::OppositeParity(first) => plain | !other(first) & 1,
-            Storage::SharedAccumulator(holder) => {
-                plain & !ACCUMULATOR | if chip.gfx90a { other(holder) & ACCUMULATOR } else { 0 }
-            }
+            Storage::SharedAccumulator(holder) => plain & !ACCUMULATOR | other(holder) & ACCUMULATOR,
         };
+        let is_high = code & HIGH_HALF != 0;
         let code = if code & VECTOR == 0 { code & 0xff } else { code };
         instruction.set(field, code);
+        instruction.is_doubtful |= match self.storage {
+            Storage::HalfInSelect { .. } if code & VECTOR == 0 => is_high,
+            Storage::SdwaDestination => self.stored(code) != stored,
+            _ => self.implied & field.placed & VECTOR & !stored != 0,
+        };
         if self.is_misaligned(code) || self.plain.contains(code) {
             return !self.is_misaligned(code);
         }
+        // A misaligned scalar tuple reads as the aligned one below it.
+        instruction.is_doubtful |=
+            code < FIRST_UNNUMBERED && !code.is_multiple_of(scalar_alignment(self.registers.dwords).into());
         if code & VECTOR == 0 && code >= 128 {
             if constant::is_inline(code, chip) {
                 return self.constants.is_some();
@@ -218,6 +234,20 @@ impl Source {
         code & !0x7f == 0x80 && (constant::is_inline(code, instruction.chip) || instruction.is_literal(code))
     }
 
+    /// The `_modifiers` operand that holds its half, and the bit.
+    pub fn half_select(&self) -> Option<(u8, u32)> {
+        if let Storage::HalfInSelect { modifiers, bit } = self.storage { Some((modifiers, bit)) } else { None }
+    }
+
+    /// The bits of its `_modifiers` operand that are written around it.
+    pub fn wrapper_bits(&self, chip: &Chip) -> u32 {
+        match self.wrapped_in {
+            InputModifiers::None => 0,
+            InputModifiers::Float => NEG_BIT | ABS_BIT,
+            InputModifiers::Integer => chip.sext_bit,
+        }
+    }
+
     /// Whether it prints inside `lit()`.
     fn is_forced(&self, instruction: &Instruction, field: &Field) -> bool {
         let (code, literal, chip) = (instruction.value(field), instruction.literal, instruction.chip);
@@ -233,25 +263,10 @@ impl Source {
         }
     }
 
-    #[inline(always)]
-    fn print_plain(&self, code: u32, out: &mut String) {
-        if constant::is_inline_integer(code) {
-            return out.push_decimal(constant::inline_integer(code));
-        }
-        // A misaligned scalar tuple reads as the aligned one below it.
-        let ignored = if code & VECTOR == 0 { scalar_alignment(self.registers.dwords) - 1 } else { 0 };
-        print_numbered(
-            ["s", "v", "s", "a"][(code >> 8 & 3) as usize],
-            (code as u8 & !ignored).into(),
-            self.registers.dwords.into(),
-            Half::Whole,
-            out,
-        );
-    }
-
-    fn print_bare(&self, instruction: &Instruction, field: &Field, out: &mut String) {
+    fn print_bare(&self, instruction: &Instruction, field: &Field, out: &mut Text) {
         let code = instruction.value(field);
         match self.constants {
+            _ if PlainNames::of(&self.registers).print(code, out) => {}
             Some(constants) if self.is_constant(instruction, field) => {
                 constant::print(code, instruction.literal, constants.value_type, instruction.chip, out);
             }
@@ -259,24 +274,14 @@ impl Source {
                 .into_iter()
                 .for_each(|register| register.print(out)),
         }
-        if let Some(meant) = (instruction.vgpr_msbs != 0).then(|| instruction.high_vgprs(field)).flatten() {
-            out.extend([" /*", &meant, "*/"]);
+        if let Some((base, named)) = instruction.high_vgprs(field) {
+            out.push_str(" /*");
+            named.print_from(base, out);
+            out.push_str("*/");
         }
     }
 
-    #[inline(always)]
-    pub fn print(&self, instruction: &Instruction, field: &Field, out: &mut String) {
-        let code = instruction.value(field);
-        let is_bare = self.modifiers.is_none_or(|position| instruction.values[usize::from(position)] == 0);
-        if is_bare && instruction.vgpr_msbs == 0 && self.plain.contains(code) {
-            self.print_plain(code, out)
-        } else {
-            self.print_any(instruction, field, out)
-        }
-    }
-
-    #[inline(never)]
-    fn print_any(&self, instruction: &Instruction, field: &Field, out: &mut String) {
+    pub fn print(&self, instruction: &Instruction, field: &Field, out: &mut Text) {
         let (before, after) = match self.modifier_bits(instruction) {
             (false, false, false) => return self.print_bare(instruction, field, out),
             (_, _, true) => ("sext(", ")"),

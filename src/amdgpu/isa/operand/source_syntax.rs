@@ -50,7 +50,7 @@ impl Accepts {
         if let Some(registers) = class.registers {
             // A scalar load of any width may discard its result, though two of their classes lack `null`.
             let takes_null = matches!(name, "SReg_96" | "SReg_512");
-            let registers = RegisterSet::new(&isa.register_classes[registers], chip);
+            let registers = RegisterSet::new(isa, registers, chip);
             return Self {
                 registers: if takes_null { registers.with_named(|name| name == "null") } else { registers },
                 constants: class.constants,

@@ -7,6 +7,7 @@ use crate::amdgpu::isa::form::{Field, Form};
 use crate::amdgpu::isa::instruction::Instruction;
 use crate::amdgpu::syntax::constant::{self, FIRST_FLOAT_CODE, LITERAL_CODE, WIDE_LITERAL_CODE};
 use crate::amdgpu::syntax::register::{File, Half, LDS_DIRECT_CODE, Register, RegisterSet, scalar_alignment};
+use crate::amdgpu::syntax::text::Text;
 use crate::wording::listed;
 
 impl Source {
@@ -16,7 +17,9 @@ impl Source {
             (Some(_), _) if instruction.is_literal(code) => "the literal that follows the instruction".to_owned(),
             (Some(constants), None) => constant::inline_meaning(code, constants.value_type),
             (_, register) => match instruction.high_vgprs(field) {
-                Some(meant) => format!("{meant}, with the high bits that s_set_vgpr_msb has set"),
+                Some((base, named)) => {
+                    Text::of(|meant| named.print_from(base, meant)) + ", with the high bits that s_set_vgpr_msb has set"
+                }
                 None => register.map_or_else(String::new, Register::meaning),
             },
         }
@@ -88,8 +91,7 @@ impl Source {
                 "inline integers".to_owned(),
             ));
             for code in (FIRST_FLOAT_CODE..).take(constant::inline_float_count(chip)) {
-                let mut text = String::new();
-                constant::print(code, 0, crate::catalog::ValueType::F32, chip, &mut text);
+                let text = Text::of(|text| constant::print(code, 0, crate::catalog::ValueType::F32, chip, text));
                 rows.push((stored(code).to_string(), text, constant::inline_meaning(code, own.value_type)));
             }
             if taken.literal && (chip.vop3_literal || !form.traits.is_vop3) {

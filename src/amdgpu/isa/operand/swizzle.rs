@@ -1,10 +1,11 @@
 //! The offset of `ds_swizzle_b32`, which is a pattern that says which lane each lane reads.
 
-use super::{Category, Description, OperandKind};
+use super::{Category, Description, OperandKind, Validity};
 use crate::amdgpu::chip::Chip;
 use crate::amdgpu::isa::draft::{Draft, Inside, Parsed, numbered};
-use crate::amdgpu::isa::form::{Field, Form};
+use crate::amdgpu::isa::family::{Family, Field};
 use crate::amdgpu::isa::instruction::Instruction;
+use crate::amdgpu::syntax::text::Text;
 use crate::diagnostic::{Code, Diagnostic};
 
 const QUAD: u32 = 0x8000;
@@ -107,7 +108,18 @@ fn spell(pattern: u32, chip: &Chip) -> Option<(&'static str, String)> {
 
 pub(super) struct Swizzle;
 
+/// Several masks have one effect, and the text names the effect.
+impl Validity for Swizzle {
+    fn is_valid(&self, instruction: &Instruction, field: &Field) -> bool {
+        (QUAD..ROTATE).contains(&instruction.value(field))
+    }
+}
+
 impl OperandKind for Swizzle {
+    fn exactness(&self, _: &Family, _: &Chip) -> Option<&dyn Validity> {
+        Some(self)
+    }
+
     fn parse(&self, draft: &mut Draft, field: &Field) -> Parsed {
         let Some(mut value) = draft.take_named("offset") else { return Ok(false) };
         if value.try_choice([("swizzle", 0)]).is_none() {
@@ -120,7 +132,7 @@ impl OperandKind for Swizzle {
         draft.fill(field, pattern)
     }
 
-    fn print(&self, instruction: &Instruction, field: &Field, out: &mut String) {
+    fn print(&self, instruction: &Instruction, field: &Field, out: &mut Text) {
         match (instruction.value(field), spell(instruction.value(field), instruction.chip)) {
             (0, _) => {}
             (_, Some((mode, arguments))) => out.extend(["offset:swizzle(", mode, ",", &arguments, ")"]),
@@ -138,7 +150,7 @@ impl OperandKind for Swizzle {
         )
     }
 
-    fn describe(&self, _: &Form, _: &Field, chip: &Chip) -> Description {
+    fn describe(&self, _: &Family, _: &Field, chip: &Chip) -> Description {
         let code = |name| match name {
             "QUAD_PERM" => "0x8000–0x80ff",
             "ROTATE" => "0xc000–0xdfff",
@@ -152,7 +164,7 @@ impl OperandKind for Swizzle {
         Description::new(Category::Modifier, "offset:swizzle(MODE,…)", about).with_values(rows)
     }
 
-    fn sample(&self, _: &Form, _: &Chip) -> u32 {
+    fn sample(&self, _: &Family, _: &Chip) -> u32 {
         masks(ALL_LANE_BITS, 0, 1)
     }
 }

@@ -3,9 +3,9 @@
 use super::{Category, Description, OperandKind};
 use crate::amdgpu::chip::Chip;
 use crate::amdgpu::isa::draft::{Draft, Parsed};
-use crate::amdgpu::isa::form::{Field, Form};
+use crate::amdgpu::isa::family::{Family, Field};
 use crate::amdgpu::isa::instruction::Instruction;
-use crate::amdgpu::syntax::text::PushNumber;
+use crate::amdgpu::syntax::text::Text;
 
 /// The name and the bit of the event. gfx11 waits where its bit is clear.
 fn export_ready(chip: &Chip) -> (&'static str, u32) {
@@ -25,7 +25,7 @@ impl OperandKind for WaitEvent {
         draft.fill(field, inside.only_number("the event's bit", 0..=1)? << bit)
     }
 
-    fn print(&self, instruction: &Instruction, field: &Field, out: &mut String) {
+    fn print(&self, instruction: &Instruction, field: &Field, out: &mut Text) {
         let (events, (name, bit)) = (instruction.value(field), export_ready(instruction.chip));
         if events & !(1 << bit) != 0 {
             return out.push_hex(events);
@@ -39,7 +39,7 @@ impl OperandKind for WaitEvent {
         format!("{waits} until the wave may export")
     }
 
-    fn describe(&self, _: &Form, _: &Field, chip: &Chip) -> Description {
+    fn describe(&self, _: &Family, _: &Field, chip: &Chip) -> Description {
         let (name, bit) = export_ready(chip);
         let about = format!("The events to wait for. A 16-bit number may stand for them; {name} is its bit {bit}.");
         Description::new(Category::Immediate, format!("{{ {name}: N }}"), about)

@@ -1,0 +1,218 @@
+//! Between an instruction's operands and its bits, with the arithmetic done once for each form.
+
+use smallvec::SmallVec;
+
+use super::family::{Family, Field};
+use super::instruction::{Instruction, MOST_DWORDS, MOST_OPERANDS, Words};
+use super::operand::{Kind, Select, Source, Validity};
+use super::slot::Slot;
+use crate::amdgpu::chip::Chip;
+use crate::amdgpu::syntax::constant::keeps_literal;
+use crate::amdgpu::syntax::plain_codes::PlainCodes;
+use crate::catalog::BitRun;
+
+/// What the decoder needs comes first.
+#[derive(Default)]
+#[repr(C)]
+pub(crate) struct Packing {
+    /// The bits of the placements of modifiers, which in most instructions are all 0.
+    seldom_set: Words,
+    /// The bits that no text changes.
+    unspelt: Words,
+    /// Those of sources first.
+    placements: Vec<Placement>,
+    usual: usize,
+    checks: Vec<Check>,
+    /// The positions of the operands that have values which their text does not keep.
+    lossy: Vec<(u8, &'static dyn Validity)>,
+    /// The positions of the sources whose fields do not hold their codes as they are.
+    converted: SmallVec<[u8; 16]>,
+    /// The positions of registers and constants, results included.
+    registers: SmallVec<[u8; 16]>,
+    /// Those of them whose vector registers must start at an even number.
+    pub aligned: SmallVec<[u8; 16]>,
+}
+
+/// A [`BitRun`] with its arithmetic done: rotating the operand's value left puts its bits under the mask.
+struct Placement {
+    mask: u32,
+    rotation: u8,
+    dword: u8,
+    operand: u8,
+}
+
+/// An operand that a decoder must check or convert, unless it is plain.
+struct Check {
+    plain: PlainCodes,
+    implied: u32,
+    position: u8,
+}
+
+impl Placement {
+    fn new(run: &BitRun) -> Option<Self> {
+        // An operand's value has 32 bits.
+        let width = run.width.min(32 - run.from);
+        let (mask, dword) = (u32::MAX.checked_shr(u32::from(32 - width))? << (run.at % 32), run.at / 32);
+        let rotation = run.at.wrapping_sub(run.from) % 32;
+        (usize::from(dword) < MOST_DWORDS).then_some(Self { mask, rotation, dword, operand: run.operand })
+    }
+
+    #[inline(always)]
+    fn unpack(&self, words: &Words, values: &mut [u32; MOST_OPERANDS]) {
+        let bits = words[usize::from(self.dword)] & self.mask;
+        values[usize::from(self.operand) % MOST_OPERANDS] |= bits.rotate_right(self.rotation.into());
+    }
+}
+
+/// For each operand, the bits of its value that the text has a way to say.
+fn spelt_bits(form: &Family, chip: &Chip) -> [u32; MOST_OPERANDS] {
+    let mut spelt = [0; MOST_OPERANDS];
+    for field in &form.fields {
+        match field.kind {
+            Kind::Source(ref source) => {
+                spelt[field.position()] = u32::MAX;
+                source.modifiers.inspect(|&position| spelt[usize::from(position)] |= source.wrapper_bits(chip));
+                source.half_select().inspect(|&(position, bit)| spelt[usize::from(position)] |= bit);
+            }
+            Kind::Other(kind) if kind.is_on_gpu(form, field, chip) => {
+                spelt[field.position()] = kind.spelt_bits(form, field, chip);
+                let elements = kind.as_select().map(|select: Select| select.elements(form)).unwrap_or_default();
+                elements.into_iter().flatten().for_each(|(position, bit)| spelt[position] |= bit);
+            }
+            Kind::Hidden if field.slot == Slot::En => spelt[field.position()] = u32::MAX,
+            _ => {}
+        }
+    }
+    spelt
+}
+
+impl Packing {
+    pub fn new(form: &Family, chip: &Chip) -> Self {
+        let is_reserved = |run: &BitRun| {
+            form.fields[usize::from(run.operand)].source().is_some_and(|source| source.reserves(run.from, chip))
+        };
+        let placements = form.runs.iter().filter(|run| !is_reserved(run)).filter_map(Placement::new).collect();
+        let mut packing = Self { placements, ..Self::default() };
+        let is_seldom = |place: &Placement| form.fields[usize::from(place.operand)].source().is_none();
+        packing.placements.sort_by_key(is_seldom);
+        packing.usual = packing.placements.partition_point(|place| !is_seldom(place));
+        packing.unspelt.iter_mut().take(form.dwords.into()).for_each(|unspelt| *unspelt = u32::MAX);
+
+        let spelt = spelt_bits(form, chip);
+        for place in &packing.placements {
+            let (dword, spelt) = (usize::from(place.dword), spelt[usize::from(place.operand)]);
+            packing.seldom_set[dword] |= if is_seldom(place) { place.mask } else { 0 };
+            packing.unspelt[dword] &= !(place.mask & spelt.rotate_left(place.rotation.into()));
+        }
+        for (position, field) in (0..).zip(&form.fields) {
+            let check = |(implied, plain)| Check { plain, implied, position };
+            match field.kind {
+                Kind::Source(ref source) => {
+                    packing.checks.push(check(source.plain_storage(field, chip)));
+                    packing.registers.push(position);
+                    packing.aligned.extend(source.is_aligned.then_some(position));
+                    packing.converted.extend(source.is_converted().then_some(position));
+                }
+                Kind::Other(kind) => {
+                    packing.checks.extend(kind.validity(form, chip).map(|_| check(Default::default())));
+                    packing.lossy.extend(kind.exactness(form, chip).map(|test| (position, test)));
+                }
+                Kind::Hidden => {}
+            }
+        }
+        packing
+    }
+}
+
+impl Family {
+    #[inline]
+    pub fn register_positions(&self) -> impl Iterator<Item = u8> + Clone {
+        self.packing.registers.iter().copied()
+    }
+
+    /// Registers and constants, results included.
+    pub fn register_fields(&self) -> impl Iterator<Item = (&Field, &Source)> + Clone {
+        let fields = self.register_positions().map(|position| &self.fields[usize::from(position)]);
+        fields.filter_map(|field| Some((field, field.source()?)))
+    }
+}
+
+impl<'t> Instruction<'t> {
+    /// Gives each operand its field's bits.
+    #[inline(always)]
+    pub(crate) fn extract(&mut self, words: &Words) {
+        let packing = &self.form.packing;
+        let has_others = words.iter().zip(packing.seldom_set).fold(0, |any, (word, mask)| any | word & mask) != 0;
+        let placements = packing.placements.iter().take(if has_others { usize::MAX } else { packing.usual });
+        placements.for_each(|place| place.unpack(words, &mut self.values));
+    }
+
+    /// Turns those bits into codes and takes any literal, or gives the first operand whose bits mean nothing.
+    #[inline(always)]
+    pub(crate) fn check(&mut self, words: &Words) -> Result<(), &'t Field> {
+        let (form, packing) = (self.form, &self.form.packing);
+        for check in &packing.checks {
+            let value = &mut self.values[usize::from(check.position) % MOST_OPERANDS];
+            if check.plain.contains(*value | check.implied) {
+                *value |= check.implied;
+            } else {
+                self.check_closely(&form.fields[usize::from(check.position)])?;
+            }
+        }
+        if self.literal_dwords > 0 {
+            let literal = words.iter().skip(form.dwords.into()).take(self.literal_dwords.into());
+            self.literal = literal.rev().fold(0, |value, &word| value << 32 | u64::from(word));
+        }
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn check_closely(&mut self, field: &'t Field) -> Result<(), &'t Field> {
+        let is_valid = match &field.kind {
+            Kind::Source(source) => source.unpack(self, field),
+            Kind::Other(kind) => kind.validity(self.form, self.chip).is_none_or(|test| test.is_valid(self, field)),
+            Kind::Hidden => true,
+        };
+        if is_valid { Ok(()) } else { Err(field) }
+    }
+
+    /// Whether its text may stand for other bits than those that it was read from. This is quick, and seldom true of
+    /// text that keeps them all.
+    #[inline(always)]
+    pub(crate) fn may_lose_bits(&self, words: &Words) -> bool {
+        let (form, packing) = (self.form, &self.form.packing);
+        let words = form.with_usual_filler(*words);
+        let strays =
+            (0..MOST_DWORDS).fold(0, |any, dword| any | (words[dword] ^ form.bits[dword]) & packing.unspelt[dword]);
+        let is_inexact =
+            |&(position, test): &(u8, &dyn Validity)| !test.is_valid(self, &form.fields[usize::from(position)]);
+        (strays != 0) | form.is_doubtful | self.is_doubtful
+            || self.literal_dwords > 0 && self.has_inexact_literal()
+            || packing.lossy.iter().any(is_inexact)
+    }
+
+    fn has_inexact_literal(&self) -> bool {
+        let mut literals = self.form.register_fields().filter(|(field, _)| self.is_literal(self.value(field)));
+        literals.any(|(_, source)| {
+            source.constants.is_some_and(|own| !keeps_literal(self.literal, self.literal_dwords, own.value_type))
+        })
+    }
+
+    /// The bits. This leaves the operands as their fields store them.
+    #[inline(always)]
+    pub(crate) fn pack(&mut self) -> Words {
+        let (form, mut words) = (self.form, self.form.bits);
+        for field in form.packing.converted.iter().map(|&position| &form.fields[usize::from(position)]) {
+            self.set(field, field.source().map_or(0, |source| source.stored(self.value(field))));
+        }
+        for place in &form.packing.placements {
+            words[usize::from(place.dword)] |=
+                self.value_at(place.operand).rotate_left(place.rotation.into()) & place.mask;
+        }
+        let literal = words.iter_mut().skip(form.dwords.into()).take(self.literal_dwords.into());
+        for (word, half) in literal.zip([self.literal as u32, (self.literal >> 32) as u32]) {
+            *word = half;
+        }
+        words
+    }
+}
