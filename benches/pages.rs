@@ -12,7 +12,7 @@ use server::{Connection, Server};
 
 const FIRST_START: Duration = Duration::from_secs(15);
 const LATER_START: Duration = Duration::from_millis(500);
-const MEDIAN: Duration = Duration::from_millis(5);
+const MEDIAN: Duration = Duration::from_millis(2);
 const HEAVIEST: Duration = Duration::from_millis(25);
 const INSTRUCTION_PAGE_BYTES: usize = 150_000;
 /// Each address is asked for this often, and its middle time counts.
@@ -23,6 +23,7 @@ const QUERIES: &str = "v|ds_re|s_waitcnt+vm|add|load|mfma+16x16+bf16|atomic+add+
     operand:VReg_64+load|gpu:gfx1100+add|MI300X|bf810000|01+03+00+7e|v_add_f32+v0,+v1,+v2|fma.rn.f32|llvm.amdgcn.ds.bpermute";
 const LISTS: &str = "/ /gpus /formats /operands /features /instructions /instructions?gpu=gfx942&operand_class=VGPR_32 \
     /api /ptx /matcher /intrinsics /refs/opName /refs/vaddr /matcher?gpu=gfx942 /records /records/amdgpu/MUBUF_Pseudo_Atomics";
+const IDENTIFIERS: &str = "opName vaddr baseClass OpNode vdst isGFX10Only SubtargetPredicate VOP3_Real i32 Inst NAME";
 const PAIRS: &str = "gfx942&to=gfx950 gfx803&to=gfx900 gfx1030&to=gfx1100 gfx600&to=gfx1250 gfx950&to=gfx1201";
 
 /// Without the page cache, so that every request is rendered.
@@ -44,6 +45,13 @@ fn kinds_of_page(client: &mut Connection) -> Vec<(&'static str, Vec<String>)> {
             .collect()
     };
     let mut instructions = list("/instructions?", "url");
+    let mnemonics = list("/instructions?", "mnemonic");
+    let matcher = mnemonics.iter().step_by(10).map(|name| format!("/matcher?mnemonic={name}")).collect();
+    let records = list("/matcher?mnemonic=add", "record")
+        .into_iter()
+        .step_by(5)
+        .map(|name| format!("/records/amdgpu/{name}"))
+        .collect();
     let mut maps = Vec::new();
     for gpu in ["gfx700", "gfx950", "gfx1100", "gfx1250"] {
         instructions.extend(list(&format!("/instructions?gpu={gpu}"), "url"));
@@ -58,6 +66,10 @@ fn kinds_of_page(client: &mut Connection) -> Vec<(&'static str, Vec<String>)> {
         ("Operand class", list("/operands?", "url")),
         ("Feature", list("/features?", "url")),
         ("PTX", list("/instructions?isa=ptx", "url")),
+        ("Intrinsic", list("/intrinsics?", "url")),
+        ("Record", records),
+        ("Matcher", matcher),
+        ("References", each(IDENTIFIERS, ' ', "/refs/")),
         ("Diff", each(PAIRS, ' ', "/diff?from=")),
         ("Home and lists", each(LISTS, ' ', "")),
         ("Search", each(QUERIES, '|', "/search?q=")),

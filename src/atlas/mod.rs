@@ -42,6 +42,8 @@ struct Tables {
     records: OnceLock<Vec<Vec<RecordId>>>,
     /// By mnemonic.
     places: OnceLock<Vec<Vec<(Place, GpuSet)>>>,
+    /// By mnemonic.
+    summaries: OnceLock<Vec<OnceLock<Summaries>>>,
     formats: OnceLock<Vec<(&'static str, GpuSet)>>,
     operations: OnceLock<operations::Operations>,
     /// By GPU, in its default mode.
@@ -49,6 +51,8 @@ struct Tables {
     /// By class: the GPUs whose records or matcher rows name it.
     class_gpus: OnceLock<Vec<GpuSet>>,
 }
+
+type Summaries = Vec<(String, GpuSet)>;
 
 /// Where an instruction lies in the opcode maps.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -74,7 +78,8 @@ impl Place {
             Some((_, opcode)) if record.mnemonic != mnemonic => Some(opcode),
             _ => record.opcode,
         };
-        let known = FormatLayout::all().iter().find(|layout| layout.name == isa.format_of(record));
+        let name = isa.format_of(record);
+        let known = FormatLayout::all().iter().find(|layout| layout.name == name);
         Self { format: known.map_or("unknown", |layout| layout.name), opcode }
     }
 }
@@ -153,7 +158,14 @@ impl Atlas {
     /// What the instruction does on `gpu`, or on the newest GPU that has it.
     pub fn summary(&self, mnemonic: MnemonicId, gpu: Option<GpuId>) -> String {
         let gpu = gpu.filter(|&gpu| self.has(gpu, mnemonic)).or_else(|| self.typical(self.isa().gpus_with(mnemonic)));
-        summary::of(&self.catalog, self.isa().name(mnemonic), gpu.map(|gpu| self.gpu_name(gpu)))
+        let own = self.summaries(mnemonic).iter().find(|(_, gpus)| gpu.is_some_and(|gpu| gpus.contains(gpu)));
+        own.map_or(summary::UNKNOWN, |(text, _)| text).to_owned()
+    }
+
+    /// Each summary that the name has, with its GPUs, oldest first.
+    pub fn summaries(&self, mnemonic: MnemonicId) -> &[(String, GpuSet)] {
+        let all = self.tables.summaries.get_or_init(|| vec![OnceLock::new(); self.isa().mnemonics.len()]);
+        all[mnemonic.index()].get_or_init(|| summary::meanings(&self.catalog, mnemonic))
     }
 
     /// The aliases that people may write, with the GPUs that take each.

@@ -1,6 +1,6 @@
 //! How an instruction relates to others: across generations, and by name.
 
-use super::{Atlas, Place, merge};
+use super::{Atlas, Place};
 use crate::catalog::{FormatLayout, GpuId, GpuSet, MnemonicId};
 
 /// `f32`, `b64`, `x2`, `dwordx4`, `rtn`, `16x16x4`: parts that tell siblings apart.
@@ -21,14 +21,18 @@ impl Atlas {
     /// What `mnemonic` does on `gpu`, through all generations, oldest first: each name and set of opcodes and layouts
     /// that it has, with the GPUs.
     pub fn eras(&self, mnemonic: MnemonicId, gpu: GpuId) -> Vec<(MnemonicId, Vec<Place>, GpuSet)> {
-        let mut eras = merge(self.isa().gpus.entries().filter_map(|(other, facts)| {
-            let name = self.counterpart(mnemonic, gpu, other)?;
+        let (mut eras, mut places): (Vec<(MnemonicId, Vec<_>, GpuSet)>, _) = (Vec::new(), Vec::new());
+        for (other, facts) in self.isa().gpus.entries() {
+            let Some(name) = self.counterpart(mnemonic, gpu, other) else { continue };
             let layout_since = |format| FormatLayout::find(format, facts).map(FormatLayout::since);
-            let places: Vec<_> = self.places_on(name, other).map(|place| (place, layout_since(place.format))).collect();
-            Some(((name, places), GpuSet::from_iter([other])))
-        }));
-        eras.sort_by_key(|(_, gpus)| gpus.iter().next());
-        eras.into_iter().map(|((name, places), gpus)| (name, places.iter().map(|it| it.0).collect(), gpus)).collect()
+            places.clear();
+            places.extend(self.places_on(name, other).map(|place| (place, layout_since(place.format))));
+            match eras.iter_mut().find(|era| era.0 == name && era.1 == places) {
+                Some(era) => era.2 = era.2 | GpuSet::from_iter([other]),
+                None => eras.push((name, places.clone(), GpuSet::from_iter([other]))),
+            }
+        }
+        eras.into_iter().map(|(name, places, gpus)| (name, places.iter().map(|it| it.0).collect(), gpus)).collect()
     }
 
     /// The start that its siblings' names share, and those siblings on `gpu`.

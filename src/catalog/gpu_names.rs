@@ -1,5 +1,7 @@
 //! The many names that people call GPUs by. `data/gpu-names.tsv` has them.
 
+use std::sync::LazyLock;
+
 use super::{Amdgpu, Gpu, GpuId, GpuSet, data_rows};
 use crate::catalog::target_id;
 
@@ -26,7 +28,10 @@ pub struct ProductLine {
 
 /// Each row's GPU, line and names.
 fn rows() -> impl Iterator<Item = (&'static str, &'static str, impl Iterator<Item = &'static str>)> {
-    data_rows(NAMES).map(|[gpu, line, names, _sources]| (gpu, line, names.split(", ")))
+    static ROWS: LazyLock<Vec<(&str, &str, Vec<&str>)>> = LazyLock::new(|| {
+        data_rows(NAMES).map(|[gpu, line, names, _sources]| (gpu, line, names.split(", ").collect())).collect()
+    });
+    ROWS.iter().map(|(gpu, line, names)| (*gpu, *line, names.iter().copied()))
 }
 
 impl Gpu {

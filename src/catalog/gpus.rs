@@ -1,6 +1,6 @@
 //! GPUs, and sets of them.
 
-use std::sync::OnceLock;
+use std::sync::{LazyLock, OnceLock};
 
 use serde::{Deserialize, Serialize};
 
@@ -56,7 +56,8 @@ impl Gpu {
     }
 
     fn listing(&self) -> Option<[&'static str; 2]> {
-        data_rows(ARCHITECTURES).find(|row| row[0] == self.name)
+        static ROWS: LazyLock<Vec<[&str; 2]>> = LazyLock::new(|| data_rows(ARCHITECTURES).collect());
+        ROWS.iter().copied().find(|row| row[0] == self.name)
     }
 }
 
@@ -110,13 +111,15 @@ impl std::ops::BitAnd for GpuSet {
 impl Amdgpu {
     /// A set in few words, with runs of neighbours joined: `gfx600–gfx90c, gfx1010`.
     pub fn gpu_ranges(&self, set: GpuSet) -> String {
-        let real: Vec<_> = self.gpus.entries().filter(|(_, gpu)| !gpu.is_generic()).collect();
-        let runs = real.split(|(id, _)| !set.contains(*id)).filter_map(|run| match run {
-            [] => None,
-            [(_, only)] => Some(only.name.clone()),
-            [(_, first), (_, second)] => Some(format!("{}, {}", first.name, second.name)),
-            [(_, first), .., (_, last)] => Some(format!("{}–{}", first.name, last.name)),
-        });
-        runs.collect::<Vec<_>>().join(", ")
+        let mut real = self.gpus.entries().filter(|(_, gpu)| !gpu.is_generic());
+        let mut text = String::new();
+        while let Some((_, first)) = real.find(|&(id, _)| set.contains(id)) {
+            text.extend([if text.is_empty() { "" } else { ", " }, &first.name]);
+            if let Some((between, (_, last))) = real.by_ref().take_while(|&(id, _)| set.contains(id)).enumerate().last()
+            {
+                text.extend([if between == 0 { ", " } else { "–" }, &last.name]);
+            }
+        }
+        text
     }
 }

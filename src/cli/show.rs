@@ -121,7 +121,7 @@ fn write_encoding(out: &mut dyn Write, encoding: &Folded, in_full: bool) -> std:
         encoding.opcode,
         encoding.variant.map(|variant| format!(" with {variant}")).unwrap_or_default()
     )?;
-    hanging(out, "  Syntax      ", &encoding.syntax)?;
+    hanging(out, "  Syntax      ", &encoding.usage.syntax)?;
     if let Some(sample) = &encoding.sample {
         writeln!(out, "  Example     {}", example(sample))?;
     }
@@ -139,15 +139,15 @@ fn write_encoding(out: &mut dyn Write, encoding: &Folded, in_full: bool) -> std:
                 .map(|(high, low)| if high == low { high.to_string() } else { format!("{high}:{low}") });
             format!("{}[{}]", field.name, runs.collect::<Vec<_>>().join(","))
         });
-    let implicit = [("Also reads", &encoding.reads), ("Also writes", &encoding.writes)];
+    let implicit = [("Also reads", &encoding.usage.reads), ("Also writes", &encoding.usage.writes)];
     let facts = [("Bits", fields.collect::<Vec<_>>().join(" "))]
         .into_iter()
         .chain(implicit.map(|(title, names)| (title, names.join(", "))));
     for (title, text) in facts.filter(|(_, text)| !text.is_empty()) {
         hanging(out, &format!("  {title:12}"), &text)?;
     }
-    let width = encoding.operands.iter().map(|operand| operand.name.len() + 2).fold(12, usize::max);
-    for operand in &encoding.operands {
+    let width = encoding.usage.operands.iter().map(|operand| operand.name.len() + 2).fold(12, usize::max);
+    for operand in &encoding.usage.operands {
         hanging(out, &format!("  {:width$}", operand.name), &format!("{}: {}", operand.role, operand.takes))?;
     }
     Ok(())

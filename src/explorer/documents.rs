@@ -1,5 +1,6 @@
 //! What search knows of the AMDGPU reference pages.
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 
 use isadex::catalog::Gpu;
@@ -60,7 +61,10 @@ fn operands(reference: &Reference) -> impl Iterator<Item = Document> {
         // What is written differs between generations: `glc` is `sc0` on CDNA3.
         let gpus = reference.architectures().iter().map(|architecture| architecture.representative);
         let is_written_by_name = class.registers.is_none();
-        let everywhere = gpus.filter(|_| is_written_by_name).filter_map(|gpu| reference.describe_class(id, Some(gpu)));
+        let everywhere = gpus
+            .filter(|_| is_written_by_name)
+            .filter_map(|gpu| reference.describe_class(id, Some(gpu)))
+            .map(Cow::into_owned);
         let spellings = everywhere.flat_map(|it| it.values.into_iter().map(|value| value.text).chain([it.syntax]));
         let spellings = spellings.collect::<Vec<_>>().join(" ");
         let words = spellings.split(|c: char| !c.is_alphanumeric() && c != '_');
@@ -69,7 +73,7 @@ fn operands(reference: &Reference) -> impl Iterator<Item = Document> {
             kind: "operand",
             name: class.name.clone(),
             url: Urls::ROOT.operand(&class.name),
-            summary: reference.describe_class(id, None)?.about,
+            summary: reference.describe_class(id, None)?.about.clone(),
             other_names: names
                 .into_iter()
                 .filter(|name| name.contains('_') || !name.contains(char::is_uppercase))

@@ -4,8 +4,10 @@ use isadex::amdgpu::syntax::hex::{as_bytes, as_dwords};
 use isadex::amdgpu::{BitField, Category, OperandDescription, Token};
 use isadex::catalog::{GpuId, MnemonicId, RecordId};
 use serde::Serialize;
+use std::sync::Arc;
 use utoipa::ToSchema;
 
+use super::memo::{Memo, Shared};
 use super::relatives::Era;
 use super::releases::ReleaseGpus;
 use super::{Error, Explorer, Link, Result};
@@ -67,7 +69,7 @@ pub(crate) struct RecordEncoding {
     pub wave: Option<u8>,
 }
 
-#[derive(Clone, Debug, Serialize, ToSchema)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, ToSchema)]
 pub(crate) struct OperandItem {
     pub name: String,
     /// How it is written.
@@ -100,8 +102,34 @@ pub(crate) struct Sample {
     pub wave: Option<u8>,
     /// Opens it in the workbench.
     pub url: String,
-    pub fields: Vec<BitField>,
-    pub tokens: Vec<Token>,
+    pub fields: Box<[Arc<BitField>]>,
+    pub tokens: Box<[Arc<Token>]>,
+}
+
+/// How a record is written on a GPU.
+pub(crate) struct Usage {
+    pub syntax: String,
+    pub operands: Box<[Arc<OperandItem>]>,
+    /// Registers that it uses without an operand.
+    pub reads: Vec<String>,
+    pub writes: Vec<String>,
+}
+
+/// What was found out about records on GPUs. Finding it takes the assembler's tables for the whole mnemonic, which
+/// are fifty times as large and so cannot all be kept.
+pub(super) struct Examples {
+    samples: Memo<(RecordId, GpuId), Option<Arc<Sample>>>,
+    usages: Memo<(RecordId, GpuId), Arc<Usage>>,
+    fields: Shared<BitField>,
+    tokens: Shared<Token>,
+    operands: Shared<OperandItem>,
+}
+
+impl Default for Examples {
+    fn default() -> Self {
+        let (fields, tokens, operands) = Default::default();
+        Self { samples: Memo::new(24_000), usages: Memo::new(12_000), fields, tokens, operands }
+    }
 }
 
 impl Sample {
@@ -115,7 +143,19 @@ impl Sample {
 }
 
 impl Reference {
-    pub fn sample(&self, record: RecordId, gpu: GpuId) -> Option<Sample> {
+    pub fn sample(&self, record: RecordId, gpu: GpuId) -> Option<Arc<Sample>> {
+        self.examples.samples.get((record, gpu), || self.find_sample(record, gpu).map(Arc::new))
+    }
+
+    pub fn usage(&self, record: RecordId, gpu: GpuId) -> Arc<Usage> {
+        self.examples.usages.get((record, gpu), || {
+            let (syntax, operands) = self.syntax(record, gpu);
+            let [reads, writes] = self.targets.usual(gpu, None).implicit_registers(record);
+            Arc::new(Usage { syntax, operands: self.examples.operands.all(operands), reads, writes })
+        })
+    }
+
+    fn find_sample(&self, record: RecordId, gpu: GpuId) -> Option<Sample> {
         let example = self.targets.usual(gpu, None).example(record)?;
         let wave = Some(example.wave).filter(|&wave| wave != self.isa().gpus[gpu].wave_sizes[0]);
         let target = self.targets.usual(gpu, wave);
@@ -127,14 +167,14 @@ impl Reference {
             url: self.urls.example(self.gpu_name(gpu), &example.text, wave),
             code: example.encoded.bytes().to_vec(),
             text: example.text,
-            fields: decoded.fields(),
-            tokens,
+            fields: self.examples.fields.all(decoded.fields()),
+            tokens: self.examples.tokens.all(tokens),
             wave,
         })
     }
 
     /// The syntax and the operands. A record with an operand that the core does not know has only LLVM's template.
-    pub fn syntax(&self, record: RecordId, gpu: GpuId) -> (String, Vec<OperandItem>) {
+    fn syntax(&self, record: RecordId, gpu: GpuId) -> (String, Vec<OperandItem>) {
         let (isa, target) = (self.isa(), self.targets.usual(gpu, None));
         let item = |operand: OperandDescription| {
             let Link { name: class, url } = self.urls.link(&isa.classes[operand.class].name, Urls::operand);
@@ -158,9 +198,9 @@ impl Reference {
     fn encoding(&self, mnemonic: MnemonicId, id: RecordId, gpu: GpuId) -> RecordEncoding {
         let (isa, record) = (self.isa(), &self.isa().records[id]);
         let Place { format, opcode } = Place::of(isa, record, mnemonic);
-        let [reads, writes] = self.targets.usual(gpu, None).implicit_registers(id);
-        let (sample, (syntax, operands)) = (self.sample(id, gpu), self.syntax(id, gpu));
-        let field = |field: &BitField| ExampleField {
+
+        let (sample, usage) = (self.sample(id, gpu), self.usage(id, gpu));
+        let field = |field: &Arc<BitField>| ExampleField {
             name: field.name.clone(),
             bits: field.bits.clone(),
             value: format!("{:#x}", field.value),
@@ -173,14 +213,14 @@ impl Reference {
             opcode,
             gpus: self.gpu_names(isa.gpus_of(record)),
             gpu: self.gpu_name(gpu).to_owned(),
-            syntax,
-            operands,
-            reads,
-            writes,
+            syntax: usage.syntax.clone(),
+            operands: usage.operands.iter().map(|operand| OperandItem::clone(operand)).collect(),
+            reads: usage.reads.clone(),
+            writes: usage.writes.clone(),
             fields: sample.iter().flat_map(|sample| &sample.fields).map(field).collect(),
-            bytes: sample.as_ref().map(Sample::bytes),
+            bytes: sample.as_ref().map(|sample| sample.bytes()),
             wave: sample.as_ref().and_then(|sample| sample.wave),
-            example: sample.map(|sample| sample.text),
+            example: sample.map(|sample| sample.text.clone()),
         }
     }
 

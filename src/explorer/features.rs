@@ -60,7 +60,7 @@ impl Explorer {
     /// In order of name.
     pub async fn features(&self, gpu: Option<GpuId>) -> Result<Vec<FeatureItem>> {
         let (reference, isa) = (&self.reference, self.reference.isa());
-        let counts = self.store.instructions_by_feature(gpu).await?;
+        let counts = self.caches.by_feature.on(gpu, self.store.instructions_by_feature(gpu)).await?;
         let held = reference.features().filter(|(id, _)| gpu.is_none_or(|gpu| reference.features_of(gpu).has(*id)));
         let item = |(id, _)| {
             let Link { name, url } = reference.feature_link(id);

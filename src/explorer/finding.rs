@@ -8,6 +8,7 @@ use super::instructions::{InstructionFilters, parse_opcode};
 use super::typed_code::TypedCode;
 use super::{Explorer, List, Paging, Result};
 use crate::search::{Hit, Request};
+use crate::store::Filter;
 use crate::urls::Urls;
 
 #[derive(Debug, Serialize, ToSchema)]
@@ -108,7 +109,7 @@ impl Explorer {
         if let Some(class) = reference.isa().classes.find(|class| class.name == name && !class.is_token)
             && let Some(description) = reference.describe_class(class, None)
         {
-            return Some(self.on_gpu(hit("operand", name, self.urls.operand(name), description.about), gpu));
+            return Some(self.on_gpu(hit("operand", name, self.urls.operand(name), &description.about), gpu));
         }
         let named = reference.isa().resolve_gpu(name)?;
         let name = reference.gpu_name(named);
@@ -136,7 +137,8 @@ impl Explorer {
 
         let exact: Vec<Hit> = named.into_iter().chain(referred.into_iter().map(|hit| self.on_gpu(hit, gpu))).collect();
         let except: Vec<_> = exact.iter().flat_map(|hit| self.urls.as_indexed(&hit.url)).collect();
-        let request = Request { text, gpu: gpu.map(|gpu| self.reference.gpu_name(gpu)), among: None, except: &except };
+        let request =
+            Request { text, gpu: gpu.map(|gpu| self.reference.gpu_name(gpu)), except: &except, ..Request::default() };
         let mut hits = paging.of(exact.iter().cloned());
         let offset = (paging.offset() as usize).saturating_sub(exact.len());
         let (total, rest) = self.index.search(&request, offset, paging.limit() as usize - hits.items.len())?;
@@ -158,13 +160,17 @@ impl Explorer {
                 .reference
                 .filter(&InstructionFilters { gpu: Some(self.reference.gpu_name(gpu).to_owned()), ..filters })?;
         }
-        let members = self.store.instructions(&filter).await?;
+
         let hits = if bare(text).is_empty() {
-            paging.of(members).map(|id| self.instruction_hit(id, filter.gpu))
+            paging.of(self.store.instructions(&filter).await?).map(|id| self.instruction_hit(id, filter.gpu))
         } else {
-            let among: Vec<_> =
-                members.into_iter().map(|id| Urls::ROOT.instruction(self.reference.isa().name(id))).collect();
-            let request = Request { text, among: Some(&among), ..Request::default() };
+            // The index knows each GPU's instructions, and a list of that many addresses is slow to look up.
+            let alone = filter.gpu.filter(|_| filter == Filter { gpu: filter.gpu, ..Filter::default() });
+            let members = if alone.is_some() { None } else { Some(self.store.instructions(&filter).await?) };
+            let address = |id| Urls::ROOT.instruction(self.reference.isa().name(id));
+            let among = members.map(|members| Vec::from_iter(members.into_iter().map(address)));
+            let gpu = alone.map(|gpu| self.reference.gpu_name(gpu));
+            let request = Request { text, gpu, only_on_gpu: true, among: among.as_deref(), except: &[] };
             let (total, items) = self.index.search(&request, paging.offset() as usize, paging.limit() as usize)?;
             List { total, items }.map(|found| self.on_gpu(self.linked(found), filter.gpu))
         };

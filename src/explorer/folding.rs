@@ -5,9 +5,10 @@
 
 use isadex::catalog::{Amdgpu, Flag, GpuId, MnemonicId, Record, RecordId, Variant};
 use isadex::wording::counted;
+use std::sync::Arc;
 
 use super::Link;
-use super::encodings::{OperandItem, Sample};
+use super::encodings::{Sample, Usage};
 use super::instructions::Opcode;
 use crate::explorer::Reference;
 use crate::urls::Urls;
@@ -21,12 +22,9 @@ pub(crate) struct Folded<'a> {
     pub suffix: &'static str,
     /// The record that the syntax, the sample and the operands are of.
     pub record: RecordId,
-    pub syntax: String,
-    pub sample: Option<Sample>,
-    /// Registers that it uses without an operand.
-    pub reads: Vec<String>,
-    pub writes: Vec<String>,
-    pub operands: Vec<OperandItem>,
+    pub usage: Arc<Usage>,
+    pub sample: Option<Arc<Sample>>,
+
     /// Empty where there is only one.
     pub forms: Vec<Form<'a>>,
     /// For half of a VOPD pair: what may follow it, and what may come before it.
@@ -37,7 +35,7 @@ pub(crate) struct Form<'a> {
     pub label: String,
     pub record: RecordId,
     pub record_name: &'a str,
-    pub sample: Sample,
+    pub sample: Arc<Sample>,
 }
 
 /// A rank among the modes of an encoding, the usual one lowest, and the mode in words.
@@ -88,13 +86,13 @@ fn options(reference: &Reference, record: &Record, gpu: GpuId) -> (u16, Vec<Stri
     let result = isa.operands_of(record).find(|operand| operand.is_result).and_then(|operand| operand.registers);
     let result = result.map(|id| &isa.register_classes[id]);
     let image = record.image.map(|image| (image.data_dwords, &isa.images[image.operation]));
-    let has_word = |word: &str| syntax.contains(&format!(" {word}"));
+
     let flags = [
         (isa.flags_of(record).has(Flag::ReturningAtomic) && image.is_none(), "returning the old value"),
-        (has_word("lds"), "into LDS"),
-        (has_word("tfe"), "with a status dword"),
-        (has_word("done"), "last of its kind"),
-        (has_word("row_en"), "with the row in M0"),
+        (syntax.contains(" lds"), "into LDS"),
+        (syntax.contains(" tfe"), "with a status dword"),
+        (syntax.contains(" done"), "last of its kind"),
+        (syntax.contains(" row_en"), "with the row in M0"),
         (result.is_some_and(|class| class.agprs && class.vgprs == 0), "result in AGPRs"),
         (image.is_some_and(|(_, operation)| operation.no_return), "without a result"),
         (!reference.meets(gpu, record.requirement), "in wave64"),
@@ -149,7 +147,7 @@ impl Reference {
     }
 
     /// The plainest line for an instruction.
-    pub fn first_sample(&self, mnemonic: MnemonicId, gpu: GpuId) -> Option<Sample> {
+    pub fn first_sample(&self, mnemonic: MnemonicId, gpu: GpuId) -> Option<Arc<Sample>> {
         self.by_prominence(mnemonic, gpu).into_iter().find_map(|(id, _)| self.sample(id, gpu))
     }
 
@@ -203,18 +201,14 @@ impl Reference {
             let others: std::collections::BTreeSet<_> = others.collect();
             others.into_iter().map(|other| self.urls.link(isa.name(other), Urls::instruction)).collect()
         });
-        let (syntax, operands) = self.syntax(id, gpu);
-        let [reads, writes] = self.targets.usual(gpu, None).implicit_registers(id);
+
         Folded {
             opcode: Place::of(isa, record, mnemonic).into(),
             variant: record.variant.name(),
             suffix: record.suffix.text(),
             record: id,
-            syntax,
+            usage: self.usage(id, gpu),
             sample: self.sample(id, gpu),
-            reads,
-            writes,
-            operands,
             forms,
             partners,
         }

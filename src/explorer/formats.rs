@@ -1,6 +1,6 @@
 //! Which encoding formats are there, how is each laid out, and what does each opcode mean?
 
-use std::collections::BTreeMap;
+use std::sync::LazyLock;
 
 use isadex::catalog::{FormatField, FormatLayout, FormatVariant, GpuId, GpuSet, MnemonicId, data_rows};
 use serde::Serialize;
@@ -118,8 +118,12 @@ impl FormatItem {
 
 /// Family and summary.
 pub(super) fn describe_format(name: &str) -> (&'static str, &'static str) {
-    let mut rows = data_rows(include_str!("../../data/format-summaries.tsv"));
-    rows.find(|[format, _, _]| *format == name).map_or(("", ""), |[_, family, summary]| (family, summary))
+    static ROWS: LazyLock<Vec<[&str; 3]>> =
+        LazyLock::new(|| data_rows(include_str!("../../data/format-summaries.tsv")).collect());
+    ROWS.iter()
+        .copied()
+        .find(|[format, _, _]| *format == name)
+        .map_or(("", ""), |[_, family, summary]| (family, summary))
 }
 
 impl From<&FormatField> for LayoutField {
@@ -193,11 +197,11 @@ impl Reference {
 impl Explorer {
     /// By family. With a GPU, only those that it has.
     pub async fn formats(&self, gpu: Option<GpuId>) -> Result<Vec<FormatItem>> {
-        let counts: BTreeMap<_, _> = self.store.instructions_by_format(gpu).await?.into_iter().collect();
+        let counts = self.caches.by_format.on(gpu, self.store.instructions_by_format(gpu)).await?;
         let item = |name: &'static str| {
             let (family, summary) = describe_format(name);
             let availability = self.reference.isa().gpu_ranges(self.reference.gpus_with_format(name));
-            let instructions = *counts.get(name)? as usize;
+            let instructions = counts.iter().find(|(format, _)| format == name)?.1 as usize;
             Some(FormatItem { name, url: self.urls.format(name), family, summary, availability, instructions })
         };
         let mut formats: Vec<_> = format_names().into_iter().filter_map(item).collect();

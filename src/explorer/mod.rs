@@ -20,6 +20,7 @@ pub(crate) mod lanes;
 pub(crate) mod limits;
 mod list;
 pub(crate) mod matrix;
+mod memo;
 mod names;
 mod on_gpu;
 pub(crate) mod opening;
@@ -34,6 +35,7 @@ pub(crate) mod typed_code;
 
 use std::collections::BTreeMap;
 use std::fs::File;
+use std::sync::Arc;
 
 use anyhow::Context;
 use memmap2::Mmap;
@@ -44,8 +46,9 @@ pub(crate) use self::list::{List, Paging};
 pub(crate) use self::names::{find_format, format_names, quoted};
 pub(crate) use self::reference::Reference;
 pub(crate) use crate::urls::Link;
-use isadex::catalog::{Catalog, GpuId, MnemonicId};
+use isadex::catalog::{Catalog, ClassId, FeatureId, GpuId, GpuSet, MnemonicId};
 
+use self::memo::Memo;
 use crate::generation::Generation;
 use crate::search::{self, Hit, Index};
 use crate::store::Store;
@@ -68,6 +71,28 @@ pub(crate) struct Explorer {
 pub(crate) struct Caches {
     amd_specifications: std::sync::OnceLock<Result<Vec<crate::generation::descriptions::Specification>>>,
     lineage: std::sync::OnceLock<crossref::Lineage>,
+    by_format: Counts<String, u32>,
+    by_feature: Counts<FeatureId>,
+    by_class: Counts<ClassId>,
+}
+
+/// How many instructions have each of some things, on a GPU or on any.
+struct Counts<T, N = usize>(Memo<Option<GpuId>, Arc<[(T, N)]>>);
+
+impl<T, N> Default for Counts<T, N> {
+    fn default() -> Self {
+        Self(Memo::new(2 * GpuSet::CAPACITY))
+    }
+}
+
+impl<T, N> Counts<T, N> {
+    async fn on(
+        &self,
+        gpu: Option<GpuId>,
+        query: impl Future<Output = sqlx::Result<Vec<(T, N)>>>,
+    ) -> Result<Arc<[(T, N)]>> {
+        self.0.ask(gpu, async { Ok(query.await?.into()) }).await
+    }
 }
 
 impl Explorer {

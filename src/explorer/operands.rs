@@ -3,6 +3,7 @@
 use isadex::amdgpu::{Category, Description};
 use isadex::catalog::{ClassId, GpuId, GpuSet, OperandClass};
 use serde::Serialize;
+use std::borrow::Cow;
 use utoipa::ToSchema;
 
 use super::{Explorer, Link, Result};
@@ -78,27 +79,27 @@ impl Reference {
     }
 
     /// A class's description on `gpu`, or with none on the newest GPU that takes it.
-    pub(super) fn describe_class(&self, id: ClassId, gpu: Option<GpuId>) -> Option<Description> {
+    pub(super) fn describe_class(&self, id: ClassId, gpu: Option<GpuId>) -> Option<Cow<'_, Description>> {
         let class = &self.isa().classes[id];
         let mut candidates = self.gpus_naming(id) & gpu.map_or(self.gpus_naming(id), |gpu| GpuSet::from_iter([gpu]));
         while let Some(gpu) = self.typical(candidates) {
             if let Some(about) = word(class) {
-                return Some(Description {
+                return Some(Cow::Owned(Description {
                     category: Category::Modifier,
                     syntax: class.name.clone(),
                     about: about.into(),
                     values: Vec::new(),
-                });
+                }));
             }
             if let Some(description) = self.class_description(id, gpu) {
-                return Some(description.clone());
+                return Some(Cow::Borrowed(description));
             }
             candidates = candidates.iter().filter(|&other| other != gpu).collect();
         }
         None
     }
 
-    pub(super) fn class_item(&self, id: ClassId, description: Description, instructions: usize) -> ClassItem {
+    pub(super) fn class_item(&self, id: ClassId, description: &Description, instructions: usize) -> ClassItem {
         let (isa, class) = (self.isa(), &self.isa().classes[id]);
         ClassItem {
             name: class.name.clone(),
@@ -109,8 +110,8 @@ impl Reference {
                 Category::Immediate => "immediate",
                 Category::Modifier => "modifier",
             },
-            syntax: description.syntax,
-            about: description.about,
+            syntax: description.syntax.clone(),
+            about: description.about.clone(),
             bits: class.registers.map(|registers| isa.register_classes[registers].bits).filter(|&bits| bits > 1),
             instructions,
         }
@@ -141,9 +142,10 @@ impl Reference {
 impl Explorer {
     /// Registers and sources by width, then immediates and modifiers by name.
     pub async fn classes(&self, gpu: Option<GpuId>) -> Result<Vec<ClassItem>> {
-        let counts = self.store.instructions_by_class(gpu).await?.into_iter();
-        let described = counts.filter_map(|(id, count)| Some((id, self.reference.describe_class(id, gpu)?, count)));
-        let ranked = described.map(|(id, it, count)| (it.category as u8, self.reference.class_item(id, it, count)));
+        let counts = self.caches.by_class.on(gpu, self.store.instructions_by_class(gpu)).await?;
+        let described =
+            counts.iter().filter_map(|&(id, count)| Some((id, self.reference.describe_class(id, gpu)?, count)));
+        let ranked = described.map(|(id, it, count)| (it.category as u8, self.reference.class_item(id, &it, count)));
         let mut classes: Vec<_> = ranked.collect();
         classes.sort_by_cached_key(|(rank, class)| (*rank, class.bits, class.name.to_lowercase()));
         Ok(classes.into_iter().map(|(_, class)| class).collect())
@@ -154,8 +156,10 @@ impl Explorer {
         let reference = &self.reference;
         let set = reference.gpus_taking(id);
         let shown = reference.nearest_gpu(set, gpu);
-        let mut description =
-            shown.and_then(|gpu| reference.describe_class(id, Some(gpu))).unwrap_or_else(|| Description {
+        let mut description = shown
+            .and_then(|gpu| reference.describe_class(id, Some(gpu)))
+            .map(Cow::into_owned)
+            .unwrap_or_else(|| Description {
                 category: Category::Immediate,
                 syntax: String::new(),
                 about: "LLVM's matcher has this class, but it is no operand that isadex can describe on any GPU."
@@ -166,7 +170,7 @@ impl Explorer {
         let filter = crate::store::Filter { gpu, operand_class: Some(id), ..Default::default() };
         let used_as = self.store.roles_of_class(id, gpu).await?;
         Ok(ClassDetail {
-            class: reference.class_item(id, description, self.store.instructions(&filter).await?.len()),
+            class: reference.class_item(id, &description, self.store.instructions(&filter).await?.len()),
             gpu: shown.map(|gpu| reference.gpu_name(gpu).to_owned()),
             gpus: reference.gpu_names(set),
             values: values.map(|it| ClassValue { code: it.code, text: it.text, meaning: it.meaning }).collect(),

@@ -1,6 +1,7 @@
 //! An instruction as a reader with some GPU meets it: on that GPU, or on the nearest that has it.
 
 use isadex::catalog::{GpuId, MnemonicId, RecordId};
+use std::sync::Arc;
 
 use super::encodings::Sample;
 use super::folding::Folded;
@@ -36,7 +37,7 @@ pub(crate) struct Overview<'a> {
     pub releases: Vec<ReleaseGpus>,
     pub encodings: Vec<Folded<'a>>,
     /// Empty where the operation has the same name and bits on every GPU.
-    pub eras: Vec<(Era, Option<Sample>)>,
+    pub eras: Vec<(Era, Option<Arc<Sample>>)>,
     /// What the names of its siblings start with.
     pub stem: &'a str,
     pub siblings: Vec<Link>,

@@ -7,11 +7,13 @@ use isadex::amdgpu::{Description, Targets};
 use isadex::atlas::Atlas;
 use isadex::catalog::{Catalog, ClassId, GpuId};
 
+use super::encodings::Examples;
 use crate::urls::Urls;
 
 pub(crate) struct Reference {
     pub targets: Targets,
     pub urls: Urls,
+    pub(super) examples: Examples,
     /// By GPU, then by class.
     descriptions: Vec<OnceLock<Vec<OnceLock<Option<Description>>>>>,
 }
@@ -19,7 +21,7 @@ pub(crate) struct Reference {
 impl Reference {
     pub fn new(catalog: Catalog) -> Self {
         let descriptions = catalog.amdgpu().gpus.iter().map(|_| OnceLock::new()).collect();
-        Self { targets: Targets::new(catalog), urls: Urls::ROOT, descriptions }
+        Self { targets: Targets::new(catalog), urls: Urls::ROOT, examples: Examples::default(), descriptions }
     }
 
     /// `None` where no instruction of the GPU takes the class.

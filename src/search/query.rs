@@ -16,6 +16,8 @@ pub(crate) struct Request<'a> {
     pub text: &'a str,
     /// Ranks this GPU's instructions above the rest.
     pub gpu: Option<&'a str>,
+    /// Leaves out all but that GPU's instructions.
+    pub only_on_gpu: bool,
     /// Leaves out every page whose address is not here.
     pub among: Option<&'a [String]>,
     /// Leaves out the pages at these addresses.
@@ -106,7 +108,8 @@ pub(super) fn build(
     }
 
     let mut clauses: Vec<(Occur, Box<dyn Query>)> = vec![(Occur::Must, Box::new(BooleanQuery::union(ways)))];
-    clauses.extend(request.gpu.map(|gpu| (Occur::Should, is(fields.gpu, gpu, 1.5))));
+    let (occur, score) = if request.only_on_gpu { (Occur::Must, 0.0) } else { (Occur::Should, 1.5) };
+    clauses.extend(request.gpu.map(|gpu| (occur, is(fields.gpu, gpu, score))));
     clauses.extend(request.except.iter().map(|url| (Occur::MustNot, is(fields.url, url, 0.0))));
     if let Some(urls) = request.among {
         let urls = urls.iter().map(|url| Term::from_field_text(fields.url, url));

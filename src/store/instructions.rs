@@ -6,7 +6,7 @@ use sqlx::{QueryBuilder, Result, Sqlite};
 use super::Store;
 
 /// Conditions that an instruction must all meet, on one and the same GPU where one is given.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, PartialEq)]
 pub(crate) struct Filter {
     pub gpu: Option<GpuId>,
     /// Any of these, as AMD's manuals spell them.

@@ -5,6 +5,8 @@ use axum::http::header::{CACHE_CONTROL, CONTENT_TYPE, ETAG};
 use axum::response::{IntoResponse, Redirect, Response};
 use axum::routing::get;
 use rust_embed::{Embed, EmbeddedFile};
+use rustc_hash::FxHashMap;
+use std::sync::LazyLock;
 use utoipa_axum::router::OpenApiRouter;
 
 use super::App;
@@ -28,7 +30,11 @@ fn version(file: &EmbeddedFile) -> String {
 
 /// An address that changes with the file's content, so that browsers can keep it for ever.
 pub(super) fn url(urls: Urls, name: &str) -> String {
-    urls.at(&format!("/static/{name}?v={}", Files::get(name).as_ref().map(version).unwrap_or_default()))
+    static PATHS: LazyLock<FxHashMap<String, String>> = LazyLock::new(|| {
+        let path = |name: &str| Some((name.to_owned(), format!("/static/{name}?v={}", version(&Files::get(name)?))));
+        Files::iter().filter_map(|name| path(&name)).collect()
+    });
+    urls.at(PATHS.get(name).map_or("/static/", String::as_str))
 }
 
 async fn file(Path(name): Path<String>, RawQuery(query): RawQuery) -> Result<Response> {

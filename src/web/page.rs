@@ -180,5 +180,9 @@ pub(super) struct GpuOptions<'a> {
 }
 
 pub(super) fn render(template: &impl Template) -> Result<Response> {
-    Ok(Html(template.render()?).into_response())
+    // Room for most pages, which saves copying one as it grows.
+    let mut html = String::with_capacity(64 << 10);
+    template.render_into(&mut html)?;
+    html.shrink_to_fit();
+    Ok(Html(html).into_response())
 }

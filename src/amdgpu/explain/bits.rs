@@ -1,5 +1,6 @@
 //! Every bit of a decoded instruction with its field and meaning, and its text as tokens tied to those bits.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use crate::amdgpu::disasm::Decoded;
@@ -17,7 +18,7 @@ use crate::catalog::{Flag, FormatField, FormatLayout, Variant};
 use crate::wording::listed;
 
 /// Some bits of an instruction that mean one thing.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct BitField {
     pub name: String,
     /// `(high, low)` ranges, the most significant part of the value first.
@@ -30,7 +31,7 @@ pub struct BitField {
 }
 
 /// A mnemonic or an operand in the text. What lies between tokens is punctuation.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Token {
     /// Bytes of the text.
     pub span: Range<usize>,
@@ -40,7 +41,7 @@ pub struct Token {
     pub fields: Vec<String>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum TokenKind {
     Mnemonic,
     Register,
@@ -57,7 +58,7 @@ impl BitField {
 /// What one bit of an instruction is.
 #[derive(Clone)]
 struct Owner<'t> {
-    name: String,
+    name: Cow<'t, str>,
     /// Its rank within the field; a higher one is more significant.
     rank: u8,
     /// The operand that it belongs to, and which bit of that operand's value it is.
@@ -85,8 +86,9 @@ impl<'a, 't> Explainer<'a, 't> {
     /// The format's field at a bit, and the bit's rank in it.
     fn format_field(&self, bit: u8) -> Option<(&'static FormatField, u8)> {
         self.format?.fields.iter().find_map(|field| {
-            let rank = field.bits.iter().rev().flat_map(|&(high, low)| low..=high).position(|own| own == bit)?;
-            Some((field, rank as u8))
+            let run = field.bits.iter().position(|&(high, low)| (low..=high).contains(&bit))?;
+            let below: u8 = field.bits[run + 1..].iter().map(|(high, low)| high - low + 1).sum();
+            Some((field, below + bit - field.bits[run].1))
         })
     }
 
@@ -105,27 +107,23 @@ impl<'a, 't> Explainer<'a, 't> {
 
     fn operand_bit(&self, bit: u8, field: &'t Field, index: u32) -> Owner<'t> {
         let named =
-            |name: &str, rank| Owner { name: name.to_owned(), rank, operand: Some((field, index)), is_fixed: false };
+            |name: &'t str, rank| Owner { name: name.into(), rank, operand: Some((field, index)), is_fixed: false };
         if let Some(source) = self.modified_by(field) {
             let is_integer = source.source().is_some_and(|source| source.wrapped_in == InputModifiers::Integer);
             return match self.format_field(bit) {
                 Some((own, rank)) if ["abs", "neg", "op_sel"].iter().any(|start| own.name.starts_with(start)) => {
                     named(own.name, rank)
                 }
-                _ => named(
-                    &format!(
-                        "{}_{}",
-                        source.name,
-                        if is_integer {
-                            "sext"
-                        } else if index == 1 {
-                            "abs"
-                        } else {
-                            "neg"
-                        }
-                    ),
-                    0,
-                ),
+                _ => {
+                    let effect = if is_integer {
+                        "sext"
+                    } else if index == 1 {
+                        "abs"
+                    } else {
+                        "neg"
+                    };
+                    Owner { name: format!("{}_{effect}", source.name).into(), ..named("", 0) }
+                }
             };
         }
         match field.name.as_str() {
@@ -157,14 +155,14 @@ impl<'a, 't> Explainer<'a, 't> {
             Some(found) => found,
             None => ("unused", bit),
         };
-        Owner { name: name.to_owned(), rank, operand: None, is_fixed }
+        Owner { name: name.into(), rank, operand: None, is_fixed }
     }
 
     fn owners(&self) -> Vec<Owner<'t>> {
         let (form, length) = (self.form, self.decoded.bytes().len() as u8 * 8);
         let literal = length - 32 * self.instruction.literal_dwords;
         let owner = |bit: u8| match form.runs.iter().find(|run| (run.at..run.at + run.width).contains(&bit)) {
-            _ if bit >= literal => Owner { name: "literal".to_owned(), rank: bit, operand: None, is_fixed: false },
+            _ if bit >= literal => Owner { name: "literal".into(), rank: bit, operand: None, is_fixed: false },
             Some(run) => {
                 self.operand_bit(bit, &form.fields[usize::from(run.operand)], (run.from + bit - run.at).into())
             }
@@ -308,7 +306,7 @@ impl<'a, 't> Explainer<'a, 't> {
         let (owners, bytes) = (self.owners(), self.decoded.bytes());
         let mut groups: Vec<(&str, Vec<(u8, &Owner)>)> = Vec::new();
         for (bit, owner) in (0..).zip(&owners) {
-            match groups.iter_mut().find(|(name, _)| *name == owner.name) {
+            match groups.iter_mut().rfind(|(name, _)| *name == owner.name) {
                 Some((_, members)) => members.push((bit, owner)),
                 None => groups.push((&owner.name, vec![(bit, owner)])),
             }
@@ -368,25 +366,23 @@ impl<'a, 't> Explainer<'a, 't> {
         };
         let mut names: Vec<_> = owners
             .iter()
-            .filter_map(|owner| {
-                Some((owner.operand.filter(holds)?.0.position() != field.position(), owner.name.clone()))
-            })
+            .filter_map(|owner| Some((owner.operand.filter(holds)?.0.position() != field.position(), &*owner.name)))
             .collect();
         let is_literal = if field.source().is_some() {
             instruction.is_literal(instruction.value(field))
         } else {
             field.name.starts_with("imm") && field.placed == 0
         };
-        names.extend(is_literal.then(|| (true, "literal".to_owned())));
+        names.extend(is_literal.then(|| (true, "literal")));
         if field.slot == Slot::Cpol
             && self.form.traits.returns_atomic
             && cache_policy_returns(!instruction.value(field))
         {
-            names.extend(cache_bit_name(self.form, instruction.chip, 0).map(|(name, _)| (false, name.to_owned())));
+            names.extend(cache_bit_name(self.form, instruction.chip, 0).map(|(name, _)| (false, name)));
         }
         names.sort();
         names.dedup();
-        Token { span, kind, fields: names.into_iter().map(|(_, name)| name).collect() }
+        Token { span, kind, fields: names.into_iter().map(|(_, name)| name.to_owned()).collect() }
     }
 
     /// Words that are fixed in the record's syntax: the mnemonics, `offen`, `off`, `vcc`.

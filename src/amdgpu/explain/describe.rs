@@ -26,6 +26,8 @@ pub struct OperandDescription {
     pub description: Description,
 }
 
+type Described<'a> = (&'a Step, Option<(&'a Field, Description)>);
+
 impl Step {
     pub fn fixed_text(&self) -> String {
         match self {
@@ -54,7 +56,7 @@ impl Target {
     }
 
     /// A pattern's steps with their descriptions, without those that are only another place for one operand.
-    fn visible_steps<'a>(&'a self, pattern: &'a Pattern) -> Vec<(&'a Step, Option<(&'a Field, Description)>)> {
+    fn visible_steps<'a>(&'a self, pattern: &'a Pattern) -> Vec<Described<'a>> {
         let mut steps: Vec<_> =
             pattern.steps.iter().map(|step| (step, self.describe_step(&pattern.form, step))).collect();
         if let Some(early) = steps
@@ -70,12 +72,16 @@ impl Target {
     }
 
     pub(crate) fn syntax(&self, pattern: &Pattern) -> String {
+        self.syntax_of_steps(pattern, &self.visible_steps(pattern))
+    }
+
+    fn syntax_of_steps(&self, pattern: &Pattern, steps: &[Described]) -> String {
         let record = &self.isa().records[pattern.form.record];
         let mut syntax = format!("{}{}", self.isa().name(record.mnemonic), record.suffix.text());
         let mut separator = " ";
-        for (step, described) in self.visible_steps(pattern) {
+        for (step, described) in steps {
             let (text, is_operand) = match described {
-                Some((_, description)) => (description.syntax, description.category != Category::Modifier),
+                Some((_, description)) => (description.syntax.clone(), description.category != Category::Modifier),
                 None => (
                     step.fixed_text(),
                     matches!(step, Step::Register(_)) || matches!(step.fixed_text().as_str(), "off" | "["),
@@ -114,7 +120,7 @@ impl Target {
     pub fn describe(&self, record: RecordId) -> Option<RecordDescription> {
         let target = self.in_mode_for(record)?;
         let (pattern, ties) = (target.pattern_of(record)?, &self.isa().shapes[self.isa().records[record].shape].ties);
-        let operand = |(step, described): (&Step, Option<(&Field, Description)>)| {
+        let operand = |(step, described): Described| {
             let (field, description) = described?;
             let partner =
                 ties.iter().flat_map(|&(a, b)| [(a, b), (b, a)]).find(|&(own, _)| usize::from(own) == field.position());
@@ -129,9 +135,10 @@ impl Target {
                 description,
             })
         };
+        let steps = target.visible_steps(pattern);
         Some(RecordDescription {
-            syntax: target.syntax(pattern),
-            operands: target.visible_steps(pattern).into_iter().filter_map(operand).collect(),
+            syntax: target.syntax_of_steps(pattern, &steps),
+            operands: steps.into_iter().filter_map(operand).collect(),
         })
     }
 

@@ -8,6 +8,8 @@ use rustc_hash::FxHashMap;
 pub(super) struct Glossary {
     tables: FxHashMap<&'static str, Table>,
     rules: Vec<Rule>,
+    /// Each GPU that some `before` names, in order.
+    limits: Vec<Gfx>,
 }
 
 #[derive(Default)]
@@ -24,6 +26,8 @@ struct Row {
 }
 
 struct Rule {
+    /// What the pattern has before its first variable, which rules out nearly every name.
+    start: &'static str,
     pattern: &'static str,
     before: Option<Gfx>,
     text: &'static str,
@@ -51,10 +55,24 @@ impl Glossary {
                 glossary.tables.get_mut(open_table).expect("a row follows a table heading").rows.extend(rows);
             } else {
                 let (patterns, before, text) = entry(line);
-                glossary.rules.extend(patterns.map(|pattern| Rule { pattern, before, text }));
+                glossary.rules.extend(patterns.map(|pattern| Rule {
+                    start: next_variable(pattern).map_or(pattern, |parts| parts.0),
+                    pattern,
+                    before,
+                    text,
+                }));
             }
         }
+        let rows = glossary.tables.values().flat_map(|table| &table.rows).map(|row| row.before);
+        glossary.limits = rows.chain(glossary.rules.iter().map(|rule| rule.before)).flatten().collect();
+        glossary.limits.sort();
+        glossary.limits.dedup();
         glossary
+    }
+
+    /// Equal for GPUs that no rule or row tells apart.
+    pub(super) fn band(&self, gfx: Gfx) -> usize {
+        self.limits.partition_point(|&limit| limit <= gfx)
     }
 
     fn rows(&self, line: &'static str) -> Vec<Row> {
@@ -68,7 +86,7 @@ impl Glossary {
     /// The sentence for `name`, if a rule matches the whole of it.
     pub(super) fn describe(&self, name: &str, gfx: Gfx) -> Option<String> {
         let mut bindings = Bindings::new();
-        let mut rules = self.rules.iter().filter(|rule| applies(rule.before, gfx));
+        let mut rules = self.rules.iter().filter(|rule| applies(rule.before, gfx) && name.starts_with(rule.start));
         let rule = rules.find(|rule| self.matches(rule.pattern, name, gfx, &mut bindings))?;
         Some(tidy(&self.fill(rule.text, &bindings, gfx)))
     }

@@ -10,10 +10,11 @@ use std::sync::LazyLock;
 use crate::catalog::matrix_shape::Shape;
 use crate::catalog::{Catalog, Gfx, GpuSet, MnemonicId};
 
+use super::merge;
 use glossary::Glossary;
 
 /// Shown for a name that no rule matches, as a catalog made from a later LLVM may have.
-const UNKNOWN: &str = "No summary has been written for this instruction.";
+pub(super) const UNKNOWN: &str = "No summary has been written for this instruction.";
 
 static AMDGPU: LazyLock<Glossary> = LazyLock::new(|| {
     Glossary::parse(&[
@@ -39,12 +40,16 @@ pub fn of(catalog: &Catalog, mnemonic: &str, gpu: Option<&str>) -> String {
 pub fn meanings(catalog: &Catalog, mnemonic: MnemonicId) -> Vec<(String, GpuSet)> {
     let isa = catalog.amdgpu();
     let mut meanings: Vec<(String, GpuSet)> = Vec::new();
-    for gpu in isa.gpus_with(mnemonic).iter() {
-        let Some(text) = amdgpu(isa.name(mnemonic), &isa.gpus[gpu].name) else { continue };
-        let alone = GpuSet::from_iter([gpu]);
+    // A matrix instruction's summary is code, which may tell any two GPUs apart.
+    let (name, is_matrix) = (isa.name(mnemonic), Shape::of(isa.name(mnemonic)).is_some());
+    let band = |gpu| Gfx::of(&isa.gpus[gpu].name).map(|gfx| if is_matrix { gfx.0.into() } else { AMDGPU.band(gfx) });
+    let mut bands = merge(isa.gpus_with(mnemonic).iter().map(|gpu| (band(gpu), GpuSet::from_iter([gpu]))));
+    bands.sort_by_key(|(_, gpus)| gpus.iter().next());
+    for (_, alike) in bands {
+        let Some(text) = alike.iter().next().and_then(|gpu| amdgpu(name, &isa.gpus[gpu].name)) else { continue };
         match meanings.iter_mut().find(|(known, _)| *known == text) {
-            Some((_, gpus)) => *gpus = *gpus | alone,
-            None => meanings.push((text, alone)),
+            Some((_, gpus)) => *gpus = *gpus | alike,
+            None => meanings.push((text, alike)),
         }
     }
     meanings

@@ -9,6 +9,7 @@ use isadex::catalog::sources::{Declaration, DeclarationKind, Sources};
 use isadex::catalog::{GpuSet, Isa, MnemonicId, RecordId};
 use rustc_hash::FxHashMap;
 
+use super::records::Statement;
 use super::references::Scope;
 use crate::explorer::Reference;
 use crate::explorer::{Explorer, Link};
@@ -21,6 +22,8 @@ pub(crate) struct Lineage {
     made_by: Vec<Vec<u32>>,
     /// By declaration, on first use: a class such as `InstSI` has tens of thousands of records to go through.
     pub(super) scopes: Vec<OnceLock<Scope>>,
+    /// By declaration, on first use: those that make instructions are on many pages.
+    pub(super) statements: Vec<OnceLock<Box<Statement>>>,
     /// By AMDGPU record: its encoding, if it is a real one.
     real: Vec<Option<RecordId>>,
     /// By real record: its position among the AMDGPU records.
@@ -57,6 +60,7 @@ impl Lineage {
         let mut lineage = Self::default();
         if let Some(sources) = catalog.section::<Sources>() {
             lineage.made_by = vec![Vec::new(); sources.declarations.len()];
+            lineage.statements = sources.declarations.iter().map(|_| OnceLock::new()).collect();
             lineage.scopes = vec![OnceLock::new(); sources.declarations.len()];
             for (id, declaration) in (0..).zip(&sources.declarations) {
                 let target = &mut lineage.targets[sources.files[declaration.file as usize].isa as usize];

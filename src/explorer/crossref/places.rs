@@ -77,7 +77,10 @@ impl Explorer {
     }
 
     pub(super) fn location(&self, name: &str, line: u32) -> Location {
-        if let Some(file) = self.sources().and_then(|sources| sources.files.iter().find(|file| file.name() == name)) {
+        if let Some(file) = self
+            .sources()
+            .and_then(|sources| sources.files.iter().find(|file| file.path.ends_with(name) && file.name() == name))
+        {
             return self.location_in(file, line);
         }
         let folder = SHARED_FOLDERS.iter().find(|(start, _)| name.starts_with(start));

@@ -56,6 +56,16 @@ pub(crate) struct RecordDetail {
     pub selected_from: Vec<Link>,
 }
 
+/// How a record was made: the part of a [`RecordDetail`] that an instruction's page shows.
+pub(crate) struct RecordOrigin<'a> {
+    pub record: Option<Link>,
+    pub chain: Vec<&'a Statement>,
+    pub chain_is_complete: bool,
+    /// Only where there is no chain.
+    pub locations: Vec<Location>,
+    pub pseudos: Vec<Link>,
+}
+
 #[derive(Serialize, ToSchema)]
 pub(crate) struct RecordRow {
     /// Absent for an anonymous record.
@@ -277,10 +287,24 @@ impl Explorer {
     }
 
     /// The first few real records of an instruction on a GPU, the plainest first.
-    pub fn records_of(&self, mnemonic: MnemonicId, gpu: GpuId, paging: Paging) -> List<RecordDetail> {
+    pub fn records_of(&self, mnemonic: MnemonicId, gpu: GpuId, paging: Paging) -> List<RecordOrigin<'_>> {
         let mut records: Vec<u32> = self.real_records(mnemonic, Some(gpu)).collect();
         records.sort_by_key(|&record| self.catalog.records(Isa::Amdgpu).get(record).name.len());
-        paging.of(records).map(|record| self.record_detail(Isa::Amdgpu, record))
+        paging.of(records).map(|id| {
+            let (isa, lineage) = (Isa::Amdgpu, self.lineage());
+            let record = self.catalog.records(isa).get(id);
+            let kept =
+                |&step: &u32| &**lineage.statements[step as usize].get_or_init(|| Box::new(self.statement(step)));
+            let chain = Vec::from_iter(record.chain.iter().flat_map(|chain| &chain.steps).map(kept));
+            let places = record.places.iter().rev().filter(|_| chain.is_empty());
+            RecordOrigin {
+                record: self.record_link(isa, id),
+                locations: places.map(|&place| self.location_of(isa, place)).collect(),
+                chain,
+                chain_is_complete: record.chain.as_ref().is_some_and(|chain| chain.is_complete),
+                pseudos: lineage.pseudos(isa, id).iter().filter_map(|&pseudo| self.record_link(isa, pseudo)).collect(),
+            }
+        })
     }
 
     /// The records that the compiler selects an instruction as: its real ones and their pseudos.

@@ -1,19 +1,20 @@
 //! The bit diagram: a row for each dword, with bit 31 at the left as in AMD's manuals.
 
+use std::borrow::Cow;
 use std::cell::RefCell;
 use std::fmt::{self, Display, Formatter};
 
 use askama::filters::{Escaper, Html, HtmlSafe};
 
 /// A named part of an instruction.
-pub(in crate::web) struct Field {
-    pub name: String,
+pub(in crate::web) struct Field<'a> {
+    pub name: Cow<'a, str>,
     /// Inclusive `(high, low)` runs. Bit 0 is the first dword's lowest.
     pub bits: Vec<(u32, u32)>,
     /// Which of the style sheet's eight hues; constants and unused bits have none.
     pub hue: Option<usize>,
-    /// Shown on hover.
-    pub meaning: String,
+    /// Shown on hover, without its backquotes.
+    pub meaning: Cow<'a, str>,
 }
 
 /// Hands out hues in turn, so that a field keeps its own in every diagram of a page.
@@ -32,15 +33,15 @@ impl Hues {
 }
 
 /// Renders as HTML: write `{{ diagram }}` in a template.
-pub(in crate::web) struct Diagram {
-    fields: Vec<Field>,
+pub(in crate::web) struct Diagram<'a> {
+    fields: Vec<Field<'a>>,
     bytes: Vec<u8>,
     flippable: bool,
 }
 
-impl Diagram {
+impl<'a> Diagram<'a> {
     /// With no `bytes`, it shows a layout without values.
-    pub fn new(fields: Vec<Field>, bytes: &[u8]) -> Self {
+    pub fn new(fields: Vec<Field<'a>>, bytes: &[u8]) -> Self {
         Self { fields, bytes: bytes.to_vec(), flippable: false }
     }
 
@@ -67,7 +68,9 @@ impl Diagram {
         let name = Escaped(&field.name);
         write!(out, " h{} l{}\" data-field=\"{name}\"", high % 32, low % 32)?;
         if !field.meaning.is_empty() {
-            write!(out, " title=\"{name}: {}\"", Escaped(&field.meaning))?;
+            write!(out, " title=\"{name}: ")?;
+            field.meaning.split('`').try_for_each(|part| Escaped(part).fmt(out))?;
+            out.write_str("\"")?;
         }
         match width {
             1 => write!(out, "><small>{high}</small><span>")?,
@@ -79,14 +82,14 @@ impl Diagram {
                 let label = format_args!("aria-label=\"Bit {bit} of {name} is {value}: flip it\"");
                 write!(out, "<button name=\"flip\" value=\"{bit}\" data-bit=\"{bit}\" {label}>{value}</button>")?;
             } else {
-                write!(out, "<i>{value}</i>")?;
+                out.write_str(if value == 0 { "<i>0</i>" } else { "<i>1</i>" })?;
             }
         }
         write!(out, "</span><b>{name}</b></div>")
     }
 }
 
-impl Display for Diagram {
+impl Display for Diagram<'_> {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
         let mut runs: Vec<_> = self
             .fields
@@ -107,7 +110,7 @@ impl Display for Diagram {
     }
 }
 
-impl HtmlSafe for Diagram {}
+impl HtmlSafe for Diagram<'_> {}
 
 /// Text made safe for HTML, for the few components that are written without a template.
 pub(in crate::web) struct Escaped<'a>(pub &'a str);
@@ -122,7 +125,7 @@ impl Display for Escaped<'_> {
 mod tests {
     use super::*;
 
-    fn field(name: &str, high: u32, low: u32) -> Field {
+    fn field(name: &str, high: u32, low: u32) -> Field<'_> {
         Field { name: name.into(), bits: vec![(high, low)], hue: Some(0), meaning: "a <b>".into() }
     }
 

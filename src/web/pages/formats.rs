@@ -46,7 +46,7 @@ async fn list_page(page: Page) -> Result<Response> {
     render(&ListPage { formats: page.explorer.formats(page.gpu_id).await?, page })
 }
 
-fn diagram(layout: &Layout, hues: &Hues) -> Diagram {
+fn diagram(layout: &Layout, hues: &Hues) -> Diagram<'static> {
     let covered =
         |bit: &u32| layout.fields.iter().flat_map(|field| &field.bits).any(|&(high, low)| (low..=high).contains(bit));
     let open: Vec<u32> = (0..layout.bytes * 8).filter(|bit| !covered(bit)).collect();
@@ -56,14 +56,15 @@ fn diagram(layout: &Layout, hues: &Hues) -> Diagram {
             Some(marker) => format!(
                 "{marker:0width$b}",
                 width = field.bits.iter().map(|(high, low)| high - low + 1).sum::<u32>() as usize
-            ),
-            None => field.name.to_owned(),
+            )
+            .into(),
+            None => field.name.into(),
         },
         bits: field.bits.clone(),
         hue: field.marker.is_none().then(|| hues.of(field.name)),
-        meaning: field.marker.map(|_| "marks the format".to_owned()).unwrap_or_default(),
+        meaning: field.marker.map(|_| "marks the format".into()).unwrap_or_default(),
     });
-    let rest = Field { name: String::new(), bits: open, hue: None, meaning: String::new() };
+    let rest = Field { name: "".into(), bits: open, hue: None, meaning: "".into() };
     Diagram::new(fields.chain([rest]).collect(), &[])
 }
 

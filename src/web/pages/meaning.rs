@@ -13,7 +13,6 @@ use crate::explorer::descriptions::AmdDescription;
 use crate::explorer::timing::Timing;
 use crate::explorer::{Error, Explorer, Link, Result};
 use crate::web::{App, Page};
-use isadex::atlas::summary;
 
 pub(in crate::web) fn routes() -> OpenApiRouter<App> {
     OpenApiRouter::new().routes(routes!(timing)).routes(routes!(description))
@@ -69,11 +68,11 @@ struct Sections<'a> {
 /// The HTML of these sections, for a GPU that has the instruction.
 pub(in crate::web) fn sections(page: &Page, mnemonic: MnemonicId, gpu: GpuId) -> Result<String> {
     let explorer = &page.explorer;
-    let others = summary::meanings(&explorer.catalog, mnemonic).into_iter().filter(|(_, gpus)| !gpus.contains(gpu));
+    let others = explorer.reference.summaries(mnemonic).iter().filter(|(_, gpus)| !gpus.contains(gpu));
     let sections = Sections {
         page,
         amd: explorer.amd_description(mnemonic, gpu)?,
-        elsewhere: others.map(|(text, gpus)| (explorer.catalog.amdgpu().gpu_ranges(gpus), text)).collect(),
+        elsewhere: others.map(|(text, gpus)| (explorer.catalog.amdgpu().gpu_ranges(*gpus), text.clone())).collect(),
         matrix: super::matrix::section(page, mnemonic, gpu)?,
         timing: explorer.timing(mnemonic, gpu),
         topics: explorer.guide_topics(mnemonic, gpu),

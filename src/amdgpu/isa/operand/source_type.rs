@@ -1,6 +1,8 @@
 //! The type that the hardware reads a source as. LLVM's type only decides which constants it takes and how they
 //! are spelled, and `data/operand-types.tsv` lists where the two differ.
 
+use std::sync::LazyLock;
+
 use crate::amdgpu::isa::form::{Field, Form};
 use crate::amdgpu::syntax::constant;
 use crate::catalog::{ValueType, data_rows, fits_pattern};
@@ -14,7 +16,8 @@ pub(crate) struct SourceType {
 
 impl SourceType {
     pub fn of(form: &Form, field: &Field, in_llvm: ValueType) -> Self {
-        let row = data_rows(OPERAND_TYPES).find(|[instructions, operands, _, _]| {
+        static ROWS: LazyLock<Vec<[&str; 4]>> = LazyLock::new(|| data_rows(OPERAND_TYPES).collect());
+        let row = ROWS.iter().copied().find(|[instructions, operands, _, _]| {
             operands.split(' ').any(|operand| operand == field.name)
                 && instructions.split(' ').any(|pattern| fits_pattern(pattern, &form.mnemonic))
         });

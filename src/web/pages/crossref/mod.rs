@@ -15,7 +15,7 @@ use isadex::catalog::{GpuId, MnemonicId};
 use utoipa_axum::router::OpenApiRouter;
 
 use crate::explorer::crossref::matcher::MatcherEntry;
-use crate::explorer::crossref::records::RecordDetail;
+use crate::explorer::crossref::records::RecordOrigin;
 use crate::explorer::crossref::selection::{Counterpart, Origin};
 use crate::explorer::{List, Paging, Result};
 use crate::web::{App, Page};
@@ -45,7 +45,7 @@ struct Section<'a> {
     /// Whether a pattern gives the instruction on some other GPU.
     is_selected_elsewhere: bool,
     counterparts: Vec<Counterpart>,
-    records: List<RecordDetail>,
+    records: List<RecordOrigin<'a>>,
     rows: List<MatcherEntry>,
 }
 

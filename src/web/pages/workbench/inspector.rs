@@ -25,7 +25,7 @@ pub(super) struct Inspector {
     urls: Urls,
     summary: String,
     tokens: Vec<Token>,
-    diagram: Diagram,
+    diagram: Diagram<'static>,
     rows: Vec<Row>,
     is_flippable: bool,
 }
@@ -88,10 +88,10 @@ impl Inspector {
             }
         };
         let drawn = fields.iter().map(|field| bits::Field {
-            name: field.name.clone(),
+            name: field.name.clone().into(),
             bits: field.bits.iter().map(|&(high, low)| (high.into(), low.into())).collect(),
             hue: hue(&field.name),
-            meaning: field.meaning.replace('`', ""),
+            meaning: field.meaning.clone().into(),
         });
         let diagram = Diagram::new(drawn.collect(), step.bytes);
         // The table reads as the text does: the opcode, the operands, then the rest.
