@@ -55,15 +55,21 @@ pub(crate) fn escape(text: &str) -> impl Display + Iterator<Item = &str> {
 /// Adds a parameter, before the fragment if there is one.
 pub(crate) fn with(url: &str, key: &str, value: &str) -> String {
     let (address, fragment) = url.split_at(url.find('#').unwrap_or(url.len()));
-    let mut longer = String::with_capacity(url.len() + key.len() + value.len() + 2);
-    longer.extend([address, if address.contains('?') { "&" } else { "?" }, key, "="]);
-    longer.extend(escape(value));
-    longer + fragment
+    extended(String::with_capacity(url.len() + key.len() + value.len() + 2) + address, key, value) + fragment
 }
 
-/// Adds the parameters that are not empty.
+fn extended(mut address: String, key: &str, value: &str) -> String {
+    address.extend([if address.contains('?') { "&" } else { "?" }, key, "="]);
+    address.extend(escape(value));
+    address
+}
+
+/// Adds the parameters that are not empty to an address without a fragment.
 pub(crate) fn with_all<'a>(url: String, parameters: impl IntoIterator<Item = (&'a str, &'a str)>) -> String {
-    parameters.into_iter().filter(|(_, value)| !value.is_empty()).fold(url, |url, (key, value)| with(&url, key, value))
+    parameters
+        .into_iter()
+        .filter(|(_, value)| !value.is_empty())
+        .fold(url, |url, (key, value)| extended(url, key, value))
 }
 
 /// A file of llvm-project at a release's tag.
@@ -118,7 +124,8 @@ impl Urls {
     }
 
     fn named(self, folder: &str, name: &str) -> String {
-        let mut url = String::with_capacity(self.base.len() + folder.len() + name.len());
+        // With room for the GPU, which most addresses get.
+        let mut url = String::with_capacity(self.base.len() + folder.len() + name.len() + "?gpu=gfx1201".len());
         url.extend([self.base, folder].into_iter().chain(escape(name)));
         url
     }
@@ -207,7 +214,7 @@ impl Urls {
     }
 
     pub fn record(self, isa: Isa, name: &str) -> String {
-        below(self.named("/records/", isa.name()), name)
+        self.named(if isa == Isa::Ptx { "/records/ptx/" } else { "/records/amdgpu/" }, name)
     }
 
     pub fn intrinsic(self, name: &str) -> String {

@@ -1,7 +1,5 @@
 //! What one GPU adds, removes, renames and re-encodes, compared with another.
 
-use std::collections::BTreeSet;
-
 use super::Atlas;
 use crate::catalog::{GpuId, MnemonicId};
 
@@ -25,11 +23,11 @@ pub struct Differences {
 
 impl Atlas {
     pub fn differences(&self, from: GpuId, to: GpuId) -> Differences {
-        let (mut changes, mut unchanged, mut reached) = (Vec::new(), 0, BTreeSet::new());
+        let (mut changes, mut unchanged, mut reached) = (Vec::new(), 0, vec![false; self.isa().mnemonics.len()]);
         let mut same_bits = rustc_hash::FxHashMap::default();
         for old in self.instructions_on(from) {
             let new = self.counterpart(old, from, to);
-            reached.extend(new);
+            new.inspect(|new| reached[new.index()] = true);
             let is_kept = |before: super::Place| {
                 self.places_on(old, to).filter(|after| after.opcode == before.opcode).any(|after| {
                     let formats = (before.format, after.format);
@@ -43,7 +41,7 @@ impl Atlas {
                 Some(_) => changes.push(Difference::Reencoded(old)),
             }
         }
-        changes.extend(self.instructions_on(to).filter(|new| !reached.contains(new)).map(Difference::Added));
+        changes.extend(self.instructions_on(to).filter(|new| !reached[new.index()]).map(Difference::Added));
         Differences { changes, unchanged }
     }
 }

@@ -48,6 +48,10 @@ struct Tables {
     operations: OnceLock<operations::Operations>,
     /// By GPU, in its default mode.
     features: OnceLock<Vec<FeatureSet>>,
+    /// By GPU, for those that can write registers in halves.
+    true16_features: OnceLock<Vec<Option<FeatureSet>>>,
+    /// By GPU.
+    instruction_counts: OnceLock<Vec<usize>>,
     /// By class: the GPUs whose records or matcher rows name it.
     class_gpus: OnceLock<Vec<GpuSet>>,
 }
@@ -123,6 +127,11 @@ impl Atlas {
         self.isa().mnemonics.entries().map(|(id, _)| id).filter(move |&id| self.has(gpu, id))
     }
 
+    pub fn instruction_count(&self, gpu: GpuId) -> usize {
+        let counts = || self.isa().gpus.entries().map(|(gpu, _)| self.instructions_on(gpu).count()).collect();
+        self.tables.instruction_counts.get_or_init(counts)[gpu.index()]
+    }
+
     /// Those of any of an instruction's records on a GPU.
     pub fn flags_on(&self, mnemonic: MnemonicId, gpu: GpuId) -> Flags {
         let own = self.records_on(mnemonic, gpu).map(|(_, record)| self.isa().behaviours[record.behaviour].flags);
@@ -171,6 +180,11 @@ impl Atlas {
     /// The aliases that people may write, with the GPUs that take each.
     pub fn aliases(&self) -> impl Iterator<Item = (&Alias, GpuSet)> {
         self.isa().aliases.iter().filter_map(|alias| self.shown(alias))
+    }
+
+    /// Those of them that stand for an instruction.
+    pub fn aliases_to(&self, mnemonic: MnemonicId) -> impl Iterator<Item = (&Alias, GpuSet)> {
+        self.isa().aliases.iter().filter(move |alias| alias.to == mnemonic).filter_map(|alias| self.shown(alias))
     }
 
     fn meanings_of(&self, name: MnemonicId) -> impl Iterator<Item = (&Alias, GpuSet)> {

@@ -29,13 +29,16 @@ impl Atlas {
 
     /// Whether a GPU that lacks an instruction in its default mode has it when registers are written in halves.
     pub fn has_with_true16(&self, gpu: GpuId, mnemonic: MnemonicId) -> bool {
-        let (isa, mut features) = (self.isa(), self.features_of(gpu).clone());
-        let Some(true16) = isa.feature_named("real-true16").filter(|_| features.has_named(isa, "true16")) else {
-            return false;
+        let isa = self.isa();
+        let with_true16 = |(gpu, _)| {
+            let mut features = Some(self.features_of(gpu)).filter(|it| it.has_named(isa, "true16"))?.clone();
+            features.enable(isa, isa.feature_named("real-true16")?);
+            Some(features)
         };
-        features.enable(isa, true16);
+        let all = self.tables.true16_features.get_or_init(|| isa.gpus.entries().map(with_true16).collect());
+        let Some(features) = &all[gpu.index()] else { return false };
         isa.rows_of(mnemonic)
-            .any(|row| holds(isa, row.requirement, &features) && isa.records[row.record].mnemonic == mnemonic)
+            .any(|row| holds(isa, row.requirement, features) && isa.records[row.record].mnemonic == mnemonic)
     }
 
     /// The features that an instruction needs, each with the GPUs on which every encoding of it does.

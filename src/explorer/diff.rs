@@ -3,6 +3,7 @@
 use isadex::atlas::{Difference, Differences};
 use isadex::catalog::{GpuId, MnemonicId};
 use serde::Serialize;
+use std::fmt::Write;
 use utoipa::ToSchema;
 
 use super::instructions::Opcode;
@@ -46,7 +47,10 @@ impl Change {
     pub fn opcodes(&self) -> (String, String) {
         let only = |these: &[Opcode], those: &[Opcode]| {
             let shown = these.iter().filter(|opcode| self.before == self.after || !those.contains(opcode));
-            shown.map(Opcode::to_string).collect::<Vec<_>>().join(", ")
+            shown.fold(String::with_capacity(32), |mut text, opcode| {
+                let _ = write!(text, "{}{opcode}", if text.is_empty() { "" } else { ", " });
+                text
+            })
         };
         (only(&self.before, &self.after), only(&self.after, &self.before))
     }
@@ -71,7 +75,7 @@ impl Reference {
                 Difference::Reencoded(name) => {
                     let (before, after) = (opcodes(name, from), opcodes(name, to));
                     let note = (before == after).then(|| "The format's bits differ.".to_owned());
-                    reencoded.push(Change { before, after, note, name_reused: false, ..self.change(name, from, to) });
+                    reencoded.push(Change { before, after, note, ..self.plain_change(name, from) });
                 }
             }
         }
@@ -81,14 +85,26 @@ impl Reference {
 
     /// For an operation of `gpu` that does not have this name on `other`.
     fn change(&self, mnemonic: MnemonicId, gpu: GpuId, other: GpuId) -> Change {
-        let (name, other_name, name_reused) =
-            (self.isa().name(mnemonic), self.gpu_name(other), self.has(other, mnemonic));
+        let (other_name, name_reused) = (self.gpu_name(other), self.has(other, mnemonic));
         let note = match name_reused {
             true => Some(format!("On {other_name} this name means something else.")),
             false => self.has_with_true16(other, mnemonic).then(|| format!("{other_name} has it with `+real-true16`.")),
         };
+        Change { name_reused, note, ..self.plain_change(mnemonic, gpu) }
+    }
+
+    fn plain_change(&self, mnemonic: MnemonicId, gpu: GpuId) -> Change {
+        let name = self.isa().name(mnemonic);
         let url = self.urls.instruction_on(name, Some(self.gpu_name(gpu)));
-        Change { mnemonic: name.to_owned(), url, to: None, name_reused, before: Vec::new(), after: Vec::new(), note }
+        Change {
+            mnemonic: name.to_owned(),
+            url,
+            to: None,
+            name_reused: false,
+            before: Vec::new(),
+            after: Vec::new(),
+            note: None,
+        }
     }
 }
 

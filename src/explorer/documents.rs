@@ -104,7 +104,7 @@ fn features(reference: &Reference) -> impl Iterator<Item = Document> {
 fn instructions(reference: &Reference) -> impl Iterator<Item = Document> {
     let isa = reference.isa();
     reference.instructions().map(move |id| {
-        let aliases = reference.aliases().filter(|(alias, _)| alias.to == id);
+        let aliases = reference.aliases_to(id);
         let gpus = isa.gpus_with(id);
         Document {
             kind: "instruction",

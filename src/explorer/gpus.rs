@@ -1,7 +1,7 @@
 //! Which GPUs are there, and what does each have?
 
-use isadex::catalog::{GpuId, ProductLine};
-use serde::Serialize;
+use isadex::catalog::{Catalog, GpuId, GpuSet, ProductLine};
+use serde::{Serialize, Serializer};
 use utoipa::ToSchema;
 
 use super::formats::FormatItem;
@@ -67,6 +67,16 @@ pub(super) fn few_products(products: &[String]) -> String {
     }
 }
 
+/// Some GPUs, which JSON lists by name. Pages need no names, so none is copied for them.
+#[derive(Debug)]
+pub(crate) struct GpuNames(Catalog, pub GpuSet);
+
+impl Serialize for GpuNames {
+    fn serialize<S: Serializer>(&self, serializer: S) -> std::result::Result<S::Ok, S::Error> {
+        serializer.collect_seq(self.1.iter().map(|gpu| &self.0.amdgpu().gpus[gpu].name))
+    }
+}
+
 impl GpuItem {
     pub fn few_products(&self) -> String {
         few_products(&self.products)
@@ -78,6 +88,10 @@ impl GpuItem {
 }
 
 impl Reference {
+    pub(super) fn named_gpus(&self, gpus: GpuSet) -> GpuNames {
+        GpuNames(self.catalog.clone(), gpus)
+    }
+
     pub fn gpu_item(&self, id: GpuId) -> GpuItem {
         let gpu = &self.isa().gpus[id];
         GpuItem {
@@ -90,7 +104,7 @@ impl Reference {
             other_names: gpu.other_names.clone(),
             wave_sizes: gpu.wave_sizes.clone(),
             generic: gpu.is_generic(),
-            instructions: self.instructions().filter(|&mnemonic| self.has(id, mnemonic)).count(),
+            instructions: self.instruction_count(id),
         }
     }
 
@@ -115,7 +129,8 @@ impl Explorer {
     pub async fn gpu(&self, gpu: GpuId) -> Result<GpuDetail> {
         let reference = &self.reference;
         let agrees = |other| {
-            reference.isa().mnemonics.entries().all(|(id, _)| reference.has(gpu, id) == reference.has(other, id))
+            reference.instruction_count(gpu) == reference.instruction_count(other)
+                && reference.isa().mnemonics.entries().all(|(id, _)| reference.has(gpu, id) == reference.has(other, id))
         };
         let same = reference.gpus_where(|other| other != gpu && agrees(other));
         Ok(GpuDetail {

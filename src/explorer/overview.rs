@@ -58,7 +58,7 @@ impl Reference {
         };
         let with_sample = |era: Era| {
             // The oldest GPU of an era has the bits that all of them have.
-            let on = Some(gpu).filter(|&gpu| era.set.contains(gpu)).or(era.set.iter().next());
+            let on = Some(gpu).filter(|&gpu| era.gpus.1.contains(gpu)).or(era.gpus.1.iter().next());
             let sample = on.and_then(|on| self.first_sample(era.name, on));
             (era, sample)
         };

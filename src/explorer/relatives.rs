@@ -5,6 +5,7 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::Link;
+use super::gpus::GpuNames;
 use super::instructions::Opcode;
 use crate::explorer::Reference;
 use isadex::atlas::merge;
@@ -14,14 +15,13 @@ use isadex::atlas::merge;
 pub(crate) struct Era {
     pub mnemonic: String,
     pub url: String,
-    pub gpus: Vec<String>,
+    #[schema(value_type = Vec<String>)]
+    pub gpus: GpuNames,
     /// The same GPUs in few words.
     pub availability: String,
     pub opcodes: Vec<Opcode>,
     #[serde(skip)]
     pub name: MnemonicId,
-    #[serde(skip)]
-    pub set: GpuSet,
 }
 
 /// A name, and the GPUs on which something is true of it.
@@ -46,7 +46,7 @@ impl Reference {
         let eras = self.eras(mnemonic, gpu).into_iter().map(|(name, places, set)| {
             let NameOnGpus { link, availability } = self.name_on((name, set));
             let opcodes = places.into_iter().map(Opcode::from).collect();
-            Era { mnemonic: link.name, url: link.url, gpus: self.gpu_names(set), availability, opcodes, name, set }
+            Era { mnemonic: link.name, url: link.url, gpus: self.named_gpus(set), availability, opcodes, name }
         });
         eras.filter(|era| !era.availability.is_empty()).collect()
     }
@@ -60,7 +60,7 @@ impl Reference {
 
     /// The other names that the assembler takes for it.
     pub fn aliases_of(&self, mnemonic: MnemonicId) -> Vec<NameOnGpus> {
-        let aliases = self.aliases().filter(|(alias, _)| alias.to == mnemonic).map(|(alias, gpus)| (alias.from, gpus));
+        let aliases = self.aliases_to(mnemonic).map(|(alias, gpus)| (alias.from, gpus));
         merge(aliases).into_iter().map(|alias| self.name_on(alias)).collect()
     }
 }

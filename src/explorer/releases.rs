@@ -7,6 +7,7 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::Link;
+use super::gpus::GpuNames;
 use crate::explorer::Reference;
 use crate::urls::Urls;
 use isadex::atlas::releases;
@@ -16,7 +17,8 @@ use isadex::atlas::releases;
 pub(crate) struct ReleaseGpus {
     /// The first of LLVM 19, 21, 22 and 23 that has the mnemonic on them.
     pub llvm: u32,
-    pub gpus: Vec<String>,
+    #[schema(value_type = Vec<String>)]
+    pub gpus: GpuNames,
     /// The same in few words.
     pub availability: String,
 }
@@ -41,9 +43,10 @@ impl Reference {
         let groups = by_release(self.isa().gpus_with(mnemonic).iter(), |gpu| self.first_release(mnemonic, gpu));
         let item = |(llvm, gpus)| {
             let gpus = GpuSet::from_iter(gpus);
-            let (ranges, gpus) = (self.isa().gpu_ranges(gpus), self.gpu_names(gpus));
+            let ranges = self.isa().gpu_ranges(gpus);
             // Ranges leave out the generic targets, which may be all that a release adds.
-            ReleaseGpus { llvm, availability: if ranges.is_empty() { gpus.join(", ") } else { ranges }, gpus }
+            let availability = if ranges.is_empty() { self.gpu_names(gpus).join(", ") } else { ranges };
+            ReleaseGpus { llvm, availability, gpus: self.named_gpus(gpus) }
         };
         groups.into_iter().map(item).collect()
     }

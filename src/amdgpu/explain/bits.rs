@@ -373,7 +373,7 @@ impl<'a, 't> Explainer<'a, 't> {
         } else {
             field.name.starts_with("imm") && field.placed == 0
         };
-        names.extend(is_literal.then(|| (true, "literal")));
+        names.extend(is_literal.then_some((true, "literal")));
         if field.slot == Slot::Cpol
             && self.form.traits.returns_atomic
             && cache_policy_returns(!instruction.value(field))

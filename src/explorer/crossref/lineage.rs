@@ -9,6 +9,7 @@ use isadex::catalog::sources::{Declaration, DeclarationKind, Sources};
 use isadex::catalog::{GpuSet, Isa, MnemonicId, RecordId};
 use rustc_hash::FxHashMap;
 
+use super::ptx::Survey;
 use super::records::Statement;
 use super::references::Scope;
 use crate::explorer::Reference;
@@ -30,6 +31,8 @@ pub(crate) struct Lineage {
     position: FxHashMap<RecordId, u32>,
     /// By PTX record: its name, and its position under that.
     forms: FxHashMap<u32, (usize, usize)>,
+    /// By PTX name, on first use.
+    pub(super) surveys: Vec<OnceLock<Survey>>,
     /// By pattern: the GPUs that have its instruction and meet its conditions.
     pattern_gpus: Vec<GpuSet>,
     /// By operator: the builtins that give it.
@@ -98,6 +101,7 @@ impl Lineage {
         for (id, builtin) in (0..).zip(&catalog.selection().builtins) {
             builtin.intrinsic.into_iter().for_each(|intrinsic| lineage.builtins.entry(intrinsic).or_default().push(id));
         }
+        lineage.surveys = vec![OnceLock::new(); catalog.ptx().names.len()];
         lineage.add_patterns(reference);
         lineage
     }

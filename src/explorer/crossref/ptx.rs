@@ -1,10 +1,11 @@
 //! PTX's names and their forms.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use isadex::catalog::Isa;
 use isadex::catalog::ptx::{Form, NO_ENCODING, Ptx, Requirement, WordKind, version_text};
 use isadex::catalog::ptx_targets::TargetFacts;
+use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
@@ -212,17 +213,11 @@ impl Explorer {
         let (position, name) = find_name(self.urls, self.catalog.ptx(), typed)?;
         let all = &ptx.names[position as usize].forms;
         let forms: Vec<&Form> = self.matching_forms(Some(position), query).await?.into_iter().map(|it| it.1).collect();
-        let mut groups: BTreeMap<_, Vec<&Form>> = BTreeMap::new();
-        for &form in &forms {
-            // The general forms, whose name a placeholder follows, come first.
-            groups
-                .entry((form.opcode.replace('{', " "), outline(form), &form.sequence, form.requirement))
-                .or_default()
-                .push(form);
-        }
-
-        let mut words = sorted(all.chunk_by(|a, b| a.opcode == b.opcode).flat_map(|alike| ptx.words(&alike[0])));
-        words.sort_by_cached_key(|word| ptx_text::natural_order(word));
+        let Survey { words, places } = self.lineage().surveys[position as usize].get_or_init(|| Survey::new(ptx, all));
+        let mut groups: BTreeMap<u32, Vec<&Form>> = BTreeMap::new();
+        forms.iter().for_each(|&form| groups.entry(places[&form.record].row).or_default().push(form));
+        let operations =
+            BTreeSet::from_iter(forms.iter().filter_map(|form| Some(&form.opcode[..places[&form.record].operation?])));
         let of_kind = |kind| words.iter().filter(|word| WordKind::of(word) == kind).cloned().collect();
         let registers = all.iter().flat_map(|form| &form.operands).filter(|operand| operand.is_register);
         let mut classes: Vec<&String> = Vec::new();
@@ -248,12 +243,12 @@ impl Explorer {
             register_classes: classes.into_iter().map(|class| self.named(Isa::Ptx, class)).collect(),
             intrinsics,
             builtins,
-            operations: ptx_text::operations(&forms)
+            operations: operations
                 .into_iter()
-                .map(|(name, summary)| PtxOperation {
+                .map(|name| PtxOperation {
                     name: name.into(),
                     url: ptx_text::operation_url(self.urls, name),
-                    summary,
+                    summary: ptx_text::summary(name),
                 })
                 .collect(),
             placeholders: placeholders
@@ -294,6 +289,40 @@ impl Explorer {
             records: forms.iter().filter_map(|form| self.record_link(Isa::Ptx, form.record)).collect(),
             unnamed_records: anonymous.into_iter().map(|&place| self.location_of(Isa::Ptx, place)).collect(),
         }
+    }
+}
+
+/// What is worked out once about a name's forms, of which there may be thousands.
+#[derive(Clone)]
+pub(super) struct Survey {
+    words: Vec<String>,
+    /// By record.
+    places: FxHashMap<u32, FormPlace>,
+}
+
+#[derive(Clone, Copy)]
+struct FormPlace {
+    /// Forms that print the same syntax under the same requirement share one.
+    row: u32,
+    /// How much of its opcode names its operation.
+    operation: Option<usize>,
+}
+
+impl Survey {
+    fn new(ptx: &Ptx, forms: &[Form]) -> Self {
+        let mut rows: BTreeMap<_, Vec<&Form>> = BTreeMap::new();
+        for form in forms {
+            // The general forms, whose name a placeholder follows, come first.
+            let row = (form.opcode.replace('{', " "), outline(form), &form.sequence, form.requirement);
+            rows.entry(row).or_default().push(form);
+        }
+        let places = (0..).zip(rows.into_values()).flat_map(|(row, alike)| {
+            let operation = ptx_text::operation(&alike[0].opcode).map(|(name, _)| name.len());
+            alike.into_iter().map(move |form| (form.record, FormPlace { row, operation }))
+        });
+        let mut words = sorted(forms.chunk_by(|a, b| a.opcode == b.opcode).flat_map(|alike| ptx.words(&alike[0])));
+        words.sort_by_cached_key(|word| ptx_text::natural_order(word));
+        Self { words, places: places.collect() }
     }
 }
 

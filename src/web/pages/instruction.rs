@@ -56,7 +56,7 @@ impl InstructionPage<'_> {
     }
 
     fn is_shown(&self, era: &Era) -> bool {
-        era.gpus.iter().any(|gpu| gpu == self.shown)
+        era.gpus.1.contains(self.overview.gpu)
     }
 }
 
