@@ -253,6 +253,7 @@ fn the_variable_names_the_state_folder_which_may_still_be_empty() {
     assert_eq!(commands.map(status), [0; 3]);
     assert_eq!(run(command("show s_endpgm --state").arg(folder.path()), "").status, 1);
     std::fs::create_dir_all(folder.path().join("generations/000001")).unwrap();
+    std::fs::write(folder.path().join("generations/000001/catalog"), "damaged").unwrap();
     std::fs::write(folder.path().join("current"), "000001").unwrap();
     assert_eq!(commands.map(status), [1; 3]);
 }
