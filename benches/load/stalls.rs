@@ -23,6 +23,7 @@ const LENGTH: Duration = Duration::from_secs(25);
 const CAP_IN_KIB: usize = 1_000_000_000 / 1024;
 const PROBE_BUDGET: Duration = Duration::from_millis(100);
 const REFUSAL_BUDGET: Duration = Duration::from_secs(1);
+const LARGEST_BUDGET: Duration = Duration::from_secs(20);
 const TRICKLE: Duration = Duration::from_millis(100);
 
 fn encode(name: &'static str, source: &str) -> Input {
@@ -167,18 +168,16 @@ pub fn measure(state: &Path) -> Result<()> {
         [readers, uploaders].map(|all| all.into_iter().flat_map(|client| client.join()).sum::<usize>()).into()
     });
     let (readers, uploaders): (usize, usize) = (readers, uploaders);
-    // With the unread answers still piled up.
-    for input in largest::inputs() {
-        let (start, status) = (Instant::now(), send(server, &input));
-        let outcome = vec![(status, start.elapsed())];
-        is_met &= report(
-            &format!("Afterwards: {}", input.name),
-            outcome,
-            100,
-            Duration::from_secs(20),
-            &[if input.name == largest::NO_CODE { 422 } else { 200 }],
-        );
+    // Uploads first: the texts' small blocks keep addresses, for lack of which an upload may then get 503.
+    let (largest, mut afterwards) = (largest::inputs(), |when: &str, input: &Input, good: &[u16]| {
+        let (start, status) = (Instant::now(), send(server, input));
+        is_met &=
+            report(&format!("{when}: {}", input.name), vec![(status, start.elapsed())], 100, LARGEST_BUDGET, good);
+    });
+    for input in largest.iter().rev() {
+        afterwards("Afterwards", input, &[if input.name == largest::NO_CODE { 422 } else { 200 }]);
     }
+    afterwards("Again", &largest[largest.len() - 1], &[200, 503]);
     let [resident, addresses] = [megabytes(server, "VmHWM")?, megabytes(server, "VmPeak")?];
     println!("\n{readers} answers were read slowly, and {uploaders} uploads sent slowly.");
     println!("The server's peak was {resident} MB resident, and {addresses} MB of addresses.");

@@ -63,8 +63,8 @@ impl Jobs {
         let job = move || {
             let (quota, share) = (Quota::new(jobs.limits), Arc::new(jobs.work.share()));
             let mut meter = Meter::new(jobs, bytes.len(), turn, share.clone(), client);
-            let response = budget::within(move |demand| meter.judge(demand), || work(bytes, &quota).into_response());
-            let response = response.into_response();
+            let response = budget::within(move |demand| meter.judge(demand), || work(bytes, &quota));
+            let response = response.flatten().into_response();
             let (was_large, size) = (share.size() > Limits::SMALL_MEMORY, response.body().size_hint().lower());
             share.insist_on(size as usize);
             drop(body_share);

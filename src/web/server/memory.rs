@@ -17,6 +17,18 @@ pub(super) fn taken_by_thread() -> isize {
     TAKEN.get()
 }
 
+/// Whether the system would give so much more, and some for other requests. Under `ulimit -v`, freed memory keeps
+/// its addresses, so the rooms' sums cannot tell.
+pub(super) fn is_available(bytes: usize) -> bool {
+    const FOR_OTHERS: usize = 48 << 20;
+    let Ok(layout) = Layout::array::<u8>(bytes + FOR_OTHERS) else { return false };
+    // SAFETY: the layout is not empty, and the block is freed with it, untouched.
+    unsafe {
+        let block = std::hint::black_box(System.alloc(layout));
+        (!block.is_null()).then(|| System.dealloc(block, layout)).is_some()
+    }
+}
+
 struct Counting;
 
 #[global_allocator]

@@ -78,6 +78,9 @@ impl Meter {
         }
         if peak / SHARE_STEP > self.peak / SHARE_STEP {
             self.take_room(peak.next_multiple_of(SHARE_STEP))?;
+            if !memory::is_available(demand.bytes) {
+                return Err(busy("the system gives it no more memory"));
+            }
         }
         self.peak = peak;
         Ok(())

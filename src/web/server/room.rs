@@ -169,8 +169,8 @@ impl Share {
         let fits = capacity == held || self.try_resize(capacity);
         self.with(|own| {
             let contents = &mut own.transfer.as_mut()?.contents;
+            let fits = fits && contents.try_reserve_exact(capacity - contents.len()).is_ok();
             if fits {
-                contents.reserve_exact(capacity - contents.len());
                 contents.extend_from_slice(chunk);
             }
             // A client that the server keeps waiting is not slow.
