@@ -27,7 +27,8 @@ fn text(lines: usize, line: impl Fn(usize) -> String) -> String {
 
 /// The largest file, holding a compressed bundle of the largest size with this code object in it.
 fn upload(mut object: samples::Sample) -> Vec<u8> {
-    object.note = vec![0; INFLATED - object.bytes().len() - 4096];
+    // Empty notes, of 12 bytes each.
+    object.note = vec![0; (INFLATED - object.bytes().len() - 4096) / 12 * 12];
     let plain = samples::bundle(&[(TARGET, &object.bytes())]);
     let mut file = samples::compressed(3, &plain, plain.len() as u64);
     file.resize(UPLOAD, 0);

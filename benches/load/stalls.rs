@@ -168,13 +168,14 @@ pub fn measure(state: &Path) -> Result<()> {
         [readers, uploaders].map(|all| all.into_iter().flat_map(|client| client.join()).sum::<usize>()).into()
     });
     let (readers, uploaders): (usize, usize) = (readers, uploaders);
-    // Uploads first: the texts' small blocks keep addresses, for lack of which an upload may then get 503.
+    // Uploads first and stray words last: small blocks keep addresses, for lack of which a later job may get 503.
     let (largest, mut afterwards) = (largest::inputs(), |when: &str, input: &Input, good: &[u16]| {
         let (start, status) = (Instant::now(), send(server, input));
         is_met &=
             report(&format!("{when}: {}", input.name), vec![(status, start.elapsed())], 100, LARGEST_BUDGET, good);
     });
-    for input in largest.iter().rev() {
+    let (no_code, sound): (Vec<_>, Vec<_>) = largest.iter().rev().partition(|input| input.name == largest::NO_CODE);
+    for input in sound.into_iter().chain(no_code) {
         afterwards("Afterwards", input, &[if input.name == largest::NO_CODE { 422 } else { 200 }]);
     }
     afterwards("Again", &largest[largest.len() - 1], &[200, 503]);
