@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-const LAYERS: [&str; 27] = [
+const LAYERS: [&str; 28] = [
     "limits",
     "wording",
     "nearest",
@@ -20,6 +20,7 @@ const LAYERS: [&str; 27] = [
     "amdgpu::disasm",
     "amdgpu::explain",
     "amdgpu::listing",
+    "amdgpu",
     "analysis",
     "fingerprint",
     "progress",
