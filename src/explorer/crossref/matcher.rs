@@ -1,6 +1,6 @@
 //! The assembler's match tables, filtered.
 
-use isadex::catalog::{Amdgpu, GpuId, Id, MatchTable, MatcherRow, MnemonicId, PredicateId, RequirementId, Suffix};
+use isadex::catalog::{Amdgpu, GpuId, Id, Isa, MatchTable, MatcherRow, MnemonicId, PredicateId, RequirementId, Suffix};
 use isadex::limits;
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
@@ -35,6 +35,8 @@ pub(crate) struct MatcherEntry {
     /// The instruction's page. A row that no GPU can use may have none.
     pub url: Option<String>,
     pub record: String,
+    /// Absent for a record that isadex adds to LLVM's.
+    pub record_url: Option<String>,
     /// Without the generated table's `ConvertCustom_` or `Convert__`.
     pub converter: String,
     /// The predicates that must all hold.
@@ -180,10 +182,12 @@ impl Explorer {
         let isa = self.reference.isa();
         let page =
             [row.mnemonic, isa.records[row.record].mnemonic].into_iter().find(|&it| !isa.gpus_with(it).is_empty());
+        let record = self.named(Isa::Amdgpu, &self.catalog.origins().of(row.record).name);
         MatcherEntry {
             mnemonic: isa.name(row.mnemonic).to_owned(),
             url: page.map(|mnemonic| self.urls.instruction(isa.name(mnemonic))),
-            record: self.catalog.origins().of(row.record).name.clone(),
+            record: record.name,
+            record_url: record.url,
             converter: isa.words[row.converter].clone(),
             features: isa.requirements[row.requirement].0.iter().map(|&id| isa.predicates[id].name.clone()).collect(),
             operand_classes: isa.signatures[row.signature].0.iter().map(|&id| isa.classes[id].name.clone()).collect(),

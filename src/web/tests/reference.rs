@@ -120,3 +120,9 @@ fn an_instruction_s_json_has_what_scripts_rely_on() {
     );
     assert_eq!(get("/api/v1/instructions/amdgpu/v_mac_f32?gpu=gfx1030").status, 404);
 }
+
+#[test]
+fn a_record_that_llvm_lacks_has_no_link() {
+    let page = get("/matcher?mnemonic=buffer_atomic_rsub").body;
+    assert!(page.contains("BUFFER_ATOMIC_RSUB_ADDR64_gfx6, not in LLVM") && !page.contains("/records/amdgpu/BUFFER"));
+}

@@ -190,7 +190,9 @@ impl Source {
                 }
             }
             Storage::OppositeParity(first) => plain | !other(first) & 1,
-            Storage::SharedAccumulator(holder) => plain & !ACCUMULATOR | other(holder) & ACCUMULATOR,
+            Storage::SharedAccumulator(holder) => {
+                plain & !ACCUMULATOR | if chip.gfx90a { other(holder) & ACCUMULATOR } else { 0 }
+            }
         };
         let is_high = code & HIGH_HALF != 0;
         let code = if code & VECTOR == 0 { code & 0xff } else { code };

@@ -23,11 +23,19 @@ struct Row {
     offset: usize,
     line: Option<u32>,
     text: String,
+    /// What the text does not say, in short. The inspector has the whole note.
+    mark: &'static str,
     dwords: String,
     /// The names in `text` that have a page.
     links: [Option<String>; 2],
     is_valid: bool,
     target: Option<usize>,
+}
+
+impl Row {
+    fn columns(&self) -> usize {
+        self.text.len() + self.mark.len()
+    }
 }
 
 pub(super) struct Listing {
@@ -58,6 +66,11 @@ impl Listing {
                 offset: step.offset,
                 line,
                 text: step.text(),
+                mark: match step.decoded {
+                    decoded if decoded.loses_bits() => " ; loses bits",
+                    decoded if decoded.guesses_address_width() => " ; address width guessed",
+                    _ => "",
+                },
                 dwords: as_dwords(step.bytes),
                 links: [
                     record.and_then(|record| page(record.mnemonic)),
@@ -140,11 +153,14 @@ impl Listing {
             }
             Escaped(operands).fmt(out)?;
         }
+        if !row.mark.is_empty() {
+            write!(out, "<span class=\"warn\">{}</span>", row.mark)?;
+        }
         match row.target {
             Some(target) => {
                 write!(out, "<a class=\"to\" href=\"#o{target:x}\">→ {}</a></p>", Escaped(&self.labels[&target]))
             }
-            None => write!(out, "{:1$}<i>{2}</i></p>", "", width.saturating_sub(row.text.len()), row.dwords),
+            None => write!(out, "{:1$}<i>{2}</i></p>", "", width.saturating_sub(row.columns()), row.dwords),
         }
     }
 }
@@ -153,8 +169,8 @@ impl Display for Listing {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
         let arrows = self.arrows();
         let lanes = arrows.iter().map(|&(.., lane)| lane + 1).max().unwrap_or(0);
-        let width = self.rows.iter().map(|row| row.text.len()).max().unwrap_or(0).min(50);
-        let columns = self.rows.iter().map(|row| row.text.len().max(width) + row.dwords.len()).max().unwrap_or(0) + 12;
+        let width = self.rows.iter().map(|row| row.columns()).max().unwrap_or(0).min(50);
+        let columns = self.rows.iter().map(|row| row.columns().max(width) + row.dwords.len()).max().unwrap_or(0) + 12;
         write!(out, "<div class=\"listing lanes{lanes}\" tabindex=\"0\" role=\"group\" aria-label=\"Listing\">")?;
         let wave = self.mode.wave.map(|wave| wave.to_string()).unwrap_or_default();
         let flippable = if self.rows.iter().all(|row| row.line.is_some()) { "1" } else { "" };

@@ -122,3 +122,11 @@ fn names_and_phrases_from_the_box_get_an_address() {
 fn the_inspector_takes_one_instruction() {
     assert_eq!(submit_to("/workbench/instruction", &[("gpu", "gfx942"), ("hex", &"00 ".repeat(999))]).status, 413);
 }
+
+#[test]
+fn a_row_is_marked_where_its_text_does_not_say_all() {
+    let page = submit(&[("gpu", "gfx900"), ("hex", "7e000301 be810101 f0800f00 00400000"), ("go", "hex")]).body;
+    let marks = page.split("<p data-hex").skip(1).map(|row| row.split("</p>").next().unwrap().split_once("> ; "));
+    let marks = Vec::from_iter(marks.map(|mark| mark.map(|(_, rest)| rest.split('<').next().unwrap())));
+    assert_eq!(marks, [None, Some("loses bits"), Some("address width guessed")]);
+}
