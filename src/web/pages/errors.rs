@@ -13,7 +13,6 @@ use serde::Serialize;
 use std::time::Duration;
 use utoipa::ToSchema;
 
-use crate::explorer::budget;
 use crate::explorer::{Error, ErrorKind, Link};
 use crate::web::{App, Page, render};
 
@@ -42,10 +41,7 @@ impl Problem {
         let title = status.canonical_reason().unwrap_or("Error");
         let detail = match status {
             StatusCode::INTERNAL_SERVER_ERROR => {
-                // A job that its budget has stopped fails wherever it is, and that answer is thrown away.
-                if budget::check().is_ok() {
-                    tracing::error!(cause = detail, "a request failed");
-                }
+                tracing::error!(cause = detail, "a request failed");
                 "The server failed to answer. Its log has the cause.".to_owned()
             }
             StatusCode::METHOD_NOT_ALLOWED => "This address takes another method: see the Allow header.".to_owned(),
