@@ -291,6 +291,9 @@ mod tests {
         assert!(last_line("gfx942", &[0xbe81_0101]).unwrap().ends_with("differs in bit 0 (src0) and bit 16 (sdst)."));
         assert!(last_line("gfx1030", &[0xd761_000b, 0x042d_4001]).unwrap().contains("(src2)"));
         assert_eq!(last_line("gfx900", &[0xf080_0f00, 0x0040_0000]).as_deref(), Some(GUESSED_ADDRESS));
+        for literal in [&[0x8c8c_8cff, 0x8c8c_8c8c][..], &[0x4900_0460, 0x85ff_ff85, 0xffff_ffff]] {
+            assert!(last_line("gfx1250", literal).is_some_and(|mark| mark.contains("it encodes to")));
+        }
         assert_eq!(last_line("gfx1030", &[0xd761_000b, 0x0001_4001]), None);
         assert_eq!(last_line("gfx1030", &[0xd496_0000, 0x0002_450b]), None, "a v_cmpx as older compilers fill it");
     }

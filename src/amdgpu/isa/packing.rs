@@ -193,9 +193,9 @@ impl<'t> Instruction<'t> {
 
     fn has_inexact_literal(&self) -> bool {
         let mut literals = self.form.register_fields().filter(|(field, _)| self.is_literal(self.value(field)));
-        literals.any(|(_, source)| {
-            source.constants.is_some_and(|own| !keeps_literal(self.literal, self.literal_dwords, own.value_type))
-        })
+        self.literal_dwords > 1
+            || literals
+                .any(|(_, source)| source.constants.is_some_and(|own| !keeps_literal(self.literal, own.value_type)))
     }
 
     /// The bits. This leaves the operands as their fields store them.

@@ -311,11 +311,11 @@ pub(crate) fn literal_meaning(code: u32, literal: u64, value_type: ValueType) ->
     format!("the literal {literal:#x}, which is {value}{}", if is_float { " as floating point" } else { "" })
 }
 
-/// False where the text may keep only part of a literal, or read as an inline constant or a literal of another size.
-pub(crate) fn keeps_literal(literal: u64, dwords: u8, value_type: ValueType) -> bool {
+/// False where the text may keep only part of a 32-bit literal, or read as an inline constant or a wider literal.
+pub(crate) fn keeps_literal(literal: u64, value_type: ValueType) -> bool {
     match width(value_type) {
-        16 => dwords == 1 && literal >> 16 == 0,
-        64 => dwords == 1 && (literal as i32 > 64 || is_double(value_type) && (literal as i32) < -16),
-        _ => dwords == 1,
+        16 => literal >> 16 == 0,
+        64 => literal as i32 > 64 || is_double(value_type) && (literal as i32) < -16,
+        _ => true,
     }
 }
