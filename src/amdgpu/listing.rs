@@ -294,6 +294,7 @@ mod tests {
         for literal in [&[0x8c8c_8cff, 0x8c8c_8c8c][..], &[0x4900_0460, 0x85ff_ff85, 0xffff_ffff]] {
             assert!(last_line("gfx1250", literal).is_some_and(|mark| mark.contains("it encodes to")));
         }
+        assert!(last_line("gfx700", &[0xc21a_f0ff, 0x98]).is_some(), "an offset that the short form holds");
         assert_eq!(last_line("gfx1030", &[0xd761_000b, 0x0001_4001]), None);
         assert_eq!(last_line("gfx1030", &[0xd496_0000, 0x0002_450b]), None, "a v_cmpx as older compilers fill it");
     }

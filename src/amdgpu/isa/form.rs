@@ -55,6 +55,7 @@ fn shares_its_text(record: &Record, family: &Family, isa: &Amdgpu, chip: &Chip) 
     let mut constants = family.source_fields().filter_map(|field| field.source()?.constants);
     !record.assembles
         || family.traits.is_pair && family.dwords == 3
+        || family.traits.is_scalar_memory && chip.generation == 7 && family.dwords == 2
         || is_long && record.suffix == Suffix::None && family.sources.len() <= 1
         || constants.any(|constants| constants.value_type == ValueType::V2F16Splat)
         || family.traits.is_vop3 && isa.aliases_from(record.mnemonic).any(is_renamed)
