@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::io::{self, Write};
+use std::sync::atomic::Ordering;
 
 use super::asm::program::{Content, Program};
 use super::disasm::Decoded;
@@ -9,12 +10,20 @@ use super::disasm::vgpr_banks::MsbTracker;
 use super::explain::notes::GUESSED_ADDRESS;
 use super::isa::Target;
 use super::isa::instruction::MOST_DWORDS;
-use super::syntax::hex::address_bytes;
+use super::isa::stencil::{Ahead, Stenciller};
+use super::syntax::hex::{DIGIT_PAIRS, address_bytes};
 use super::syntax::text::{Text, hex_digits};
 
 /// No instruction is longer, so a decoder with this much in hand needs no more.
 pub const LONGEST_INSTRUCTION: usize = 4 * MOST_DWORDS;
 const PAGE_BYTES: usize = 64 << 10;
+const DWORD_COLUMNS: usize = 9;
+/// The text of instructions up to this length starts in one column.
+const ALIGNED_DWORDS: usize = 3;
+/// Lines are gathered to this length before they are copied to their page.
+const GATHERED_BYTES: usize = 320;
+/// Below this much code, making stencils takes longer than they save.
+const STENCIL_BYTES: usize = 32 << 10;
 /// How far a branch can reach.
 const BRANCH_REACH: u64 = 4 * 0x8000 + 4;
 
@@ -71,16 +80,25 @@ impl Step<'_> {
 }
 
 /// What a line of a listing has before its text: the address, the dwords, and spaces up to the text's column.
-#[inline]
-fn write_margin(address: u64, code: &[u8], out: &mut Text) {
-    const CODE_COLUMNS: usize = 28;
-    out.push_hex_digits(address, 2 * address_bytes(address));
-    out.push(':');
-    out.push_padded(&[b' '; 48], 1);
-    let ((dwords, rest), column) = (code.as_chunks(), out.len() + CODE_COLUMNS);
-    dwords.iter().for_each(|&dword| out.push_padded(&hex_digits(u32::from_le_bytes(dword)), 9));
-    rest.iter().for_each(|&byte| out.push_padded(&[6, 7].map(|digit| hex_digits(byte.into())[digit]), 3));
-    out.set_len(column.max(out.len() + 1));
+/// The instruction is the first `length` bytes of `code`. This gives where its dwords start.
+#[inline(always)]
+fn write_margin(address: u64, code: &[u8], length: usize, out: &mut Text) -> usize {
+    match u32::try_from(address) {
+        Ok(short @ ..0x100_0000) => out.push_padded(&hex_digits(short << 8), 6),
+        _ => out.push_hex_digits(address, 2 * address_bytes(address)),
+    }
+    out.push_padded(b": ", 2);
+    let start = out.len();
+    out.overwrite(start, &[b' '; 48]);
+    let (dwords, rest) = code[..length].as_chunks();
+    for (index, &dword) in dwords.iter().enumerate() {
+        out.overwrite(start + DWORD_COLUMNS * index, &hex_digits(u32::from_le_bytes(dword)));
+    }
+    for (index, &byte) in rest.iter().enumerate() {
+        out.overwrite(start + 3 * index, &DIGIT_PAIRS[usize::from(byte)]);
+    }
+    out.set_len(start + DWORD_COLUMNS * dwords.len().max(ALIGNED_DWORDS) + 1);
+    start
 }
 
 /// The branch targets of a run that are the starts of its instructions, by offset, each with its name.
@@ -144,12 +162,19 @@ impl<'a> Writer<'a> {
     pub fn write(&mut self, code: &[u8], is_last: bool, out: &mut dyn Write) -> io::Result<usize> {
         let end = if is_last { code.len() } else { code.len().saturating_sub(LONGEST_INSTRUCTION) };
         let (mut decoded, mut line, mut used) = (self.target.decode(&[]), Text::new(), 0);
+        let listed = self.target.listed_bytes.fetch_add(end, Ordering::Relaxed).saturating_add(end);
+        let uses_stencils = listed >= STENCIL_BYTES && self.style != Style::Exact;
         while used < end {
-            decoded.replace_with(&code[used..]);
-            self.msbs.follow(&mut decoded, self.page.end());
-            self.write_line(&decoded, &mut line);
-            self.page.code_bytes += decoded.bytes().len() as u32;
-            used += decoded.bytes().len();
+            if uses_stencils && self.msbs.is_idle() {
+                used += self.write_stencilled(&code[used..], &mut line);
+            }
+            if used < end && self.page.text.len() < PAGE_BYTES {
+                decoded.replace_with(&code[used..]);
+                self.msbs.follow(&mut decoded, self.page.end());
+                self.write_line(&decoded, &mut line);
+                self.page.code_bytes += decoded.bytes().len() as u32;
+                used += decoded.bytes().len();
+            }
             if self.page.text.len() >= PAGE_BYTES {
                 self.turn_page(if self.style == Style::Listing { BRANCH_REACH } else { 0 }, out)?;
             }
@@ -160,13 +185,41 @@ impl<'a> Writer<'a> {
         Ok(used)
     }
 
+    /// Writes instructions for as long as stencils serve and the page has room, and gives their length.
+    #[inline(never)]
+    fn write_stencilled(&mut self, code: &[u8], lines: &mut Text) -> usize {
+        let (target, page, is_listing) = (self.target, &mut self.page, self.style == Style::Listing);
+        let (mut stenciller, mut rest) = (Stenciller::new(target), code);
+        lines.set_len(0);
+        while let Some(ahead) = rest.first_chunk() {
+            let start = lines.len();
+            let address = is_listing.then_some(page.end());
+            let Some(length) = stencil_line(target, &mut stenciller, ahead, address, lines) else {
+                lines.set_len(start);
+                break;
+            };
+            page.lines.push((page.code_bytes, (page.text.len() + start) as u32));
+            page.code_bytes += length as u32;
+            rest = &rest[length..];
+            if lines.len() >= GATHERED_BYTES {
+                page.text.extend_from_slice(lines.as_bytes());
+                lines.set_len(0);
+                if page.text.len() >= PAGE_BYTES {
+                    break;
+                }
+            }
+        }
+        page.text.extend_from_slice(lines.as_bytes());
+        code.len() - rest.len()
+    }
+
     #[inline]
     fn write_line(&mut self, decoded: &Decoded, line: &mut Text) {
         let (page, is_listing) = (&mut self.page, self.style == Style::Listing);
         line.set_len(0);
         if is_listing {
             page.lines.push((page.code_bytes, page.text.len() as u32));
-            write_margin(page.end(), decoded.bytes(), line);
+            write_margin(page.end(), decoded.bytes(), decoded.bytes().len(), line);
         }
         let Some(instruction) = decoded.instruction().filter(|_| self.style != Style::Exact) else {
             return self.write_unusual_line(decoded, line);
@@ -237,6 +290,33 @@ impl<'a> Writer<'a> {
     }
 }
 
+/// With an address, a line of a listing. This gives the instruction's length.
+#[inline(always)]
+fn stencil_line<'t>(
+    target: &'t Target,
+    stenciller: &mut Stenciller<'t>,
+    code: &Ahead,
+    address: Option<u64>,
+    out: &mut Text,
+) -> Option<usize> {
+    let form = target.first_form(code)?;
+    let own_dwords = usize::from(form.dwords);
+    let margin = address.map(|address| write_margin(address, code, 4 * own_dwords, out));
+    let dwords = stenciller.print(form, code, out)?;
+    if let Some(margin) = margin {
+        // Only an operand tells of a literal.
+        for literal in own_dwords..dwords {
+            let bits = code.as_chunks().0.get(literal).filter(|_| literal < ALIGNED_DWORDS)?;
+            out.overwrite(margin + DWORD_COLUMNS * literal, &hex_digits(u32::from_le_bytes(*bits)));
+        }
+        if form.guesses_address_width(&target.chip) {
+            out.extend(["  ; ", GUESSED_ADDRESS]);
+        }
+    }
+    out.push('\n');
+    (dwords <= MOST_DWORDS).then_some(4 * dwords)
+}
+
 impl Page {
     fn end(&self) -> u64 {
         self.address.wrapping_add(self.code_bytes.into())
@@ -274,7 +354,7 @@ mod tests {
 
     #[test]
     fn the_margin_has_the_whole_address_and_any_last_bytes() {
-        let margin = |address, code: &[u8]| Text::of(|out| write_margin(address, code, out));
+        let margin = |address, code: &[u8]| Text::of(|out| _ = write_margin(address, code, code.len(), out));
         assert_eq!(margin(0xab, &[0x0a, 0xf9]), format!("0000ab: {:28}", "0a f9"));
         assert_eq!(margin(0x1_2345_6789, &[1]), format!("0123456789: {:28}", "01"));
         assert_eq!(margin(u64::MAX, &[0x9a; 20]), format!("ffffffffffffffff: {} ", "9a9a9a9a ".repeat(5)));

@@ -199,15 +199,23 @@ impl Flags {
 
     /// Those that `data/flags.tsv` gives a mnemonic. They are not stored, so a catalog of any age has today's.
     pub(super) fn by_name(mnemonic: &str) -> Self {
-        static PATTERNS: LazyLock<Vec<(Flag, &str)>> = LazyLock::new(|| {
+        static PATTERNS: LazyLock<Vec<(Flag, &str, u128)>> = LazyLock::new(|| {
             let rows = data_rows(BY_NAME).map(|[flag, names]| (Flag::named(flag).expect("a row names a flag"), names));
-            rows.flat_map(|(flag, names)| names.split(' ').map(move |pattern| (flag, pattern))).collect()
+            rows.flat_map(|(flag, names)| names.split(' ').map(move |it| (flag, it, letter_pairs(it)))).collect()
         });
-        Self(PATTERNS.iter().fold(0, |set, &(flag, pattern)| match pattern.strip_prefix('!') {
+        let pairs = letter_pairs(mnemonic);
+        let possible = PATTERNS.iter().filter(|(.., needed)| needed & !pairs == 0);
+        Self(possible.fold(0, |set, &(flag, pattern, _)| match pattern.strip_prefix('!') {
             Some(exception) => set & !(u128::from(fits_pattern(exception, mnemonic)) << flag as u8),
             None => set | u128::from(fits_pattern(pattern, mnemonic)) << flag as u8,
         }))
     }
+}
+
+/// A bit for each two neighbouring letters. A name has all that a pattern which fits it has, so few need a try.
+fn letter_pairs(text: &str) -> u128 {
+    let pairs = text.trim_start_matches('!').as_bytes().array_windows().filter(|&&[a, b]| a != b'*' && b != b'*');
+    pairs.fold(0, |set, &[a, b]| set | 1 << (a.wrapping_mul(11).wrapping_add(b) % 128))
 }
 
 impl FromIterator<Flag> for Flags {

@@ -7,6 +7,7 @@ use crate::amdgpu::isa::Target;
 use crate::amdgpu::isa::dispatch::Candidate;
 use crate::amdgpu::isa::form::{Field, Form};
 use crate::amdgpu::isa::instruction::{Instruction, MOST_DWORDS, Words};
+use crate::amdgpu::isa::stencil::{Ahead, joined, words_of};
 use crate::amdgpu::syntax::hex::write_data;
 use crate::amdgpu::syntax::text::Text;
 use crate::catalog::RecordId;
@@ -39,6 +40,12 @@ pub(crate) enum Fault<'t> {
     BrowseOnly(&'t Form),
 }
 
+/// Whether the fixed bits of the first two dwords do not settle that some bytes are of this form.
+#[inline(always)]
+fn needs_later_bits(form: &Form) -> bool {
+    form.dwords > 2 || form.unused_fields[0] == 0x1ff
+}
+
 impl Target {
     /// Reads the instruction that `code` starts with. Whatever the bytes, the result takes up at least
     /// one of them unless there are none, so a caller can always go on after [`Decoded::bytes`].
@@ -48,6 +55,24 @@ impl Target {
             Decoded { target: self, bytes: [0; MOST_DWORDS * 4], length: 0, reading: Reading::Invalid(Fault::Unknown) };
         decoded.replace_with(code);
         decoded
+    }
+
+    /// The form that [`Target::decode`] gives these bytes, if its operands are sound.
+    #[inline(always)]
+    pub(crate) fn first_form(&self, code: &Ahead) -> Option<&Form> {
+        let start = u64::from_le_bytes(*code.first_chunk()?);
+        let mut candidates = self.candidates(start as u32).iter().filter(|it| (start ^ it.bits) & it.fixed == 0);
+        let fits = |form: &Form| !needs_later_bits(form) || self.fits_later_bits(form, &words_of(code), MOST_DWORDS);
+        let form = &*candidates.find(|it| fits(&it.form))?.form;
+        Some(if form.traits.picks_widths { self.form_with_right_widths(form, &words_of(code)) } else { form })
+    }
+
+    #[inline(never)]
+    fn fits_later_bits(&self, form: &Form, words: &Words, available_dwords: usize) -> bool {
+        let fits = |dword: usize| (words[dword] ^ form.bits[dword]) & form.later_fixed[dword - 2] == 0;
+        (2..available_dwords.min(4)).all(fits)
+            // An unused src0 may hold anything but the mark of a longer instruction.
+            && (form.unused_fields[0] != 0x1ff || self.dwords_by_format(joined(words).0) <= form.dwords.into())
     }
 
     /// Bits that one record refuses may suit its instruction in another decoder table, such as the other wave size's.
@@ -73,8 +98,7 @@ impl Target {
 impl<'t> Decoded<'t> {
     #[inline]
     pub(crate) fn words(&self) -> Words {
-        let (dwords, _) = self.bytes.as_chunks();
-        std::array::from_fn(|index| u32::from_le_bytes(dwords[index]))
+        words_of(&self.bytes)
     }
 
     /// The first four dwords, which hold all that any record fixes.
@@ -123,9 +147,7 @@ impl<'t> Decoded<'t> {
         for Candidate { form, .. } in
             target.candidates(words[0]).iter().filter(|it| (start ^ it.bits) & it.fixed & present == 0)
         {
-            if (form.dwords > 2 || form.unused_fields[0] == 0x1ff || fault.is_some())
-                && !self.may_be(target, form, available_dwords, &fault)
-            {
+            if (needs_later_bits(form) || fault.is_some()) && !self.may_be(target, form, available_dwords, &fault) {
                 continue;
             }
             // Unpacked in place, because an instruction is large enough for copies to show in a profile.
@@ -153,13 +175,9 @@ impl<'t> Decoded<'t> {
         self.fail(target, fault.unwrap_or(Fault::Unknown), available_dwords);
     }
 
-    /// What the first two dwords do not settle.
     #[inline(never)]
     fn may_be(&self, target: &Target, form: &Form, available_dwords: usize, earlier: &Option<Fault>) -> bool {
-        let mut later = self.words().into_iter().zip(form.bits).take(available_dwords).skip(2).zip(form.later_fixed);
-        later.all(|((word, bits), fixed)| (word ^ bits) & fixed == 0)
-            // An unused src0 may hold anything but the mark of a longer instruction.
-            && (form.unused_fields[0] != 0x1ff || target.dwords_by_format(self.bits()) <= form.dwords.into())
+        target.fits_later_bits(form, &self.words(), available_dwords)
             && !matches!(earlier, Some(Fault::BadOperand(first, ..) | Fault::BrowseOnly(first)) if !target.may_stand_in(form, first))
     }
 
@@ -263,7 +281,7 @@ impl<'t> Decoded<'t> {
     /// Before gfx10, no bit says how many registers an image's address has. The text names the fewest.
     #[inline]
     pub fn guesses_address_width(&self) -> bool {
-        self.target.chip.generation < 10 && self.instruction().is_some_and(|it| it.form.image.is_some())
+        self.instruction().is_some_and(|it| it.form.guesses_address_width(it.chip))
     }
 
     /// The bytes, with unused fields that are all 0 filled as the assembler fills them.

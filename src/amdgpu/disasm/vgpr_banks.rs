@@ -24,6 +24,12 @@ impl MsbTracker {
         }
     }
 
+    /// Whether an instruction that is not a scalar one has clear bits, and changes nothing here.
+    #[inline]
+    pub fn is_idle(&self) -> bool {
+        self.current == 0 && !self.is_after_jump && self.ahead.is_empty()
+    }
+
     fn step(&mut self, decoded: &mut Decoded, address: u64) {
         let by_branch = self.ahead.remove(&address);
         if self.is_after_jump {

@@ -1,7 +1,7 @@
 //! What records of one shape and behaviour share on a GPU: their operands' kinds, bits and text. There are far fewer
 //! families than records, so a run of mixed instructions stays in the cache.
 
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -12,6 +12,7 @@ use super::packing::Packing;
 use super::pattern::Step;
 use super::pieces::{self, Phrase, Piece};
 use super::slot::Slot;
+use super::stencil::Stencil;
 use crate::amdgpu::chip::Chip;
 use crate::amdgpu::syntax::constant::ZERO_CODE;
 use crate::amdgpu::syntax::register::{EXEC_CODE, Register};
@@ -59,6 +60,7 @@ pub(crate) struct Family {
     pub variant: Variant,
     /// By dword: the register fields that it does not use, which compilers fill in their own ways.
     pub unused_fields: [u32; 2],
+    pub stencil: OnceLock<Option<Stencil>>,
     /// What this program does not know of it, in words, which makes the record browse-only.
     pub unknown_part: Option<String>,
     pub pieces: Vec<Piece>,
@@ -192,7 +194,7 @@ impl Family {
             selects: SelectLayout::default(),
             traits: traits(kinship, chip),
             behaviour: behaviour.clone(),
-
+            stencil: OnceLock::new(),
             unknown_part: None,
             steps: Mutex::default(),
         };

@@ -91,6 +91,11 @@ impl Form {
         }
     }
 
+    #[inline]
+    pub fn guesses_address_width(&self, chip: &Chip) -> bool {
+        chip.generation < 10 && self.image.is_some()
+    }
+
     /// The words, with unused fields that are all 0 filled as the assembler fills them.
     #[inline]
     pub fn with_usual_filler(&self, mut words: Words) -> Words {

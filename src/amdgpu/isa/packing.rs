@@ -3,6 +3,7 @@
 use smallvec::SmallVec;
 
 use super::family::{Family, Field};
+use super::form::Form;
 use super::instruction::{Instruction, MOST_DWORDS, MOST_OPERANDS, Words};
 use super::operand::{Kind, Select, Source, Validity};
 use super::slot::Slot;
@@ -18,7 +19,7 @@ pub(crate) struct Packing {
     /// The bits of the placements of modifiers, which in most instructions are all 0.
     seldom_set: Words,
     /// The bits that no text changes.
-    unspelt: Words,
+    pub unspelt: Words,
     /// Those of sources first.
     placements: Vec<Placement>,
     usual: usize,
@@ -58,9 +59,8 @@ impl Placement {
     }
 
     #[inline(always)]
-    fn unpack(&self, words: &Words, values: &mut [u32; MOST_OPERANDS]) {
-        let bits = words[usize::from(self.dword)] & self.mask;
-        values[usize::from(self.operand) % MOST_OPERANDS] |= bits.rotate_right(self.rotation.into());
+    fn unpack(&self, words: &Words) -> u32 {
+        (words[usize::from(self.dword)] & self.mask).rotate_right(self.rotation.into())
     }
 }
 
@@ -122,6 +122,32 @@ impl Packing {
         }
         packing
     }
+
+    /// Where in the instruction the operand's bits under `mask` lie, each with the bit that it is.
+    pub fn places_of(&self, position: u8, mask: u32) -> impl Iterator<Item = (u8, u32)> {
+        self.placements.iter().filter(move |place| place.operand == position).flat_map(move |place| {
+            let bits = place.mask.trailing_zeros()..u32::BITS - place.mask.leading_zeros();
+            let each = bits.map(|at| (place.dword * 32 + at as u8, (1u32 << at).rotate_right(place.rotation.into())));
+            each.filter(move |(_, bit)| bit & mask != 0)
+        })
+    }
+
+    /// The bits of an operand that is no source.
+    #[inline]
+    pub fn value_of(&self, position: u8, words: &Words) -> u32 {
+        let placements = self.placements[self.usual..].iter().filter(|place| place.operand == position);
+        placements.fold(0, |value, place| value | place.unpack(words))
+    }
+}
+
+impl Form {
+    /// Whether bits that no text changes are other than the assembler's.
+    #[inline(never)]
+    pub fn has_stray_bits(&self, words: &Words) -> bool {
+        let words = self.with_usual_filler(*words);
+        (0..MOST_DWORDS).fold(0, |any, dword| any | (words[dword] ^ self.bits[dword]) & self.packing.unspelt[dword])
+            != 0
+    }
 }
 
 impl Family {
@@ -144,7 +170,14 @@ impl<'t> Instruction<'t> {
         let packing = &self.form.packing;
         let has_others = words.iter().zip(packing.seldom_set).fold(0, |any, (word, mask)| any | word & mask) != 0;
         let placements = packing.placements.iter().take(if has_others { usize::MAX } else { packing.usual });
-        placements.for_each(|place| place.unpack(words, &mut self.values));
+        placements.for_each(|place| self.values[usize::from(place.operand) % MOST_OPERANDS] |= place.unpack(words));
+    }
+
+    /// The same for those that are no sources.
+    #[inline(always)]
+    pub(crate) fn extract_modifiers(&mut self, words: &Words) {
+        let placements = self.form.packing.placements[self.form.packing.usual..].iter();
+        placements.for_each(|place| self.values[usize::from(place.operand) % MOST_OPERANDS] |= place.unpack(words));
     }
 
     /// Turns those bits into codes and takes any literal, or gives the first operand whose bits mean nothing.
@@ -181,12 +214,9 @@ impl<'t> Instruction<'t> {
     #[inline(always)]
     pub(crate) fn may_lose_bits(&self, words: &Words) -> bool {
         let (form, packing) = (self.form, &self.form.packing);
-        let words = form.with_usual_filler(*words);
-        let strays =
-            (0..MOST_DWORDS).fold(0, |any, dword| any | (words[dword] ^ form.bits[dword]) & packing.unspelt[dword]);
         let is_inexact =
             |&(position, test): &(u8, &dyn Validity)| !test.is_valid(self, &form.fields[usize::from(position)]);
-        (strays != 0) | form.is_doubtful | self.is_doubtful
+        form.has_stray_bits(words) | form.is_doubtful | self.is_doubtful
             || self.literal_dwords > 0 && self.has_inexact_literal()
             || packing.lossy.iter().any(is_inexact)
     }

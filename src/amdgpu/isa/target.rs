@@ -1,5 +1,6 @@
 //! One GPU in one mode, and the tables that are built for it as they are first needed.
 
+use std::sync::atomic::AtomicUsize;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use rustc_hash::FxHashMap;
@@ -7,6 +8,7 @@ use rustc_hash::FxHashMap;
 use super::dispatch::{ByOpcode, Dispatch, by_opcode};
 use super::family::{Family, Kinship};
 use super::form::Form;
+use super::operand_texts::OperandTexts;
 use super::pattern::Patterns;
 use crate::amdgpu::chip::Chip;
 use crate::amdgpu::syntax::spellings::{Spelling, Spellings};
@@ -67,6 +69,9 @@ pub struct Target {
     patterns: Slots<Patterns>,
     spellings: OnceLock<Spellings>,
     pub(super) dispatch: Dispatch,
+    pub(super) operand_texts: Mutex<OperandTexts>,
+    /// How much code it has been asked to list.
+    pub(crate) listed_bytes: AtomicUsize,
     by_opcode: OnceLock<ByOpcode>,
     other_modes: OnceLock<Vec<(String, Target)>>,
 }
@@ -135,7 +140,11 @@ impl Target {
         const EMPTY: usize = 50_000;
         const FORM: usize = 1200;
         const PATTERN: usize = 300;
-        EMPTY + FORM * self.forms.made().count() + PATTERN * self.patterns.made().map(|it| it.list.len()).sum::<usize>()
+        let texts = self.operand_texts.lock().unwrap_or_else(PoisonError::into_inner).size();
+        EMPTY
+            + texts
+            + FORM * self.forms.made().count()
+            + PATTERN * self.patterns.made().map(|it| it.list.len()).sum::<usize>()
     }
 
     pub(crate) fn for_gpu(atlas: &Atlas, id: GpuId, mode: &Mode) -> Result<Self, TargetError> {
@@ -185,6 +194,8 @@ impl Target {
             patterns: Slots::new(isa.mnemonics.len()),
             spellings: OnceLock::new(),
             dispatch: Dispatch::new(isa),
+            operand_texts: Mutex::default(),
+            listed_bytes: AtomicUsize::new(0),
             by_opcode: OnceLock::new(),
             other_modes: OnceLock::new(),
         }

@@ -119,6 +119,14 @@ impl Target {
         others.iter().find(|it| it.0 == wanted).filter(|_| wanted != *own).map(|it| self.form(it.1))
     }
 
+    /// The form that these bits have, if its operands are sound.
+    #[inline(never)]
+    pub(crate) fn form_with_right_widths<'t>(&'t self, form: &'t Form, words: &Words) -> &'t Form {
+        let mut instruction = Instruction::new(form, &self.chip);
+        instruction.extract_modifiers(words);
+        self.with_right_widths(&instruction).unwrap_or(form)
+    }
+
     /// Registers of the record's own width may run past the end of the file where the right ones do not.
     #[inline(never)]
     pub(crate) fn check_with_right_widths<'t>(

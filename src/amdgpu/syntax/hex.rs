@@ -10,17 +10,19 @@ pub fn write_data(bytes: &[u8], out: &mut String) {
     }
 }
 
+/// The two digits of each byte.
+pub(crate) const DIGIT_PAIRS: &[[u8; 2]; 256] = &{
+    let (mut pairs, mut byte, digits) = ([[0; 2]; 256], 0, b"0123456789abcdef");
+    while byte < 256 {
+        pairs[byte] = [digits[byte / 16], digits[byte % 16]];
+        byte += 1;
+    }
+    pairs
+};
+
 #[inline]
 fn write_byte(byte: u8, out: &mut String) {
-    const DIGITS: [u8; 512] = {
-        let (mut digits, mut index) = ([0; 512], 0);
-        while index < 512 {
-            digits[index] = b"0123456789abcdef"[if index % 2 == 0 { index / 32 } else { index / 2 % 16 }];
-            index += 1;
-        }
-        digits
-    };
-    const PAIRS: &str = match str::from_utf8(&DIGITS) {
+    const PAIRS: &str = match str::from_utf8(DIGIT_PAIRS.as_flattened()) {
         Ok(pairs) => pairs,
         Err(_) => unreachable!(),
     };

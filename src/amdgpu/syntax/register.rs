@@ -342,7 +342,7 @@ impl fmt::Display for Register {
 }
 
 /// A register class in a form that is quick to test.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct RegisterSet {
     pub dwords: u8,
     /// Its vector registers are 16-bit halves.

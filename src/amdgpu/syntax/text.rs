@@ -47,10 +47,21 @@ impl Text {
     /// Writes all of `padded`, and moves the end by `length`.
     #[inline(always)]
     pub fn push_padded<const N: usize>(&mut self, padded: &[u8; N], length: usize) {
-        const { assert!(N <= LONGEST_PADDED) };
         let end = self.length;
-        self.bytes[end % CAPACITY..][..N].copy_from_slice(padded);
+        self.overwrite(end, padded);
         self.length = end + length;
+    }
+
+    /// Leaves the end where it is.
+    #[inline(always)]
+    pub fn overwrite<const N: usize>(&mut self, at: usize, bytes: &[u8; N]) {
+        const { assert!(N <= LONGEST_PADDED) };
+        self.bytes[at % CAPACITY..][..N].copy_from_slice(bytes);
+    }
+
+    #[inline(always)]
+    pub fn trim_last_space(&mut self) {
+        self.length -= usize::from(self.bytes[self.length.wrapping_sub(1) % CAPACITY] == b' ');
     }
 
     /// An ASCII character.
@@ -138,14 +149,10 @@ impl fmt::Write for Text {
     }
 }
 
-/// All eight digits at once: each gets a byte of its own, and those above 9 are moved on to the letters.
-#[inline]
+#[inline(always)]
 pub(crate) fn hex_digits(dword: u32) -> [u8; 8] {
-    const EACH: u64 = 0x0101_0101_0101_0101;
-    let spread = |bits: u64, shift: u32, mask: u64| (bits | bits << shift) & mask;
-    let digits = spread(spread(spread(dword.into(), 16, 0xffff_0000_ffff), 8, 0x00ff_00ff_00ff_00ff), 4, 0xf * EACH);
-    let is_letter = (digits + 6 * EACH) >> 4 & EACH;
-    (digits + u64::from(b'0') * EACH + u64::from(b'a' - b'9' - 1) * is_letter).to_be_bytes()
+    let pairs = dword.to_be_bytes().map(|byte| super::hex::DIGIT_PAIRS[usize::from(byte)]);
+    std::array::from_fn(|place| pairs[place / 2][place % 2])
 }
 
 /// The numbers below 1000, each left-aligned.

@@ -7,6 +7,8 @@ use super::cases::Generator;
 use super::{PROFILES, bytes, hex, target};
 use crate::amdgpu::disasm::Decoded;
 use crate::amdgpu::isa::Target;
+use crate::amdgpu::isa::stencil::{Ahead, Stenciller};
+use crate::amdgpu::syntax::text::Text;
 
 static TARGETS: std::sync::LazyLock<[Target; PROFILES.len()]> = std::sync::LazyLock::new(|| PROFILES.map(target));
 
@@ -147,4 +149,25 @@ fn what_the_text_loses_is_named() {
         notes("80 04 00 7e"),
         "This would be v_readfirstlane_b32, but its src0 is a constant, which is outside its class."
     );
+}
+
+#[test]
+fn a_stencil_prints_what_the_decoder_does_or_nothing() {
+    for target in TARGETS.iter().chain(&[target("gfx1310")]) {
+        let (mut generator, mut stenciller) = (Generator::new(target, 3), Stenciller::new(target));
+        let (mut exact, mut stencilled) = (0, 0);
+        for (id, _) in target.isa().records.entries().filter(|(_, record)| target.has_record(record)) {
+            let mut code = Ahead::from([0x5a; _]);
+            code.iter_mut().zip(generator.bytes(id)).for_each(|(place, byte)| *place = byte);
+            let (decoded, mut text) = (target.decode(&code), Text::new());
+            let is_exact = decoded.is_valid() && !decoded.may_lose_bits();
+            exact += usize::from(is_exact);
+            if let Some(dwords) = target.first_form(&code).and_then(|form| stenciller.print(form, &code, &mut text)) {
+                let expected = (&*decoded.to_string(), decoded.bytes().len(), is_exact);
+                assert_eq!((text.as_str(), 4 * dwords, true), expected, "{} {}", target.gpu(), hex(decoded.bytes()));
+                stencilled += 1;
+            }
+        }
+        assert!(stencilled > exact * 3 / 4, "{}: {stencilled} of {exact}", target.gpu());
+    }
 }

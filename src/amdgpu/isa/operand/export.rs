@@ -114,6 +114,10 @@ impl OperandKind for ExportSource {
         }
     }
 
+    fn prints_from_own_bits(&self, _: &Field) -> bool {
+        false
+    }
+
     fn meaning(&self, instruction: &Instruction, field: &Field) -> String {
         format!("vector register v{}, if `en` enables it", instruction.value(field) & 0xff)
     }

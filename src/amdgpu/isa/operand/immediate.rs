@@ -133,6 +133,10 @@ impl OperandKind for MandatoryLiteral {
         }
     }
 
+    fn prints_from_own_bits(&self, _: &Field) -> bool {
+        false
+    }
+
     fn meaning(&self, instruction: &Instruction, _: &Field) -> String {
         constant::literal_meaning(constant::WIDE_LITERAL_CODE, instruction.literal, self.0)
     }

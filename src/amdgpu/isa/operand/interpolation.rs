@@ -43,6 +43,10 @@ impl OperandKind for Attribute {
         out.extend([".", CHANNELS[instruction.get(Slot::Attrchan) as usize & 3]]);
     }
 
+    fn prints_from_own_bits(&self, _: &Field) -> bool {
+        false
+    }
+
     fn meaning(&self, instruction: &Instruction, field: &Field) -> String {
         format!("attribute {}", instruction.value(field))
     }

@@ -25,7 +25,7 @@ pub(crate) use export::enable_sources;
 pub(crate) use immediate::version_symbol;
 pub(crate) use modifier::DIMENSIONS;
 pub(crate) use select::{DESTINATION_HIGH, OP_SEL, Select, SelectLayout, is_select, spread_selects};
-pub(crate) use source::{InputModifiers, Source, WRAPPER_BITS};
+pub(crate) use source::{InputModifiers, Source, SourceOutlook};
 pub(crate) use source_syntax::Accepts;
 pub(crate) use source_type::SourceType;
 
@@ -55,6 +55,11 @@ pub(crate) trait OperandKind: Sync {
     /// Whether a value of 0 always prints nothing, which spares the printer a call for most modifiers.
     fn hides_zero(&self, _form: &Family, _field: &Field) -> bool {
         false
+    }
+
+    /// False if its text needs more than its own bits, or for a list, those of its elements.
+    fn prints_from_own_bits(&self, _field: &Field) -> bool {
+        true
     }
 
     /// What its value does, in plain words.

@@ -107,6 +107,10 @@ impl OperandKind for Switch {
         field.placed != 0
     }
 
+    fn prints_from_own_bits(&self, field: &Field) -> bool {
+        field.placed != 0 || self.name != "a16"
+    }
+
     fn meaning(&self, instruction: &Instruction, field: &Field) -> String {
         if instruction.value(field) != 0 { self.about.to_owned() } else { format!("off; when set, it {}", self.about) }
     }

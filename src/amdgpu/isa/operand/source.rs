@@ -1,12 +1,14 @@
 //! Operands that hold a register or a constant, with the modifiers around it: their bits and their text.
 
+use std::mem::{Discriminant, discriminant};
+
 use super::select::{DESTINATION_HIGH, OP_SEL};
 use crate::amdgpu::chip::Chip;
 use crate::amdgpu::isa::family::{Family, Field};
 use crate::amdgpu::isa::instruction::Instruction;
 use crate::amdgpu::isa::slot::Slot;
 use crate::amdgpu::syntax::constant::{self, LITERAL_CODE, WIDE_LITERAL_CODE};
-use crate::amdgpu::syntax::plain_codes::{PlainCodes, PlainNames};
+use crate::amdgpu::syntax::plain_codes::PlainCodes;
 use crate::amdgpu::syntax::register::{
     ACCUMULATOR, HIGH_HALF, Register, RegisterSet, VCC_CODE, VECTOR, scalar_alignment,
 };
@@ -16,8 +18,6 @@ use crate::catalog::{Amdgpu, Constants, Flag, Operand, ValueType, Variant};
 /// Bits of a `_modifiers` operand.
 pub(super) const NEG_BIT: u32 = 1;
 pub(super) const ABS_BIT: u32 = 2;
-/// All but those of `op_sel` and `op_sel_hi`, which are written elsewhere.
-pub(crate) const WRAPPER_BITS: u32 = !(OP_SEL | DESTINATION_HIGH);
 
 /// The codes of scalar registers from here on are named ones, such as `null`.
 const FIRST_UNNUMBERED: u32 = 124;
@@ -66,6 +66,17 @@ pub(crate) struct Source {
     pub is_aligned: bool,
     /// The codes that it can hold, and that are their own text.
     pub plain: PlainCodes,
+}
+
+/// All that the checking and printing of a source depend on, apart from literals and the modifiers around it.
+#[derive(PartialEq, Eq, Hash)]
+pub(crate) struct SourceOutlook {
+    registers: RegisterSet,
+    has_wide_constants: Option<bool>,
+    storage: Discriminant<Storage>,
+    implied: u32,
+    placed: u32,
+    is_aligned: bool,
 }
 
 pub(super) fn modifiers_of_class(class: &str) -> InputModifiers {
@@ -171,6 +182,24 @@ impl Source {
         (self.implied, if is_plain { self.plain } else { PlainCodes::default() })
     }
 
+    pub fn outlook(&self, field: &Field) -> SourceOutlook {
+        let Self { registers, implied, is_aligned, .. } = *self;
+        let has_wide_constants = self.constants.map(|constants| constant::width(constants.value_type) == 64);
+        let storage = discriminant(&self.storage);
+        SourceOutlook { registers, has_wide_constants, storage, implied, placed: field.placed, is_aligned }
+    }
+
+    /// The position of another operand that holds a bit of its code, and the bit there.
+    pub fn borrowed_bit(&self, field: &Field) -> Option<(u8, u32)> {
+        match self.storage {
+            Storage::OppositeParity(first) => Some((first, 1)),
+            Storage::SharedAccumulator(holder) if usize::from(holder) != field.position() => {
+                Some((holder, ACCUMULATOR))
+            }
+            _ => self.half_select(),
+        }
+    }
+
     /// Turns the field's bits into a code, and says whether that is one that the operand can hold.
     pub fn unpack(&self, instruction: &mut Instruction, field: &Field) -> bool {
         let (stored, chip) = (instruction.value(field), instruction.chip);
@@ -268,7 +297,6 @@ impl Source {
     fn print_bare(&self, instruction: &Instruction, field: &Field, out: &mut Text) {
         let code = instruction.value(field);
         match self.constants {
-            _ if PlainNames::of(&self.registers).print(code, out) => {}
             Some(constants) if self.is_constant(instruction, field) => {
                 constant::print(code, instruction.literal, constants.value_type, instruction.chip, out);
             }
