@@ -12,7 +12,7 @@ use super::isa::Target;
 use super::isa::instruction::MOST_DWORDS;
 use super::isa::stencil::{Ahead, Stenciller};
 use super::syntax::hex::{DIGIT_PAIRS, address_bytes};
-use super::syntax::text::{Text, hex_digits};
+use super::syntax::text::Text;
 
 /// No instruction is longer, so a decoder with this much in hand needs no more.
 pub const LONGEST_INSTRUCTION: usize = 4 * MOST_DWORDS;
@@ -83,22 +83,33 @@ impl Step<'_> {
 /// The instruction is the first `length` bytes of `code`. This gives where its dwords start.
 #[inline(always)]
 fn write_margin(address: u64, code: &[u8], length: usize, out: &mut Text) -> usize {
-    match u32::try_from(address) {
-        Ok(short @ ..0x100_0000) => out.push_padded(&hex_digits(short << 8), 6),
-        _ => out.push_hex_digits(address, 2 * address_bytes(address)),
+    // A length that is known here takes no loop.
+    let (bytes, address_bytes) = (address.to_le_bytes(), address_bytes(address));
+    match address_bytes {
+        3 => write_digits(&bytes[..3], out.room(out.len())),
+        _ => write_digits(&bytes[..address_bytes], out.room(out.len())),
     }
-    out.push_padded(b": ", 2);
-    let start = out.len();
-    out.overwrite(start, &[b' '; 48]);
-    let (dwords, rest) = code[..length].as_chunks();
-    for (index, &dword) in dwords.iter().enumerate() {
-        out.overwrite(start + DWORD_COLUMNS * index, &hex_digits(u32::from_le_bytes(dword)));
+    let start = out.len() + 2 * address_bytes + 2;
+    let room = out.room(start - 2);
+    room.fill(b' ');
+    room[0] = b':';
+    let (dwords, rest) = code[..length].as_chunks::<4>();
+    for (dword, place) in dwords.iter().zip(room[2..].as_chunks_mut::<DWORD_COLUMNS>().0) {
+        write_digits(dword, place);
     }
-    for (index, &byte) in rest.iter().enumerate() {
-        out.overwrite(start + 3 * index, &DIGIT_PAIRS[usize::from(byte)]);
+    for (byte, place) in rest.chunks(1).zip(room[2..].as_chunks_mut::<3>().0) {
+        write_digits(byte, place);
     }
     out.set_len(start + DWORD_COLUMNS * dwords.len().max(ALIGNED_DWORDS) + 1);
     start
+}
+
+/// Of a little-endian number.
+#[inline(always)]
+fn write_digits(number: &[u8], room: &mut [u8]) {
+    for (&byte, place) in number.iter().rev().zip(room.as_chunks_mut().0) {
+        *place = DIGIT_PAIRS[usize::from(byte)];
+    }
 }
 
 /// The branch targets of a run that are the starts of its instructions, by offset, each with its name.
@@ -188,13 +199,13 @@ impl<'a> Writer<'a> {
     /// Writes instructions for as long as stencils serve and the page has room, and gives their length.
     #[inline(never)]
     fn write_stencilled(&mut self, code: &[u8], lines: &mut Text) -> usize {
-        let (target, page, is_listing) = (self.target, &mut self.page, self.style == Style::Listing);
-        let (mut stenciller, mut rest) = (Stenciller::new(target), code);
+        let (page, is_listing) = (&mut self.page, self.style == Style::Listing);
+        let (mut stenciller, mut rest) = (Stenciller::new(self.target), code);
         lines.set_len(0);
         while let Some(ahead) = rest.first_chunk() {
             let start = lines.len();
             let address = is_listing.then_some(page.end());
-            let Some(length) = stencil_line(target, &mut stenciller, ahead, address, lines) else {
+            let Some(length) = stencil_line(&mut stenciller, ahead, address, lines) else {
                 lines.set_len(start);
                 break;
             };
@@ -292,24 +303,18 @@ impl<'a> Writer<'a> {
 
 /// With an address, a line of a listing. This gives the instruction's length.
 #[inline(always)]
-fn stencil_line<'t>(
-    target: &'t Target,
-    stenciller: &mut Stenciller<'t>,
-    code: &Ahead,
-    address: Option<u64>,
-    out: &mut Text,
-) -> Option<usize> {
-    let form = target.first_form(code)?;
+fn stencil_line(stenciller: &mut Stenciller, code: &Ahead, address: Option<u64>, out: &mut Text) -> Option<usize> {
+    let form = stenciller.target.first_form(code)?;
     let own_dwords = usize::from(form.dwords);
     let margin = address.map(|address| write_margin(address, code, 4 * own_dwords, out));
     let dwords = stenciller.print(form, code, out)?;
     if let Some(margin) = margin {
         // Only an operand tells of a literal.
         for literal in own_dwords..dwords {
-            let bits = code.as_chunks().0.get(literal).filter(|_| literal < ALIGNED_DWORDS)?;
-            out.overwrite(margin + DWORD_COLUMNS * literal, &hex_digits(u32::from_le_bytes(*bits)));
+            let bits = code.as_chunks::<4>().0.get(literal).filter(|_| literal < ALIGNED_DWORDS)?;
+            write_digits(bits, out.room(margin + DWORD_COLUMNS * literal));
         }
-        if form.guesses_address_width(&target.chip) {
+        if form.guesses_address_width(&stenciller.target.chip) {
             out.extend(["  ; ", GUESSED_ADDRESS]);
         }
     }
@@ -350,6 +355,27 @@ mod tests {
         assert!(
             listing.contains("s_branch 32768  ; -> L60000\nL80000:\n080000: be8000ff 12345678           s_mov_b32")
         );
+    }
+
+    #[test]
+    fn stencils_change_nothing_in_a_listing() {
+        for (gpu, source) in [
+            ("gfx900", "1: v_add_f32 v0, 0x12345678, v1\nimage_load v[0:3], v4, s[8:15] dmask:0xf\ns_branch 1b"),
+            ("gfx1030", "v_fma_f32 v0, -v1, 0x1234, s3\n.long 0xffffffff, 0xbe810401\nv_fmaak_f32 v0, v1, v2, 0x99"),
+            ("gfx1250", "s_set_vgpr_msb 0x41\nv_mov_b32 v0, v1\ns_set_vgpr_msb 0\nv_mov_b64 v[0:1], 0x123456789"),
+        ] {
+            let new_target = || Target::new(&Catalog::embedded(), gpu, &Mode::default()).unwrap();
+            let code = new_target().encode_program(source).unwrap().bytes.repeat(9);
+            for style in [Style::Listing, Style::Text] {
+                let [without, with] = [0, STENCIL_BYTES].map(|listed| {
+                    let (target, mut out) = (new_target(), Vec::new());
+                    target.listed_bytes.store(listed, Ordering::Relaxed);
+                    Writer::new(&target, style, 0).write(&code, true, &mut out).unwrap();
+                    String::from_utf8(out).unwrap()
+                });
+                assert_eq!(with, without);
+            }
+        }
     }
 
     #[test]

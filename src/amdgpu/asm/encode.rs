@@ -12,15 +12,15 @@ use crate::amdgpu::isa::draft::{Draft, Line, Parsed};
 use crate::amdgpu::isa::instruction::{Instruction, MOST_DWORDS};
 use crate::amdgpu::isa::operand::{Kind, enable_sources, spread_selects, version_symbol};
 use crate::amdgpu::isa::outline::Outline;
-use crate::amdgpu::isa::pattern::{Pattern, Patterns};
+use crate::amdgpu::isa::pattern::{Pattern, Patterns, Spelling};
 use crate::amdgpu::syntax::cursor::Cursor;
 use crate::amdgpu::syntax::expr::{NoSymbols, Symbols, Value};
 use crate::amdgpu::syntax::fixup_kind::FixupKind;
 use crate::amdgpu::syntax::line::{ABS, Arg, ArgKind, Args, NEG, Splitter};
 use crate::amdgpu::syntax::register::Half;
-use crate::amdgpu::syntax::spellings::{self, Spelling};
+use crate::amdgpu::syntax::spellings;
 use crate::catalog::{MnemonicId, RecordId, Suffix};
-use crate::diagnostic::{Code, Diagnostic, Refusal};
+use crate::diagnostic::{Code, Diagnostic};
 use crate::limits::LINE_BYTES;
 
 /// The machine code of one instruction.
@@ -35,14 +35,6 @@ impl Encoded {
     /// The bytes in memory order, any literal included.
     pub fn bytes(&self) -> &[u8] {
         &self.bytes[..usize::from(self.length)]
-    }
-
-    #[inline]
-    pub(crate) fn append_to(&self, code: &mut Vec<u8>) {
-        // A copy of a fixed size takes no call.
-        let end = code.len() + usize::from(self.length);
-        code.extend_from_slice(&self.bytes);
-        code.truncate(end);
     }
 
     pub fn record(&self) -> RecordId {
@@ -125,7 +117,7 @@ impl Target {
         })
     }
 
-    fn read_alone<T>(&self, line: &str, keep: impl Fn(&mut Instruction) -> T + Copy) -> Result<T, Diagnostic> {
+    fn read_alone<T>(&self, line: &str, keep: impl FnMut(&mut Instruction) -> T) -> Result<T, Diagnostic> {
         let plain = with_plain_signs(line);
         let text = &*without_comments(&plain);
         self.read(text, None, &NoSymbols, true, keep).map_err(|refusal| {
@@ -139,16 +131,24 @@ impl Target {
         })
     }
 
-    /// Assembles one instruction of a program, without its comment. `known` is its mnemonic and where that ends,
-    /// if the caller has already read it.
+    /// Appends one instruction of a program, without its comment, and gives where in it a literal would start.
+    /// `known` is its mnemonic and where that ends, if the caller has already read it.
     #[inline]
     pub(crate) fn encode_in(
         &self,
         line: &str,
         known: Option<(Spelling, usize)>,
         symbols: &dyn Symbols,
-    ) -> Result<Encoded, Refusal> {
-        self.read(line, known, symbols, true, packed).map_err(|refusal| self.reviewed(refusal, line, symbols))
+        code: &mut Vec<u8>,
+    ) -> Parsed<usize> {
+        // Handing the bytes back through each call would stall on every copy.
+        let append = |instruction: &mut Instruction| {
+            let end = code.len() + 4 * instruction.dwords().min(MOST_DWORDS);
+            code.extend_from_slice(instruction.pack().map(u32::to_le_bytes).as_flattened());
+            code.truncate(end);
+            4 * usize::from(instruction.form.dwords)
+        };
+        self.read(line, known, symbols, true, append).map_err(|refusal| self.reviewed(refusal, line, symbols))
     }
 
     /// The bytes of a line that stands alone, without the cost of explaining a refusal.
@@ -161,12 +161,13 @@ impl Target {
     }
 
     /// Reads a name, and gives the mnemonic that it spells.
-    fn read_mnemonic(&self, cursor: &mut Cursor) -> Parsed<Option<Spelling>> {
+    fn read_mnemonic(&self, cursor: &mut Cursor) -> Parsed<Option<Spelling<'_>>> {
         if let Some((spelling, end)) = self.spelling_at(cursor.text, cursor.at) {
             cursor.at = end;
             return Ok(Some(spelling));
         }
-        Ok(spellings::search(self.isa(), cursor.name().ok_or_else(|| cursor.expected("a mnemonic"))?))
+        let name = cursor.name().ok_or_else(|| cursor.expected("a mnemonic"))?;
+        Ok(spellings::search(self.isa(), name).map(|(id, suffix)| (&**self.patterns(id), suffix)))
     }
 
     /// Gives what `keep` makes of the instruction, which spares most callers a copy of it. A refusal has its full
@@ -174,10 +175,10 @@ impl Target {
     fn read<'t, T>(
         &'t self,
         text: &str,
-        known: Option<(Spelling, usize)>,
+        known: Option<(Spelling<'t>, usize)>,
         symbols: &dyn Symbols,
         explains: bool,
-        keep: impl Fn(&mut Instruction) -> T + Copy,
+        mut keep: impl FnMut(&mut Instruction) -> T,
     ) -> Parsed<T> {
         let terse = || Diagnostic::new(Code::InvalidOperand, 0..0, "");
         if text.len() > LINE_BYTES {
@@ -196,9 +197,8 @@ impl Target {
             }
             None => self.read_mnemonic(&mut cursor)?,
         };
-        let found = spelling.map(|(id, suffix)| (self.patterns(id), suffix));
         let mnemonic = start..cursor.at;
-        let Some((patterns, suffix)) = found.filter(|(patterns, _)| !patterns.list.is_empty()) else {
+        let Some((patterns, suffix)) = spelling.filter(|(patterns, _)| !patterns.list.is_empty()) else {
             return Err(if explains { self.refuse_mnemonic(&text[mnemonic.clone()], mnemonic) } else { terse() });
         };
 
@@ -209,8 +209,8 @@ impl Target {
         }
         let second = patterns.is_pair.then(|| {
             let name = args.iter().skip_while(|arg| !matches!(arg.kind, ArgKind::Mark)).nth(1)?;
-            let (id, _) = self.read_mnemonic(&mut Cursor::within(text, name.span())).ok()??;
-            matches!(name.kind, ArgKind::Word).then(|| self.patterns(id).mnemonic)
+            let (second, _) = self.read_mnemonic(&mut Cursor::within(text, name.span())).ok()??;
+            matches!(name.kind, ArgKind::Word).then_some(second.mnemonic)
         });
 
         let request = |patterns: &'t Patterns| {
@@ -218,10 +218,10 @@ impl Target {
             let line = Line { text, mnemonic, args: &args, symbols, float_modifiers };
             Request { line, patterns, suffix, second: second.flatten() }
         };
-        let (mut patterns, mut outcome) = (patterns, self.first_match(&request(patterns), keep));
+        let (mut patterns, mut outcome) = (patterns, self.first_match(&request(patterns), &mut keep));
         if let Some(other) = patterns.other_spelling.as_deref().filter(|_| !matches!(outcome, Some(Ok(_)))) {
             let is_half = |arg: &Arg| matches!(arg.kind, ArgKind::Register(register) if register.half != Half::Whole);
-            let second_outcome = self.first_match(&request(other), keep);
+            let second_outcome = self.first_match(&request(other), &mut keep);
             // A line that neither spelling takes is explained by the one that it is written in.
             if matches!(second_outcome, Some(Ok(_))) || args.iter().any(is_half) == other.has_halves {
                 (patterns, outcome) = (other, second_outcome);
@@ -231,7 +231,7 @@ impl Target {
     }
 
     #[inline]
-    fn first_match<T>(&self, request: &Request, keep: impl Fn(&mut Instruction) -> T) -> Option<Parsed<T>> {
+    fn first_match<T>(&self, request: &Request, keep: &mut impl FnMut(&mut Instruction) -> T) -> Option<Parsed<T>> {
         if request.patterns.is_pair {
             return self.match_pair(request, keep);
         }
@@ -255,7 +255,7 @@ impl Target {
 
     /// A pair has a short encoding and perhaps a long one, and what breaks a rule of the short may fit the long.
     #[inline(never)]
-    fn match_pair<T>(&self, request: &Request, keep: impl Fn(&mut Instruction) -> T) -> Option<Parsed<T>> {
+    fn match_pair<T>(&self, request: &Request, keep: &mut impl FnMut(&mut Instruction) -> T) -> Option<Parsed<T>> {
         let is_usable = |pattern: &&Pattern| {
             pattern.second == request.second && pattern.allows(request.suffix) && pattern.form.unknown_part.is_none()
         };

@@ -5,7 +5,7 @@ use std::ops::{Range, RangeInclusive};
 use super::form::Field;
 use super::instruction::{Instruction, MOST_OPERANDS};
 use crate::amdgpu::syntax::constant::Number;
-use crate::amdgpu::syntax::cursor::Cursor;
+use crate::amdgpu::syntax::cursor::{Cursor, is_spelling_of};
 use crate::amdgpu::syntax::expr::{Symbols, evaluate_number};
 use crate::amdgpu::syntax::line::{Arg, ArgKind, LIT, LIT64, number_of};
 use crate::diagnostic::{Code, Diagnostic, Refusal};
@@ -117,7 +117,8 @@ impl<'a> Draft<'a> {
 
     #[inline]
     pub fn take_word(&mut self, word: &str) -> bool {
-        let found = is_spelling_of(self.peek_text(), word);
+        let found =
+            self.peek().is_some_and(|arg| arg.span().len() == word.len()) && is_spelling_of(self.peek_text(), word);
         self.next += usize::from(found);
         found
     }
@@ -131,7 +132,7 @@ impl<'a> Draft<'a> {
     }
 
     /// The next argument as a flag: its name, and whether that is not negated.
-    #[inline]
+    #[inline(always)]
     pub fn peek_flag(&self) -> Option<(&'a str, bool)> {
         let arg = self.peek().filter(|arg| matches!(arg.kind, ArgKind::Word | ArgKind::Register(_)))?;
         let text = &self.line.text[arg.span()];
@@ -151,7 +152,7 @@ impl<'a> Draft<'a> {
     }
 
     /// Takes `name:value`, and gives the value to read.
-    #[inline]
+    #[inline(always)]
     pub fn take_named(&mut self, name: &str) -> Option<Inside<'a>> {
         let arg = self.peek()?;
         let ArgKind::Named { name_end, value } = arg.kind else { return None };
@@ -189,23 +190,6 @@ impl<'a> Draft<'a> {
         let number = self.take_integer("the operand", range)?;
         number.map_or(Ok(false), |number| self.fill(field, number & field.placed))
     }
-}
-
-/// Letter case is free. Two comparisons that overlap cover a name, and take no call and no loop.
-#[inline(always)]
-pub(crate) fn is_spelling_of(written: &str, name: &str) -> bool {
-    fn ends<const N: usize>(text: &[u8]) -> Option<[[u8; N]; 2]> {
-        Some([text.first_chunk()?, text.last_chunk()?].map(|end| end.map(|byte| byte | 0x20)))
-    }
-    let (written, name) = (written.as_bytes(), name.as_bytes());
-    written.len() == name.len()
-        && match name.len() {
-            2..4 => ends::<2>(written) == ends(name),
-            4..8 => ends::<4>(written) == ends(name),
-            8..16 => ends::<8>(written) == ends(name),
-            16..=32 => ends::<16>(written) == ends(name),
-            _ => written.eq_ignore_ascii_case(name),
-        }
 }
 
 #[inline]

@@ -235,10 +235,16 @@ impl<'t> Instruction<'t> {
         for field in form.packing.converted.iter().map(|&position| &form.fields[usize::from(position)]) {
             self.set(field, field.source().map_or(0, |source| source.stored(self.value(field))));
         }
+        // The first two dwords gather in a register.
+        let mut start = u64::from(words[1]) << 32 | u64::from(words[0]);
         for place in &form.packing.placements {
-            words[usize::from(place.dword)] |=
-                self.value_at(place.operand).rotate_left(place.rotation.into()) & place.mask;
+            let bits = self.value_at(place.operand).rotate_left(place.rotation.into()) & place.mask;
+            match place.dword {
+                dword @ ..2 => start |= u64::from(bits) << (32 * dword),
+                dword => words[usize::from(dword)] |= bits,
+            }
         }
+        (words[0], words[1]) = (start as u32, (start >> 32) as u32);
         let literal = words.iter_mut().skip(form.dwords.into()).take(self.literal_dwords.into());
         for (word, half) in literal.zip([self.literal as u32, (self.literal >> 32) as u32]) {
             *word = half;

@@ -15,6 +15,9 @@ use crate::amdgpu::syntax::line::ArgKind;
 use crate::amdgpu::syntax::register::Register;
 use crate::catalog::{AliasKind, Amdgpu, Flag, MatchTable, MatcherRow, MnemonicId, Signature, Suffix};
 
+/// What a mnemonic comes to, as it is written.
+pub(crate) type Spelling<'t> = (&'t Patterns, Suffix);
+
 pub(crate) struct Patterns {
     /// The mnemonic after any aliases.
     pub mnemonic: MnemonicId,
@@ -220,13 +223,18 @@ impl Pattern {
         let (fields, args) = (&draft.instruction.form.fields, draft.line.args);
         for (index, step) in self.steps.iter().enumerate() {
             let (first, arg) = (draft.next, args.get(draft.next));
+            if let Step::Source { position, ref accepts } = *step
+                && let Some(code) = arg.and_then(|arg| accepts.plain_code(arg))
+            {
+                let position = usize::from(position) % MOST_OPERANDS;
+                (draft.instruction.values[position], draft.arg_of[position]) = (code, first as u8 + 1);
+                draft.next += 1;
+                continue;
+            }
             let position = match *step {
                 Step::Source { position, ref accepts } => {
                     let position = usize::from(position) % MOST_OPERANDS;
-                    if let Some(code) = arg.and_then(|arg| accepts.plain_code(arg)) {
-                        draft.instruction.values[position] = code;
-                        draft.next += 1;
-                    } else if !fields[position]
+                    if !fields[position]
                         .source()
                         .map_or(Ok(false), |source| source.parse(accepts, draft, &fields[position]))?
                     {

@@ -30,6 +30,8 @@ pub(crate) struct Stencil {
     seldom_set: u64,
     /// The bits that no text changes.
     unspelt: (u128, u32),
+    /// A space may be left with no operand after it.
+    may_end_in_space: bool,
 }
 
 struct Part {
@@ -48,7 +50,7 @@ struct Part {
     stands_alone: bool,
 }
 
-/// Where a bit of an operand's value lies in the instruction.
+/// A bit of the instruction, the position of the operand that has it, and the bit of that operand's value.
 type Wire = (u8, u8, u32);
 type Wires = SmallVec<[Wire; 32]>;
 
@@ -151,7 +153,10 @@ impl Stencil {
         }
         let seldom = parts.iter().rev().map_while(Part::set_by);
         let (usual, seldom_set) = seldom.fold((parts.len(), 0), |(usual, all), bits| (usual - 1, all | bits));
-        Some(Self { parts: parts.into(), usual, seldom_set, unspelt: joined(&form.packing.unspelt) })
+        let is_source = |position: u8| form.fields[usize::from(position)].source().is_some();
+        let mut last = form.pieces.iter().rev().take_while(|piece| !piece.position.is_some_and(is_source));
+        let may_end_in_space = last.any(|piece| piece.lead.ends_with(' '));
+        Some(Self { parts: parts.into(), usual, seldom_set, may_end_in_space, unspelt: joined(&form.packing.unspelt) })
     }
 }
 
@@ -169,7 +174,7 @@ pub(crate) fn words_of(code: &[u8]) -> Words {
 
 /// Prints with stencils, and holds what the operands that have no table need.
 pub(crate) struct Stenciller<'t> {
-    target: &'t Target,
+    pub target: &'t Target,
     /// Its values are all 0 between uses.
     blank: Option<Instruction<'t>>,
     /// The whole instruction in hand, once an operand has needed it.
@@ -213,7 +218,9 @@ impl<'t> Stenciller<'t> {
             }
         }
         out.set_len(end);
-        out.trim_last_space();
+        if stencil.may_end_in_space {
+            out.trim_last_space();
+        }
         Some(self.whole.as_ref().map_or(form.dwords.into(), Instruction::dwords))
     }
 

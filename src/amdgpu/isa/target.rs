@@ -9,11 +9,11 @@ use super::dispatch::{ByOpcode, Dispatch, by_opcode};
 use super::family::{Family, Kinship};
 use super::form::Form;
 use super::operand_texts::OperandTexts;
-use super::pattern::Patterns;
+use super::pattern::{Patterns, Spelling};
 use crate::amdgpu::chip::Chip;
-use crate::amdgpu::syntax::spellings::{Spelling, Spellings};
+use crate::amdgpu::syntax::spellings::{self, Spellings};
 use crate::atlas::Atlas;
-use crate::catalog::{Amdgpu, Catalog, FeatureSet, FormatLayout, GpuId, MnemonicId, Record, RecordId};
+use crate::catalog::{Amdgpu, Catalog, FeatureSet, FormatLayout, GpuId, MnemonicId, Record, RecordId, Suffix};
 use crate::nearest;
 use crate::wording::listed;
 
@@ -67,7 +67,7 @@ pub struct Target {
     families: Mutex<FxHashMap<Kinship, Arc<Family>>>,
     forms: Slots<Form>,
     patterns: Slots<Patterns>,
-    spellings: OnceLock<Spellings>,
+    spellings: OnceLock<Spellings<(Arc<Patterns>, Suffix)>>,
     pub(super) dispatch: Dispatch,
     pub(super) operand_texts: Mutex<OperandTexts>,
     /// How much code it has been asked to list.
@@ -260,7 +260,7 @@ impl Target {
     }
 
     #[inline]
-    pub(crate) fn patterns(&self, mnemonic: MnemonicId) -> &Patterns {
+    pub(crate) fn patterns(&self, mnemonic: MnemonicId) -> &Arc<Patterns> {
         self.patterns.get_or_make(mnemonic.index(), || Patterns::new(self, mnemonic))
     }
 
@@ -271,8 +271,10 @@ impl Target {
 
     /// The mnemonic at `start` and where it ends, if a space or the end of the line follows it.
     #[inline]
-    pub(crate) fn spelling_at(&self, line: &str, start: usize) -> Option<(Spelling, usize)> {
-        self.spellings.get_or_init(Spellings::new).find(self.isa(), line, start)
+    pub(crate) fn spelling_at(&self, line: &str, start: usize) -> Option<(Spelling<'_>, usize)> {
+        let make = |name: &str| spellings::search(self.isa(), name).map(|it| (self.patterns(it.0).clone(), it.1));
+        let ((patterns, suffix), end) = self.spellings.get_or_init(Spellings::new).find(line, start, make)?;
+        Some(((patterns, *suffix), end))
     }
 
     /// The same GPU with its other wave size, and with true16 switched over; each with words for the change.

@@ -34,6 +34,28 @@ pub(crate) fn word_length(bytes: &[u8]) -> usize {
     bytes.iter().position(|&byte| !continues_name(byte)).unwrap_or(bytes.len())
 }
 
+/// Letter case is free. Two comparisons that overlap cover a name, and take no call and no loop.
+#[inline(always)]
+pub(crate) fn is_spelling_of(written: &str, name: &str) -> bool {
+    #[inline(always)]
+    fn ends<const N: usize>(text: &[u8]) -> Option<(u64, u64)> {
+        let folded = |end: &[u8; N]| {
+            let mut bytes = [0; 8];
+            bytes[..N].copy_from_slice(end);
+            u64::from_le_bytes(bytes) | 0x2020_2020_2020_2020
+        };
+        Some((folded(text.first_chunk()?), folded(text.last_chunk()?)))
+    }
+    let (written, name) = (written.as_bytes(), name.as_bytes());
+    written.len() == name.len()
+        && match name.len() {
+            2..4 => ends::<2>(written) == ends::<2>(name),
+            4..8 => ends::<4>(written) == ends::<4>(name),
+            8..=16 => ends::<8>(written) == ends::<8>(name),
+            _ => written.eq_ignore_ascii_case(name),
+        }
+}
+
 impl<'a> Cursor<'a> {
     pub fn new(text: &'a str) -> Self {
         Self { text, at: 0 }

@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use super::constant::Number;
 use super::cursor::{Cursor, continues_name, starts_name};
 use super::expr::{self, Symbols, Value};
-use super::plain_arg;
+use super::plain_arg::Padded;
 use super::plain_codes::PlainCodes;
 use super::register::Register;
 use super::register_syntax::{parse_register, parse_register_list};
@@ -123,18 +123,23 @@ impl Splitter<'_> {
     /// `address_list` is the position at which brackets hold an image's separate addresses, not one tuple.
     #[inline]
     pub fn split(&mut self, address_list: Option<usize>, args: &mut Args) -> Result<(), Refusal> {
+        Padded::read(self.cursor.text, |line| self.split_padded(line, address_list, args))
+    }
+
+    #[inline(always)]
+    fn split_padded(&mut self, line: &Padded, address_list: Option<usize>, args: &mut Args) -> Result<(), Refusal> {
         loop {
-            let (line, mut at) = (self.cursor.text, self.cursor.start());
-            while at < line.len()
-                && args.len() < LINE_OPERANDS
-                && let Some(arg) = plain_arg::read(line, at, self.chip)
+            let (length, mut at) = (self.cursor.text.len(), self.cursor.start());
+            while at < length
+                && args.len() < args.inline_size()
+                && let Some(arg) = line.arg(at, self.chip)
             {
                 args.push(arg);
                 // What follows a plain argument is the end, a comma or one space.
                 at = arg.span().end + 1;
-                at += usize::from(line.as_bytes().get(at) == Some(&b' '));
+                at += usize::from(line.byte(at) == b' ');
             }
-            self.cursor.at = at.min(line.len());
+            self.cursor.at = at.min(length);
             if self.cursor.is_done() {
                 return Ok(());
             }

@@ -2,7 +2,7 @@
 //! and `offset:16`. Whatever it is not sure of, it leaves to [`Splitter`](super::line::Splitter).
 
 use super::constant;
-use super::cursor::{continues_name, word_length};
+use super::cursor::continues_name;
 use super::expr::Value;
 use super::line::{Arg, ArgKind};
 use super::register::{ACCUMULATOR, File, MOST_SGPRS, Register, VECTOR, scalar_alignment};
@@ -17,19 +17,26 @@ const FILES: [(File, u32, u16); 4] = [
     (File::Sgpr, 0, MOST_SGPRS),
 ];
 
+const PADDED_BYTES: usize = 128;
+
+/// A line with zeros after it, so that reading it takes no test of its length.
+pub(crate) struct Padded<'a> {
+    text: &'a str,
+    bytes: [u8; PADDED_BYTES + 16],
+}
+
 /// Reads a short decimal number or a hexadecimal one, and gives where it ends.
 #[inline(always)]
 pub(crate) fn number(line: &[u8], at: usize) -> Option<(i64, usize)> {
-    let window = Window::at(line, at);
-    match (window.first(), window.after(1).first()) {
-        (b'0', b'x') => digits::<16>(line, at + 2),
-        (b'0', b'0'..=b'9') => None,
-        _ => window.decimal().map(|(number, length)| (number.into(), at + length)).or_else(|| digits::<10>(line, at)),
+    match *line.get(at..)? {
+        [b'0', b'x', ..] => digits::<16>(line, at + 2),
+        [b'0', b'0'..=b'9', ..] => None,
+        _ => digits::<10>(line, at),
     }
 }
 
 /// At most nine of them, which cannot overflow.
-#[inline(never)]
+#[inline(always)]
 fn digits<const RADIX: u32>(line: &[u8], at: usize) -> Option<(i64, usize)> {
     let digits = line.get(at..)?.iter().take(9).map_while(|&byte| char::from(byte).to_digit(RADIX));
     let (number, end) =
@@ -37,75 +44,111 @@ fn digits<const RADIX: u32>(line: &[u8], at: usize) -> Option<(i64, usize)> {
     (end > at).then_some((number, end))
 }
 
-/// Whether an argument ends here, so that no operator or bracket carries it on.
-#[inline(always)]
-fn is_end(line: &[u8], at: usize) -> bool {
-    matches!(line.get(at..), Some([] | [b',', ..] | [b' ', b'a'..=b'z', ..]))
-}
-
-/// Reads `4:7]` as the first register, the number of registers, and where it ends.
-#[inline(always)]
-fn tuple(line: &[u8], at: usize) -> Option<(u32, u32, usize)> {
-    let window = Window::at(line, at);
-    let end_of_range = |window: Window, mark: u8| {
-        // A leading zero would make it octal.
-        window
-            .decimal()
-            .filter(|&(_, length)| window.after(length).first() == mark && (window.first() != b'0' || length == 1))
-    };
-    let (first, first_length) = end_of_range(window, b':')?;
-    let (last, last_length) = end_of_range(window.after(first_length + 1), b']')?;
-    let dwords = Some((last + 1).wrapping_sub(first)).filter(|dwords| matches!(dwords, 1..=12 | 16 | 32))?;
-    Some((first, dwords, at + first_length + last_length + 2))
-}
-
-/// `window` is at `start`, and its first letter names a file.
-#[inline(always)]
-fn register(line: &[u8], start: usize, window: Window) -> Option<Arg> {
-    let (file, file_code, size) = FILES[usize::from(window.first()) % FILES.len()];
-    let (first, dwords, end) = match window.after(1) {
-        rest if rest.first() == b'[' => tuple(line, start + 2).filter(|&(first, dwords, _)| {
-            file != File::Sgpr || first.is_multiple_of(scalar_alignment(dwords as u8).into())
-        })?,
-        rest => rest.decimal().map(|(first, length)| (first, 1, start + 1 + length))?,
-    };
-    let arg = Arg::new(ArgKind::Register(Register::new(file, first as u8, dwords as u8)), 0, start..end);
-    (first + dwords <= size.into() && is_end(line, end)).then(|| arg.with_plain_code(file_code | first, dwords as u8))
-}
-
-#[inline(never)]
-fn word_or_named(line: &str, start: usize, chip: &Chip) -> Option<Arg> {
-    let bytes = line.as_bytes();
-    // Such a word may be a numbered register: `ttmp3`, `acc0`.
-    if matches!(bytes[start..], [b't', b't' | b'T', ..] | [b'a', b'c' | b'C', ..]) {
-        return None;
-    }
-    let name_end = start + word_length(&bytes[start..]);
-    let (kind, end) = match bytes[name_end..] {
-        [b':', first, ..] if continues_name(first) => {
-            let value = name_end + 1;
-            (ArgKind::Named { name_end: name_end as u32, value: value as u32 }, value + word_length(&bytes[value..]))
+impl<'a> Padded<'a> {
+    /// A longer line reads as one that has no plain argument.
+    #[inline(always)]
+    pub fn read<T>(text: &'a str, read: impl FnOnce(&Self) -> T) -> T {
+        let mut padded = Self { text, bytes: [0; _] };
+        if text.len() < PADDED_BYTES {
+            padded.bytes[..text.len()].copy_from_slice(text.as_bytes());
         }
-        _ => (Register::by_name(&line[start..name_end], chip).map_or(ArgKind::Word, ArgKind::Register), name_end),
-    };
-    is_end(bytes, end).then(|| Arg::new(kind, 0, start..end))
-}
+        read(&padded)
+    }
 
-/// The argument that starts at `start`, if it is a plain one.
-#[inline(always)]
-pub(crate) fn read(line: &str, start: usize, chip: &Chip) -> Option<Arg> {
-    let (bytes, window) = (line.as_bytes(), Window::at(line.as_bytes(), start));
-    let (first, second) = (window.first(), window.after(1).first());
-    if ((first == b'v') | (first == b's') | (first == b'a')) & (second.is_ascii_digit() | (second == b'[')) {
-        return register(bytes, start, window);
+    #[inline(always)]
+    pub fn byte(&self, at: usize) -> u8 {
+        self.bytes[at % PADDED_BYTES]
     }
-    if first.is_ascii_lowercase() {
-        return word_or_named(line, start, chip);
+
+    #[inline(always)]
+    fn window(&self, at: usize) -> Window {
+        Window::of(&self.bytes[at % PADDED_BYTES..])
     }
-    let (number, end) = number(bytes, start + usize::from(first == b'-')).filter(|&(_, end)| is_end(bytes, end))?;
-    let number = if first == b'-' { -number } else { number };
-    let arg = Arg::new(ArgKind::Integer(Value::constant(number)), 0, start..end);
-    Some(constant::inline_integer_code(number).map_or(arg, |code| arg.with_plain_code(code, 0)))
+
+    /// Whether an argument ends here, so that no operator or bracket carries it on.
+    #[inline(always)]
+    fn is_end(&self, at: usize) -> bool {
+        let byte = self.byte(at);
+        byte == b',' || at == self.text.len() || byte == b' ' && self.byte(at + 1).is_ascii_lowercase()
+    }
+
+    /// A number of a range up to its `mark`, and where the mark is.
+    #[inline(always)]
+    fn end_of_range(&self, at: usize, mark: u8) -> Option<(u32, usize)> {
+        let (number, length) = self.window(at).decimal()?;
+        // A leading zero would make it octal.
+        (self.byte(at + length) == mark && (self.byte(at) != b'0' || length == 1)).then_some((number, at + length))
+    }
+
+    /// The letter at `start` names a file.
+    #[inline(always)]
+    fn register(&self, start: usize) -> Option<Arg> {
+        let (file, file_code, size) = FILES[usize::from(self.byte(start)) % FILES.len()];
+        let (first, dwords, end) = if self.byte(start + 1) == b'[' {
+            let (first, colon) = self.end_of_range(start + 2, b':')?;
+            let (last, bracket) = self.end_of_range(colon + 1, b']')?;
+            let dwords = Some((last + 1).wrapping_sub(first)).filter(|dwords| matches!(dwords, 1..=12 | 16 | 32))?;
+            let odd_bits = if file == File::Sgpr { scalar_alignment(dwords as u8) - 1 } else { 0 };
+            (first as u8 & odd_bits == 0).then_some((first, dwords, bracket + 1))?
+        } else {
+            self.window(start + 1).decimal().map(|(first, length)| (first, 1, start + 1 + length))?
+        };
+        let arg = Arg::new(ArgKind::Register(Register::new(file, first as u8, dwords as u8)), 0, start..end);
+        (first + dwords <= size.into() && self.is_end(end))
+            .then(|| arg.with_plain_code(file_code | first, dwords as u8))
+    }
+
+    #[inline(always)]
+    fn end_of_word(&self, mut at: usize) -> usize {
+        while continues_name(self.byte(at)) {
+            at += 1;
+        }
+        at
+    }
+
+    /// A list of single digits, such as `[0,1,1]`.
+    fn end_of_list(&self, mut at: usize) -> Option<usize> {
+        while self.byte(at + 1).is_ascii_digit() && self.byte(at + 2) == b',' {
+            at += 2;
+        }
+        (self.byte(at + 1).is_ascii_digit() && self.byte(at + 2) == b']').then_some(at + 3)
+    }
+
+    #[inline(always)]
+    fn word_or_named(&self, start: usize, chip: &Chip) -> Option<Arg> {
+        // Such a word may be a numbered register: `ttmp3`, `acc0`.
+        if matches!([self.byte(start), self.byte(start + 1) | 0x20], [b't', b't'] | [b'a', b'c']) {
+            return None;
+        }
+        let name_end = self.end_of_word(start + 1);
+        let (kind, end) = if self.byte(name_end) == b':' {
+            let value = name_end + 1;
+            let end = if self.byte(value) == b'[' { self.end_of_list(value)? } else { self.end_of_word(value) };
+            (end > value).then_some((ArgKind::Named { name_end: name_end as u32, value: value as u32 }, end))?
+        } else {
+            (
+                Register::by_name(self.text.get(start..name_end)?, chip).map_or(ArgKind::Word, ArgKind::Register),
+                name_end,
+            )
+        };
+        self.is_end(end).then(|| Arg::new(kind, 0, start..end))
+    }
+
+    /// The argument that starts at `start`, if it is a plain one.
+    #[inline(always)]
+    pub fn arg(&self, start: usize, chip: &Chip) -> Option<Arg> {
+        let (first, second) = (self.byte(start), self.byte(start + 1));
+        if matches!(first, b'v' | b's' | b'a') && (second.is_ascii_digit() | (second == b'[')) {
+            return self.register(start);
+        }
+        if first.is_ascii_lowercase() {
+            return self.word_or_named(start, chip);
+        }
+        let (number, end) = number(&self.bytes, start + usize::from(first == b'-')).filter(|it| self.is_end(it.1))?;
+        let number = if first == b'-' { -number } else { number };
+        let arg = Arg::new(ArgKind::Integer(Value::constant(number)), 0, start..end);
+        Some(constant::inline_integer_code(number).map_or(arg, |code| arg.with_plain_code(code, 0)))
+    }
 }
 
 #[cfg(test)]
@@ -128,12 +171,13 @@ mod tests {
             parts in prop::collection::vec(prop::sample::select(&[
                 "v", "s", "a", "v[", "s[", "ttmp", "acc", "vcc", "m", "offset:", "0x", "0", "1", "4", "7", "25", "105",
                 "99999", "f", "h", "e", ":", "]", "4:7]", "2:5]", ".", ".l", "-", "+", ",", " ", " glc", "(", "@",
+                "[", "[0,1]", "1,", "op_sel:", "\0",
             ][..]), 1..5),
         ) {
             static TARGET: std::sync::LazyLock<Target> =
                 std::sync::LazyLock::new(|| Target::new(&Catalog::embedded(), "gfx90a", &Mode::default()).unwrap());
             let (line, chip) = (parts.concat(), &TARGET.chip);
-            if let Some(short) = super::read(&line, 0, chip) {
+            if let Some(short) = super::Padded::read(&line, |line| line.arg(0, chip)) {
                 let long = Splitter { cursor: Cursor::new(&line), symbols: &NoSymbols, chip }.arg().unwrap();
                 prop_assert_eq!(format!("{:?}", (short.kind, short.span())), format!("{:?}", (long.kind, long.span())), "{}", line);
             }

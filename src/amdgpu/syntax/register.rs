@@ -3,6 +3,7 @@
 use std::fmt;
 use std::ops::RangeInclusive;
 
+use super::cursor::is_spelling_of;
 use super::text::Text;
 use crate::amdgpu::chip::Chip;
 use crate::catalog::{Amdgpu, Id, RegisterClass};
@@ -202,12 +203,15 @@ impl Register {
     }
 
     /// A register with a name of its own, which may be one that this GPU lacks. `src_` is optional.
+    #[inline]
     pub fn by_name(name: &str, chip: &Chip) -> Option<Self> {
         let (word, bit) = sketch(name.as_bytes());
-        if SKETCHES[word] & bit == 0 {
-            return None;
-        }
-        let is_called = |own: &str| own.eq_ignore_ascii_case(name);
+        if SKETCHES[word] & bit == 0 { None } else { Self::search(name, chip) }
+    }
+
+    #[inline(never)]
+    fn search(name: &str, chip: &Chip) -> Option<Self> {
+        let is_called = |own: &str| is_spelling_of(name, own);
         let mut found = None;
         for (position, entry) in NAMED.iter().enumerate() {
             if is_called(entry.name) || entry.code > LAST_REGISTER_CODE && is_called(&entry.name[VALUE_PREFIX.len()..])

@@ -7,18 +7,17 @@ use super::window::Window;
 use crate::catalog::{Amdgpu, MnemonicId, Suffix};
 
 const SLOT_BITS: u32 = 12;
-/// A name that finds this many slots taken by others is searched for each time.
+/// A name that finds this many slots taken by others is not found here.
 const MOST_PROBES: usize = 8;
 
 /// A name, padded with zeros.
 type Key = [u64; 5];
 
-pub(crate) type Spelling = (MnemonicId, Suffix);
-
-pub(crate) struct Spellings(Box<[OnceLock<(Key, Spelling)>]>);
+/// Each name leads to a `T`.
+pub(crate) struct Spellings<T>(Box<[OnceLock<(Key, T)>]>);
 
 /// Takes any letter case.
-pub(crate) fn search(isa: &Amdgpu, written: &str) -> Option<Spelling> {
+pub(crate) fn search(isa: &Amdgpu, written: &str) -> Option<(MnemonicId, Suffix)> {
     let name = written.to_ascii_lowercase();
     let (stem, suffix) = Suffix::split(&name);
     Some((isa.mnemonic_named(stem)?, suffix))
@@ -30,40 +29,39 @@ fn is_same(a: &Key, b: &Key) -> bool {
     a.iter().zip(b).fold(0, |differences, (a, b)| differences | a ^ b) == 0
 }
 
-impl Spellings {
+impl<T> Spellings<T> {
     pub fn new() -> Self {
         Self((0..1 << SLOT_BITS).map(|_| OnceLock::new()).collect())
     }
 
-    /// The mnemonic at `start` and where it ends, if a space or the end of the line follows it.
+    /// What the name at `start` leads to and where it ends, if a space or the end of the line follows it.
     #[inline]
-    pub fn find(&self, isa: &Amdgpu, line: &str, start: usize) -> Option<(Spelling, usize)> {
+    pub fn find(&self, line: &str, start: usize, make: impl FnOnce(&str) -> Option<T>) -> Option<(&T, usize)> {
         let (mut key, mut end, mut hash) = (Key::default(), start, 0u64);
         for part in &mut key {
             let (bytes, length) = Window::at(line.as_bytes(), end).before_space();
             (*part, end, hash) = (bytes, end + length, (hash ^ bytes).wrapping_mul(0x9e37_79b9_7f4a_7c15));
             if length < 8 {
                 let slot = (hash >> (64 - SLOT_BITS)) as usize;
-                let known = self.0[slot].get().filter(|(own, _)| is_same(own, &key)).map(|&(_, spelling)| spelling);
-                return known.or_else(|| self.probe(isa, slot, key, &line[start..end])).zip(Some(end));
+                let known = self.0[slot].get().filter(|(own, _)| is_same(own, &key)).map(|(_, found)| found);
+                return known.or_else(|| self.probe(slot, key, &line[start..end], make)).zip(Some(end));
             }
         }
         None
     }
 
     #[inline(never)]
-    fn probe(&self, isa: &Amdgpu, slot: usize, key: Key, written: &str) -> Option<Spelling> {
+    fn probe(&self, slot: usize, key: Key, written: &str, make: impl FnOnce(&str) -> Option<T>) -> Option<&T> {
         // Labels and directives come this way too.
         if written.ends_with(':') || written.starts_with('.') {
             return None;
         }
-        for slot in (slot..slot + MOST_PROBES).map(|slot| &self.0[slot % self.0.len()]) {
-            match slot.get() {
-                Some(&(own, spelling)) if is_same(&own, &key) => return Some(spelling),
-                Some(_) => {}
-                None => return search(isa, written).inspect(|&spelling| _ = slot.set((key, spelling))),
-            }
+        let mut slots = (slot..slot + MOST_PROBES).map(|slot| &self.0[slot % self.0.len()]);
+        let slot = slots.find(|slot| slot.get().is_none_or(|(own, _)| is_same(own, &key)))?;
+        if slot.get().is_none() {
+            _ = slot.set((key, make(written)?));
         }
-        search(isa, written)
+        // Another thread may have taken the slot.
+        slot.get().filter(|(own, _)| is_same(own, &key)).map(|(_, found)| found)
     }
 }

@@ -56,7 +56,12 @@ impl Text {
     #[inline(always)]
     pub fn overwrite<const N: usize>(&mut self, at: usize, bytes: &[u8; N]) {
         const { assert!(N <= LONGEST_PADDED) };
-        self.bytes[at % CAPACITY..][..N].copy_from_slice(bytes);
+        self.room(at)[..N].copy_from_slice(bytes);
+    }
+
+    #[inline(always)]
+    pub fn room(&mut self, at: usize) -> &mut [u8] {
+        &mut self.bytes[at % CAPACITY..][..LONGEST_PADDED]
     }
 
     #[inline(always)]
@@ -150,7 +155,7 @@ impl fmt::Write for Text {
 }
 
 #[inline(always)]
-pub(crate) fn hex_digits(dword: u32) -> [u8; 8] {
+fn hex_digits(dword: u32) -> [u8; 8] {
     let pairs = dword.to_be_bytes().map(|byte| super::hex::DIGIT_PAIRS[usize::from(byte)]);
     std::array::from_fn(|place| pairs[place / 2][place % 2])
 }

@@ -7,9 +7,9 @@ use super::pending::{explain_lack, shifted};
 use super::sections::Place;
 use super::symbols::{Lack, StandIn, is_numeric};
 use super::{Assembler, Content, Outcome, Piece, SectionKind, Symbol};
+use crate::amdgpu::isa::pattern::Spelling;
 use crate::amdgpu::syntax::cursor::Cursor;
 use crate::amdgpu::syntax::expr::{self, Symbols, Value};
-use crate::amdgpu::syntax::spellings::Spelling;
 use crate::diagnostic::{Code, Diagnostic, Refusal};
 
 impl Assembler<'_> {
@@ -24,12 +24,12 @@ impl Assembler<'_> {
         let (here, bytes) = (self.sections.here(), &mut self.sections.bytes);
         let mut scope = self.symbols.now(Some(here)).with_fixups(true);
         scope.stand_in = StandIn::Label;
-        let outcome = self.target.encode_in(&line[start..], mnemonic, &scope).map(|encoded| encoded.append_to(bytes));
+        let outcome = self.target.encode_in(&line[start..], mnemonic, &scope, bytes);
         if scope.lacked.get().is_some() || scope.fixup().is_some() {
             if outcome.is_err() {
                 scope.stand_in = StandIn::Number;
                 // If this fails too, the second reading gives the reason, with the real values.
-                self.target.try_encode_in(&line[start..], &scope).inspect(|encoded| encoded.append_to(bytes));
+                self.target.try_encode_in(&line[start..], &scope).inspect(|encoded| bytes.extend(encoded.bytes()));
             }
             self.defer(line.into(), start..line.len(), here, true)?;
         } else {

@@ -35,8 +35,8 @@ use self::text::Lines;
 pub use self::text::statement_in;
 pub(crate) use self::text::with_plain_signs;
 use crate::amdgpu::isa::Target;
+use crate::amdgpu::isa::pattern::Spelling;
 use crate::amdgpu::syntax::cursor::Cursor;
-use crate::amdgpu::syntax::spellings::Spelling;
 use crate::diagnostic::{Code, Diagnostic, Refusal};
 use crate::limits::{PROGRAM_CODE_BYTES, PROGRAM_EXPANSION_BYTES, PROGRAM_NESTING};
 
@@ -144,7 +144,7 @@ struct Assembler<'a> {
 
 type Outcome<T = ()> = Result<T, Refusal>;
 
-impl Assembler<'_> {
+impl<'a> Assembler<'a> {
     fn run_file(&mut self) {
         let source = self.site.source.clone();
         match text::without_block_comments(&source.text) {
@@ -204,7 +204,7 @@ impl Assembler<'_> {
     /// The mnemonic that a statement starts with, unless it is used as a symbol or a macro. Most instructions
     /// are found here, which is quicker than reading a name as a symbol first.
     #[inline]
-    fn plain_mnemonic(&self, statement: &str) -> Option<(Spelling, usize)> {
+    fn plain_mnemonic(&self, statement: &str) -> Option<(Spelling<'a>, usize)> {
         self.target.spelling_at(statement, 0).filter(|&(_, end)| {
             !matches!(Cursor { text: statement, at: end }.peek(), b':' | b'=')
                 && (self.macros.is_empty() || !self.macros.contains_key(&statement[..end]))

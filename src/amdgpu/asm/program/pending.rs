@@ -81,14 +81,13 @@ impl Assembler<'_> {
         bytes: &mut Vec<u8>,
     ) -> Outcome<Option<super::fixups::Found>> {
         let start = pending.span.start;
-        let encoded = self.target.encode_in(&pending.line[start..], None, scope).map_err(|it| shifted(it, start))?;
-        encoded.append_to(bytes);
+        let literal =
+            self.target.encode_in(&pending.line[start..], None, scope, bytes).map_err(|it| shifted(it, start))?;
         if bytes.len() != pending.length {
             let message = "this line needs its symbols' values when it is read";
             return Err(Diagnostic::new(Code::UndefinedSymbol, pending.span.clone(), message)
                 .with_help("define them before this line"));
         }
-        let literal = 4 * usize::from(self.target.form(encoded.record()).dwords);
         pending.fixup_in_instruction(scope, bytes, literal)
     }
 }

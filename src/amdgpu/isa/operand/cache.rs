@@ -2,10 +2,11 @@
 
 use super::{Category, Description, OperandKind, Validity};
 use crate::amdgpu::chip::Chip;
-use crate::amdgpu::isa::draft::{Draft, Parsed, is_spelling_of};
+use crate::amdgpu::isa::draft::{Draft, Parsed};
 use crate::amdgpu::isa::family::{Family, Field};
 use crate::amdgpu::isa::instruction::Instruction;
 use crate::amdgpu::isa::slot::Slot;
+use crate::amdgpu::syntax::cursor::is_spelling_of;
 use crate::amdgpu::syntax::text::Text;
 use crate::catalog::Flag;
 use crate::diagnostic::{Code, Diagnostic};

@@ -2,9 +2,10 @@
 
 use super::{Category, Description, OperandKind, Validity};
 use crate::amdgpu::chip::Chip;
-use crate::amdgpu::isa::draft::{Draft, Parsed, is_spelling_of};
+use crate::amdgpu::isa::draft::{Draft, Parsed};
 use crate::amdgpu::isa::family::{Family, Field};
 use crate::amdgpu::isa::instruction::Instruction;
+use crate::amdgpu::syntax::cursor::is_spelling_of;
 use crate::amdgpu::syntax::text::Text;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::wording::listed;
