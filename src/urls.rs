@@ -72,6 +72,11 @@ pub(crate) fn with_all<'a>(url: String, parameters: impl IntoIterator<Item = (&'
         .fold(url, |url, (key, value)| extended(url, key, value))
 }
 
+/// The GPU of a page that names one in its path. `url` has no base path.
+pub(crate) fn gpu_in_path(url: &str) -> Option<&str> {
+    url.strip_prefix("/gpus/").or_else(|| url.strip_prefix("/opcodes/"))?.split(['/', '?', '#']).next()
+}
+
 /// A file of llvm-project at a release's tag.
 pub(crate) fn upstream(release: &str, path: &str) -> String {
     below(format!("https://github.com/llvm/llvm-project/blob/llvmorg-{release}"), path)
@@ -113,7 +118,7 @@ impl Urls {
 
     /// Carries a chosen GPU into an address, unless that names one already.
     pub fn on_gpu(self, url: &str, gpu: Option<&str>) -> String {
-        let in_path = || ["/gpus/", "/opcodes/"].iter().any(|start| self.without_base(url).starts_with(start));
+        let in_path = || gpu_in_path(self.without_base(url)).is_some();
         let in_query =
             || url.split_once('?').is_some_and(|(_, query)| query.split('&').any(|it| it.starts_with("gpu=")));
         gpu.filter(|_| !in_path() && !in_query()).map_or_else(|| url.to_owned(), |gpu| with(url, "gpu", gpu))

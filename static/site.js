@@ -1,7 +1,11 @@
-// What every page shares: the box, the GPU switch, live filters, copy buttons and linked fields.
+// What every page shares: the box, the GPU switch, copy buttons and linked fields.
 // Pages work without any of it.
 
 /** @typedef {{kind: string, name: string, url: string, summary?: string}} Hit */
+/** @typedef {{name: string, architecture: string, products: string[], chips: string[], other_names: string[]}} Gpu */
+/** @typedef {{name: string, about: string, kind: string, pick: () => void}} Option */
+
+const { base = "", gpu: chosen = "" } = document.documentElement.dataset;
 
 /**
  * @param {string} tag
@@ -11,74 +15,100 @@ function element(tag, text) {
   return Object.assign(document.createElement(tag), { textContent: text });
 }
 
-/** @param {HTMLFormElement} form */
-function suggestAsYouType(form) {
-  const input = /** @type {HTMLInputElement} */ (form.querySelector("[name=q]"));
-  const list = /** @type {HTMLElement} */ (form.querySelector("[role=listbox]"));
-  /** @type {Hit[]} */
-  let hits = [];
+/**
+ * The list under a combobox, with its keys. Only Enter or a click picks an option.
+ * @param {HTMLInputElement} input
+ * @param {() => void} onClose
+ */
+function menuOf(input, onClose) {
+  const list = /** @type {HTMLElement} */ (document.getElementById(input.getAttribute("aria-controls") ?? ""));
+  /** @type {Option[]} */
+  let options = [];
   let selected = -1;
-  let request = new AbortController();
 
   /** @param {number} index */
   function select(index) {
     selected = index;
     [...list.children].forEach((option, i) => option.setAttribute("aria-selected", String(i === index)));
-    if (index < 0) input.removeAttribute("aria-activedescendant");
-    else input.setAttribute("aria-activedescendant", list.children[index].id);
+    if (index < 0) return input.removeAttribute("aria-activedescendant");
+    input.setAttribute("aria-activedescendant", list.children[index].id);
+    list.children[index].scrollIntoView({ block: "nearest" });
   }
 
-  /** @param {Hit[]} found */
-  function show(found) {
-    hits = found;
+  /** @param {Option[]} found */
+  function show(found, first = -1) {
+    options = found;
     list.replaceChildren(
-      ...hits.map((hit, i) => {
-        const option = Object.assign(document.createElement("li"), { id: `hit-${i}`, role: "option" });
-        const summary = (hit.summary ?? "").replaceAll("`", "");
-        option.append(element("code", hit.name), element("span", summary), element("small", hit.kind));
-        // Before the input loses focus, which closes the list.
-        option.addEventListener("mousedown", (event) => event.preventDefault());
-        option.addEventListener("click", () => location.assign(hit.url));
+      ...options.map(({ name, about, kind, pick }, i) => {
+        const option = Object.assign(document.createElement("li"), { id: `${list.id}-${i}`, role: "option" });
+        option.append(element("code", name), element("span", about), element("small", kind));
+        option.addEventListener("click", pick);
         return option;
       }),
     );
-    list.hidden = hits.length === 0;
+    list.hidden = options.length === 0;
     input.setAttribute("aria-expanded", String(!list.hidden));
-    select(-1);
+    select(options.length ? first : -1);
   }
 
   function close() {
-    request.abort();
+    onClose();
     show([]);
   }
 
+  // Before the input loses focus, which closes the list.
+  list.addEventListener("mousedown", (event) => event.preventDefault());
+  input.addEventListener("blur", close);
+  input.addEventListener("input", () => select(-1));
+  input.addEventListener("keydown", (event) => {
+    const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+    if (step && options.length) {
+      event.preventDefault();
+      select(((selected + 1 + step + options.length + 1) % (options.length + 1)) - 1);
+    } else if (event.key === "Enter" && selected >= 0) {
+      event.preventDefault();
+      options[selected].pick();
+    } else if (event.key === "Escape") {
+      event.preventDefault();
+      if (options.length) close();
+      else input.blur();
+    }
+  });
+  return { show, close };
+}
+
+/**
+ * Opens a suggestion as the server would link it: one for another GPU is a visit, and the choice stays.
+ * @param {string} address
+ */
+function open(address) {
+  const url = new URL(address, location.href);
+  const named = url.searchParams.get("gpu");
+  if (named && named !== chosen) url.searchParams.set("on", named);
+  if (chosen) url.searchParams.set("gpu", chosen);
+  else url.searchParams.delete("gpu");
+  location.assign(url);
+}
+
+/** @param {HTMLFormElement} form */
+function suggestAsYouType(form) {
+  const input = /** @type {HTMLInputElement} */ (form.querySelector("[name=q]"));
+  let request = new AbortController();
+  const menu = menuOf(input, () => request.abort());
+
   input.addEventListener("input", async () => {
-    if (!input.value.trim()) return close();
+    if (!input.value.trim()) return menu.close();
     request.abort();
     request = new AbortController();
-    select(-1);
     try {
       // In a body, since the box takes code.
       const body = JSON.stringify({ ...Object.fromEntries(new FormData(form)), limit: 8 });
-      const response = await fetch(new URL("api/v1/search", form.action), { method: "POST", body, signal: request.signal });
-      show(response.ok ? (await response.json()).items : []);
+      const response = await fetch(`${base}/api/v1/search`, { method: "POST", body, signal: request.signal });
+      /** @type {Hit[]} */
+      const hits = response.ok ? (await response.json()).items : [];
+      menu.show(hits.map(({ name, summary = "", kind, url }) => ({ name, about: summary.replaceAll("`", ""), kind, pick: () => open(url) })));
     } catch {
       // A newer keystroke took over, or the server is away: Enter still submits the form.
-    }
-  });
-  input.addEventListener("blur", close);
-  input.addEventListener("keydown", (event) => {
-    const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
-    if (step && hits.length) {
-      event.preventDefault();
-      select(((selected + 1 + step + hits.length + 1) % (hits.length + 1)) - 1);
-    } else if (event.key === "Enter" && selected >= 0) {
-      event.preventDefault();
-      location.assign(hits[selected].url);
-    } else if (event.key === "Escape") {
-      event.preventDefault();
-      if (hits.length) close();
-      else input.blur();
     }
   });
   document.addEventListener("keydown", (event) => {
@@ -90,68 +120,119 @@ function suggestAsYouType(form) {
   });
 }
 
-/**
- * A form's values as a query string, without the blank ones.
- * @param {HTMLFormElement} form
- */
-function queryOf(form) {
-  return new URLSearchParams([...new FormData(form)].map(([k, v]) => [k, String(v)]).filter(([, v]) => v));
-}
+/** @param {string} text */
+const wordsOf = (text) => text.toLowerCase().match(/[a-z0-9]+/g) ?? [];
 
 /**
- * Changes the GPU in the address as it is now, since a page may have rewritten it.
- * @param {HTMLSelectElement} select
+ * The GPUs that have a name with all typed words in it, each with that name. Those with the name itself come first.
+ * @param {Gpu[]} gpus
+ * @param {string} typed
  */
-function switchGpu(select) {
-  select.addEventListener("change", () => {
+function gpusMatching(gpus, typed) {
+  const words = wordsOf(typed);
+  /** @param {string} name */
+  const rank = (name) => {
+    // Without spaces, so that navi31 finds Navi 31.
+    const [own, wanted] = [wordsOf(name).join(""), words.join("")];
+    if (!words.every((word) => own.includes(word))) return Infinity;
+    return own === wanted ? 0 : own.endsWith(wanted) ? 1 : 2;
+  };
+  const matches = gpus.map((gpu) => {
+    const names = [gpu.name, gpu.architecture, ...gpu.products, ...gpu.chips, ...gpu.other_names];
+    const name = names.reduce((best, next) => (rank(next) < rank(best) ? next : best));
+    return { gpu, name, rank: rank(name) };
+  });
+  return matches.filter((match) => match.rank < Infinity).sort((a, b) => a.rank - b.rank);
+}
+
+/** @param {HTMLFormElement} form */
+function switchGpu(form) {
+  const input = /** @type {HTMLInputElement} */ (form.querySelector("[name=gpu]"));
+  /** @type {Promise<Gpu[]> | undefined} */
+  let gpus;
+  let asked = 0;
+  const menu = menuOf(input, () => {
+    asked++;
+    form.reset();
+    input.placeholder = "Any GPU";
+  });
+
+  /**
+   * Changes the GPU in the address as it is now, since a filter may have rewritten it.
+   * @param {string} gpu
+   */
+  function choose(gpu) {
     const url = new URL(location.href);
-    url.searchParams.delete("offset");
-    if (select.value) url.searchParams.set("gpu", select.value);
-    else url.searchParams.delete("gpu");
-    if (!select.value && select.dataset.withoutGpu) url.pathname = select.dataset.withoutGpu;
+    ["offset", "on", "gpu"].forEach((key) => url.searchParams.delete(key));
+    if (gpu) url.searchParams.set("gpu", gpu);
+    if (form.querySelector("[name=follow]")) url.searchParams.set("follow", "1");
+    input.blur();
     location.assign(url);
-  });
-  // Going back restores the page, but not the choice that it was rendered for.
-  addEventListener("pageshow", () => select.form?.reset());
-}
+  }
 
-/**
- * Refreshes the element that `data-live` names whenever a filter changes.
- * @param {HTMLFormElement} form
- */
-function filterLive(form) {
-  const id = form.dataset.live ?? "";
-  let request = new AbortController();
-  form.addEventListener("input", async (event) => {
-    if (!(/** @type {HTMLInputElement} */ (event.target).name)) return;
-    request.abort();
-    request = new AbortController();
-    const url = `${form.getAttribute("action")}?${queryOf(form)}`;
+  /** @param {string} route */
+  async function ask(route) {
+    const response = await fetch(`${base}/api/v1/${route}`);
+    if (!response.ok) throw new Error(response.statusText);
+    return (await response.json()).items;
+  }
+
+  /**
+   * @param {string} typed
+   * @returns {Promise<Option[]>}
+   */
+  async function optionsFor(typed) {
+    gpus ??= ask("gpus?limit=1000").then((/** @type {Gpu[]} */ oldestFirst) =>
+      [...Map.groupBy(oldestFirst, (gpu) => gpu.architecture).values()].reverse().flat(),
+    );
+    const all = await gpus;
+    let matches = gpusMatching(all, typed);
+    if (!matches.length) {
+      // The server also knows the names that drivers and compilers print.
+      /** @type {Hit[]} */
+      const [hit] = await ask(`search?${new URLSearchParams({ q: typed, limit: "1" })}`);
+      matches = hit?.kind === "gpu" ? gpusMatching(all, hit.name).slice(0, 1) : [];
+    }
+    const options = matches.map(({ gpu, name }) => ({
+      name: gpu.name,
+      about: [gpu.name, gpu.architecture].includes(name) ? gpu.products.slice(0, 3).join(", ") : name,
+      kind: gpu.architecture,
+      pick: () => choose(gpu.name),
+    }));
+    if (!typed.trim() || /^\s*(any|all|none)\b/i.test(typed)) return [{ name: "Any GPU", about: "", kind: "", pick: () => choose("") }, ...options];
+    return options.length ? options : [{ name: "", about: "No GPU has this name. Try gfx942, MI300X or RDNA4.", kind: "", pick() {} }];
+  }
+
+  /** @param {string} typed */
+  async function offer(typed, first = "") {
+    const mine = ++asked;
     try {
-      const text = await (await fetch(url, { signal: request.signal })).text();
-      const fresh = new DOMParser().parseFromString(text, "text/html").getElementById(id);
-      if (!fresh) return;
-      document.getElementById(id)?.replaceChildren(...fresh.childNodes);
-      history.replaceState(null, "", url);
-      form.querySelector("[data-narrow]")?.dispatchEvent(new Event("input"));
+      const options = await optionsFor(typed);
+      if (mine !== asked) return [];
+      menu.show(options, Math.max(0, options.findIndex(({ name }) => name === first)));
+      return options;
     } catch {
-      // A newer keystroke took over.
+      gpus = undefined;
+      return null;
     }
-  });
-}
+  }
 
-/**
- * Hides the rows under `data-narrow`'s selector that lack a typed word.
- * @param {HTMLInputElement} input
- */
-function narrowRows(input) {
-  input.addEventListener("input", () => {
-    const words = input.value.toLowerCase().split(/\s+/);
-    for (const row of /** @type {NodeListOf<HTMLElement>} */ (document.querySelectorAll(input.dataset.narrow ?? ""))) {
-      // Without its spaces, so that navi31 finds Navi 31.
-      const text = row.textContent.toLowerCase().replaceAll(" ", "");
-      row.hidden = !words.every((word) => text.includes(word));
-    }
+  function unfold() {
+    if (input.ariaExpanded === "true") return;
+    input.placeholder = "gfx942, MI300X";
+    input.select();
+    offer("", chosen);
+  }
+
+  input.addEventListener("focus", unfold);
+  input.addEventListener("click", () => input.value === chosen && unfold());
+  input.addEventListener("input", () => offer(input.value));
+  // Enter came before the list did. Without a list, the server reads the name.
+  form.addEventListener("submit", async (event) => {
+    event.preventDefault();
+    const options = await offer(input.value);
+    if (options) options[0]?.pick();
+    else choose(input.value.trim());
   });
 }
 
@@ -184,9 +265,7 @@ async function copy(event) {
 }
 
 document.querySelectorAll("form.box").forEach(suggestAsYouType);
-document.querySelectorAll(".switch select").forEach(switchGpu);
-document.querySelectorAll("form[data-live]").forEach(filterLive);
-document.querySelectorAll("input[data-narrow]").forEach(narrowRows);
+document.querySelectorAll("form.switch").forEach(switchGpu);
 document.addEventListener("pointerover", lightField);
 document.addEventListener("focusin", lightField);
 document.addEventListener("click", copy);

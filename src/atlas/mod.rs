@@ -13,6 +13,7 @@ mod gpus;
 mod operations;
 mod relatives;
 pub mod releases;
+mod replacements;
 mod requirements;
 pub mod summary;
 mod uses;
@@ -22,10 +23,11 @@ use std::sync::{Arc, OnceLock};
 
 pub use self::differences::{Difference, Differences};
 pub use self::gpus::Architecture;
+pub use self::replacements::Replacement;
 pub use self::uses::Role;
 use crate::catalog::{
-    Alias, AliasKind, Amdgpu, Catalog, FeatureSet, Flags, FormatLayout, GpuId, GpuSet, MnemonicId, Record, RecordId,
-    Suffix,
+    Alias, AliasKind, Amdgpu, Catalog, FeatureId, FeatureSet, Flags, FormatLayout, GpuId, GpuSet, MnemonicId, Record,
+    RecordId, Suffix,
 };
 
 /// Making one is cheap: it builds each table when a question first needs it, and clones share those.
@@ -46,6 +48,10 @@ struct Tables {
     summaries: OnceLock<Vec<OnceLock<Summaries>>>,
     formats: OnceLock<Vec<(&'static str, GpuSet)>>,
     operations: OnceLock<operations::Operations>,
+    /// By mnemonic.
+    replacements: OnceLock<Vec<OnceLock<replacements::Candidates>>>,
+    /// By feature: itself, and all that imply it in any number of steps.
+    implying: OnceLock<Vec<Vec<FeatureId>>>,
     /// By GPU, in its default mode.
     features: OnceLock<Vec<FeatureSet>>,
     /// By GPU, for those that can write registers in halves.

@@ -41,6 +41,27 @@ impl Atlas {
             .any(|row| holds(isa, row.requirement, features) && isa.records[row.record].mnemonic == mnemonic)
     }
 
+    /// A feature and all that imply it, in any number of steps.
+    pub fn features_implying(&self, feature: FeatureId) -> &[FeatureId] {
+        let isa = self.isa();
+        let all = self.tables.implying.get_or_init(|| {
+            let mut implying = vec![Vec::new(); isa.features.len()];
+            for (id, _) in isa.features.entries() {
+                FeatureSet::new(isa, &[id]).iter().for_each(|implied| implying[implied.index()].push(id));
+            }
+            implying
+        });
+        &all[feature.index()]
+    }
+
+    /// The features that an instruction needs and those that imply them, each with the GPUs on which it brings it.
+    pub fn bringing_features(&self, mnemonic: MnemonicId) -> Vec<(FeatureId, GpuSet)> {
+        merge(self.needed_features(mnemonic).into_iter().flat_map(|(needed, gpus)| {
+            let having = move |feature| gpus.iter().filter(|&gpu| self.features_of(gpu).has(feature)).collect();
+            self.features_implying(needed).iter().map(move |&feature| (feature, having(feature)))
+        }))
+    }
+
     /// The features that an instruction needs, each with the GPUs on which every encoding of it does.
     pub fn needed_features(&self, mnemonic: MnemonicId) -> Vec<(FeatureId, GpuSet)> {
         let isa = self.isa();

@@ -1,6 +1,6 @@
 //! Which operand classes an instruction uses, and for what.
 
-use crate::catalog::{Amdgpu, ClassId, GpuSet, MnemonicId, Operand, OperandClass, Record};
+use crate::catalog::{Amdgpu, ClassId, GpuId, GpuSet, MnemonicId, Operand, OperandClass, Record};
 
 use super::{Atlas, merge};
 
@@ -70,6 +70,19 @@ impl Atlas {
     /// The GPUs whose records name a class. The assembler may still refuse it on some.
     pub fn gpus_naming(&self, class: ClassId) -> GpuSet {
         self.tables.class_gpus.get_or_init(|| gpus_by_class(self.isa()))[class.index()]
+    }
+
+    /// A register class and those that take the same kind and number of registers on `gpu`, or with none on every GPU.
+    /// LLVM tells them apart for the sake of alignment or of a few special registers.
+    pub fn twin_classes(&self, id: ClassId, gpu: Option<GpuId>) -> Vec<ClassId> {
+        let isa = self.isa();
+        let has_agprs = gpu.is_none_or(|gpu| self.features_of(gpu).has_named(isa, "mai-insts"));
+        let key = |class: &OperandClass| {
+            let it = &isa.register_classes[class.registers.filter(|_| class.constants.is_none())?];
+            Some((it.bits, it.vgprs, it.sgprs, it.agprs && has_agprs))
+        };
+        let Some(own) = key(&isa.classes[id]) else { return vec![id] };
+        isa.classes.entries().filter(|(_, class)| key(class) == Some(own)).map(|(twin, _)| twin).collect()
     }
 
     pub fn operand_uses(&self, mnemonic: MnemonicId) -> Vec<((ClassId, Role), GpuSet)> {

@@ -133,6 +133,21 @@ impl Amdgpu {
         listed.chain(own.map(|(id, _)| id)).collect()
     }
 
+    /// A quick test, which spares `resolve_gpu` most of the words of a sentence.
+    pub fn may_be_in_gpu_name(&self, word: &str) -> bool {
+        fn run_together(name: &str) -> String {
+            words(name).collect::<String>().to_lowercase()
+        }
+        static LISTED: LazyLock<String> = LazyLock::new(|| {
+            let names = rows().flat_map(|(_, line, names)| names.map(move |name| run_together(&[line, name].concat())));
+            names.chain(ADDED_WORDS.map(String::from)).collect::<Vec<_>>().join(" ")
+        });
+        let word = run_together(word);
+        ["gfx", "amd", "gcn", "cdna", "rdna"].iter().any(|start| word.starts_with(start))
+            || LISTED.contains(&word)
+            || self.gpus.iter().any(|gpu| gpu.other_names.contains(&word))
+    }
+
     /// The GPUs that share a name, if several do.
     pub fn gpus_sharing(&self, name: &str) -> Vec<&str> {
         let named = self.gpus_named(name);

@@ -32,6 +32,10 @@ pub(crate) struct Change {
     /// The new name of a renamed instruction.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub to: Option<String>,
+    /// What does the work of a removed instruction. Its page on `to` says what differs.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[schema(required = false)]
+    pub replacements: Vec<String>,
     /// Whether `mnemonic` names one operation on `from` and another on `to`.
     pub name_reused: bool,
     /// Its opcodes on `from`.
@@ -65,7 +69,9 @@ impl Reference {
             match change {
                 Difference::Added(new) => added.push(Change { after: opcodes(new, to), ..self.change(new, to, from) }),
                 Difference::Removed(old) => {
-                    removed.push(Change { before: opcodes(old, from), ..self.change(old, from, to) })
+                    let others = self.replacement(old, from, to).into_iter().flat_map(|it| it.instructions);
+                    let replacements = others.map(|id| self.isa().name(id).to_owned()).collect();
+                    removed.push(Change { before: opcodes(old, from), replacements, ..self.change(old, from, to) })
                 }
                 Difference::Renamed(old, new) => {
                     let (before, after, change) = (opcodes(old, from), opcodes(new, to), self.change(old, from, to));
@@ -100,6 +106,7 @@ impl Reference {
             mnemonic: name.to_owned(),
             url,
             to: None,
+            replacements: Vec::new(),
             name_reused: false,
             before: Vec::new(),
             after: Vec::new(),

@@ -51,6 +51,7 @@ fn formats(reference: &Reference) -> impl Iterator<Item = Document> {
         url: Urls::ROOT.format(name),
         summary: describe_format(name).1.to_owned(),
         keywords: "encoding format layout opcodes opcode map".to_owned(),
+        gpus: reference.gpu_names(reference.gpus_with_format(name)),
         weight: 0.9,
         ..Document::default()
     })
@@ -80,8 +81,8 @@ fn operands(reference: &Reference) -> impl Iterator<Item = Document> {
                 .map(str::to_owned)
                 .collect(),
             keywords: "operand class modifier".to_owned(),
+            gpus: reference.gpu_names(reference.gpus_naming(id)),
             weight: 0.55,
-            ..Document::default()
         })
     })
 }
@@ -96,6 +97,7 @@ fn features(reference: &Reference) -> impl Iterator<Item = Document> {
             gpus => format!("A feature of {gpus}"),
         },
         other_names: vec![feature.record.clone()],
+        gpus: reference.gpu_names(reference.gpus_with_feature(id)),
         weight: 0.6,
         ..Document::default()
     })

@@ -231,11 +231,11 @@ impl Reference {
         let nearest = self.nearest_gpu(gpus, gpu).ok_or_else(|| Error::internal("an instruction without a GPU"))?;
         let Some(gpu) = gpu.filter(|&gpu| gpu != nearest) else { return Ok((mnemonic, nearest)) };
         self.alias_on(mnemonic, gpu).map(|meant| (meant, gpu)).ok_or_else(|| {
-            let message =
+            let lack =
                 format!("{} has no {}, which is on {}.", self.gpu_name(gpu), isa.name(mnemonic), isa.gpu_ranges(gpus));
-            let renamed =
-                self.counterpart(mnemonic, nearest, gpu).map(|id| self.urls.link(isa.name(id), Urls::instruction));
-            Error::not_found(message).suggesting(renamed)
+            let instead = self.instead(mnemonic, gpu);
+            let advice = instead.iter().map(|it| format!(" {}", it.advice())).collect::<String>();
+            Error::not_found(lack + &advice).suggesting(instead.into_iter().flat_map(|it| it.links))
         })
     }
 }

@@ -68,7 +68,7 @@ impl Error {
     /// The message and the suggestions as text, for where there are no links.
     pub fn with_hint(&self) -> String {
         let near: Vec<_> = self.suggestions.iter().take(3).map(|link| format!("`{}`", link.name)).collect();
-        if near.is_empty() {
+        if near.is_empty() || near.iter().all(|name| self.message.contains(name)) {
             self.message.clone()
         } else {
             format!("{} Did you mean {}?", self.message, near.join(" or "))

@@ -1,6 +1,6 @@
 //! Which features are there, who has each, and what does it unlock?
 
-use isadex::catalog::{FeatureId, GpuId, GpuSet};
+use isadex::catalog::{FeatureId, FeatureSet, GpuId, GpuSet};
 use serde::Serialize;
 use utoipa::ToSchema;
 
@@ -17,6 +17,8 @@ pub(crate) struct FeatureDetail {
     /// Those that have it in their default mode.
     pub gpus: Vec<String>,
     pub implies: Vec<Link>,
+    /// What those imply in turn, in any number of steps.
+    pub implies_in_turn: Vec<Link>,
     pub implied_by: Vec<Link>,
     /// The assembler's conditions that test it.
     pub predicates: Vec<PredicateItem>,
@@ -43,11 +45,14 @@ impl Reference {
         let implying = isa.features.entries().filter(|(_, other)| other.implies.contains(&id));
         let testing =
             isa.predicates.iter().filter(|predicate| predicate.condition.features().iter().any(|it| it.0 == id));
+        let all_implied = FeatureSet::new(isa, &feature.implies);
+        let in_turn = all_implied.iter().filter(|implied| !feature.implies.contains(implied));
         FeatureDetail {
             name: feature.name.clone(),
             record: feature.record.clone(),
             gpus: self.gpu_names(self.gpus_with_feature(id)),
             implies: feature.implies.iter().map(|&implied| self.feature_link(implied)).collect(),
+            implies_in_turn: in_turn.map(|implied| self.feature_link(implied)).collect(),
             implied_by: implying.map(|(other, _)| self.feature_link(other)).collect(),
             predicates: testing
                 .map(|it| PredicateItem { name: it.name.clone(), condition: it.condition.in_words(isa) })

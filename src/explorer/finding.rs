@@ -1,15 +1,21 @@
 //! The one box: works out what was typed, and finds the pages for it.
 
+use std::collections::BTreeSet;
+
+use isadex::atlas::merge;
+use isadex::catalog::ptx::is_ptx_target;
 use isadex::catalog::{GpuId, MnemonicId};
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::instructions::{InstructionFilters, parse_opcode};
+use super::crossref::ptx::PtxQuery;
+use super::instructions::{InstructionFilters, Opcode};
+use super::plain_words::GpuWords;
 use super::typed_code::TypedCode;
 use super::{Explorer, List, Paging, Result};
 use crate::search::{Hit, Request};
 use crate::store::Filter;
-use crate::urls::Urls;
+use crate::urls::{self, Urls};
 
 #[derive(Debug, Serialize, ToSchema)]
 pub(crate) struct Found {
@@ -18,11 +24,22 @@ pub(crate) struct Found {
     pub hits: List<Hit>,
     /// The one page that was plainly meant, if there is one. The box goes straight there.
     pub direct: Option<String>,
-    /// Why a filter could not be applied.
+    /// The GPU or PTX target that the results are narrowed to.
+    pub gpu: Option<String>,
+    /// Why a filter could not be applied, or found nothing.
     pub notes: Vec<String>,
     #[serde(skip)]
     pub code: Option<TypedCode>,
 }
+
+impl From<List<Hit>> for Found {
+    fn from(hits: List<Hit>) -> Self {
+        Self { hits, direct: None, gpu: None, notes: Vec::new(), code: None }
+    }
+}
+
+/// How many matches on other GPUs are followed to what replaces them.
+const MOST_FOLLOWED: usize = 40;
 
 /// Takes the `key:value` words out of a query. A value may be quoted, or follow a space.
 fn split_filters(query: &str) -> (String, InstructionFilters) {
@@ -55,7 +72,7 @@ fn split_filters(query: &str) -> (String, InstructionFilters) {
 }
 
 /// Without the quotes, brackets and stops that come along when a name is copied.
-fn bare(text: &str) -> &str {
+pub(super) fn bare(text: &str) -> &str {
     text.trim_matches(|c: char| !c.is_alphanumeric() && c != '_')
 }
 
@@ -65,34 +82,91 @@ pub(super) fn hit(kind: &str, name: impl Into<String>, url: String, summary: imp
 
 impl Explorer {
     pub async fn find(&self, query: &str, gpu: Option<GpuId>, paging: Paging) -> Result<Found> {
+        let opening =
+            |code, hits: Vec<Hit>| Found { direct: Some(hits[0].url.clone()), code, ..paging.of(hits).into() };
+        if let Some(hit) = self.filtered_page(query.trim()) {
+            return Ok(opening(None, vec![hit]));
+        }
         // Before the filters, since a line of assembly can say `format:[BUF_FMT_8_UNORM]`.
-        let references = self.filtered_page(query.trim()).map(|hit| (None, vec![hit]));
-        if let Some((code, hits)) =
-            references.or_else(|| self.as_code(query.trim(), gpu).map(|(code, hits)| (Some(code), hits)))
-        {
-            return Ok(Found { direct: Some(hits[0].url.clone()), hits: paging.of(hits), notes: Vec::new(), code });
+        let GpuWords { rest, gpus, may_be_code } = self.reference.gpu_words(query);
+        let on_named = gpus.last().filter(|_| !may_be_code).and_then(|&named| self.as_code(&rest, Some(named)));
+        if let Some((code, hits)) = on_named.or_else(|| self.as_code(query.trim(), gpu)) {
+            return Ok(opening(Some(code), hits));
         }
-        let (mut text, mut filters) = split_filters(query);
-        if filters.opcode.is_none() && text.to_lowercase().starts_with("0x") && parse_opcode(&text).is_ok() {
-            filters.opcode = Some(std::mem::take(&mut text));
+        if let ([from, to], "") = (&gpus[..], rest.as_str()) {
+            let (from, to) = (self.reference.gpu_name(*from), self.reference.gpu_name(*to));
+            let about = "What is added, removed, renamed and re-encoded.";
+            return Ok(opening(None, vec![hit("diff", format!("{from} → {to}"), self.urls.diff(from, to), about)]));
         }
-        let found = if filters == InstructionFilters::default() {
-            self.find_words(&text, gpu, paging)
-        } else {
-            self.find_filtered(&text, filters, gpu, paging).await
-        };
-        match found {
+        match self.find_narrowed(query, (rest, gpus), gpu, paging).await {
             Err(error) if error.kind != super::ErrorKind::Internal => {
-                Ok(Found { hits: paging.of([]), direct: None, notes: vec![error.with_hint()], code: None })
+                Ok(Found { notes: vec![error.with_hint()], ..paging.of([]).into() })
             }
             found => found,
         }
     }
 
+    /// `plain` is the query less its GPUs, and those.
+    async fn find_narrowed(
+        &self,
+        query: &str,
+        plain: (String, Vec<GpuId>),
+        chosen: Option<GpuId>,
+        paging: Paging,
+    ) -> Result<Found> {
+        let (mut text, mut filters) = split_filters(query);
+        // A GPU alone is a name to look up.
+        let is_alone =
+            bare(&plain.0).is_empty() || self.reference.isa().resolve_gpu(bare(&text)).is_some() && !text.contains(':');
+        let is_alone = is_alone && filters == InstructionFilters::default();
+        if let Some(&named) = plain.1.last().filter(|_| filters.gpu.is_none() && !is_alone) {
+            (text, filters) = split_filters(&plain.0);
+            filters.gpu = Some(self.reference.gpu_name(named).to_owned());
+        }
+        let text = self.reference.take_opcode(&text, &mut filters);
+        let named = self.reference.find_optional_gpu(filters.gpu.take().as_deref())?;
+        let is_unfiltered = filters == InstructionFilters::default();
+        let (gpu, found) = match named {
+            None if is_unfiltered => {
+                let for_nvidia = self.find_on_ptx_target(&text, paging).await?;
+                return for_nvidia.map_or_else(|| self.find_words(&text, chosen, false, paging), Ok);
+            }
+            Some(_) if is_unfiltered && !bare(&text).is_empty() => {
+                (named, self.find_words(&text, named, true, paging)?)
+            }
+            _ => (named.or(chosen), self.find_filtered(&text, filters, named.or(chosen), paging).await?),
+        };
+        Ok(Found { gpu: gpu.map(|gpu| self.reference.gpu_name(gpu).to_owned()), ..found })
+    }
+
+    /// For words beside an SM target or one of NVIDIA's products.
+    async fn find_on_ptx_target(&self, text: &str, paging: Paging) -> Result<Option<Found>> {
+        // A product with a shorter name, such as the A16, could be a modifier or a register.
+        let is_target = |word: &&str| word.len() > 3 && !word.to_lowercase().contains("ptx") && is_ptx_target(word);
+        let (targets, words): (Vec<_>, Vec<_>) = text.split_whitespace().partition(is_target);
+        let (Some(&target), false) = (targets.last(), words.is_empty() || text.contains('.')) else { return Ok(None) };
+        let names = self.ptx_names(&PtxQuery { sm: Some(target.to_owned()), ..PtxQuery::default() }).await?;
+        let among = Vec::from_iter(names.iter().map(|row| Urls::ROOT.ptx(&row.mnemonic)));
+        let request = Request { text: &words.join(" "), among: Some(&among), ..Request::default() };
+        // The words may be the rest of the product's name.
+        if self.cross_references(text).iter().any(|hit| hit.kind == "ptx target") {
+            return Ok(None);
+        }
+        let (total, items) = self.index.search(&request, paging.offset() as usize, paging.limit() as usize)?;
+        let hits = List { total, items }.map(|it| self.linked(Hit { url: urls::with(&it.url, "sm", target), ..it }));
+        Ok(Some(Found { gpu: Some(target.to_owned()), ..hits.into() }))
+    }
+
     pub(super) fn instruction_hit(&self, mnemonic: MnemonicId, gpu: Option<GpuId>) -> Hit {
         let name = self.reference.isa().name(mnemonic);
         let url = self.urls.instruction_on(name, gpu.map(|gpu| self.reference.gpu_name(gpu)));
-        hit("instruction", name, url, self.reference.summary(mnemonic, gpu))
+        let summary =
+            match gpu.and_then(|gpu| Some((self.reference.gpu_name(gpu), self.reference.instead(mnemonic, gpu)?))) {
+                Some((gpu, it)) if it.is_lacking => format!("Not on {gpu}. {}", it.advice()),
+                Some((_, it)) => it.advice(),
+                None => self.reference.summary(mnemonic, gpu),
+            };
+        hit("instruction", name, url, summary)
     }
 
     /// The page that the whole text names, by the rules that addresses and commands use.
@@ -125,7 +199,31 @@ impl Explorer {
         }
     }
 
-    fn find_words(&self, text: &str, gpu: Option<GpuId>, paging: Paging) -> Result<Found> {
+    /// What `gpu` has in place of those of some instructions that it lacks.
+    fn replacement_hits<'a>(&self, names: impl Iterator<Item = &'a str>, gpu: Option<GpuId>) -> Vec<Hit> {
+        let insteads =
+            names.filter_map(|name| self.reference.instead(self.reference.isa().mnemonic_named(name)?, gpu?));
+        let mut seen = BTreeSet::new();
+        let new = insteads.flat_map(|it| it.instructions).filter(|&id| seen.insert(id));
+        new.map(|id| self.instruction_hit(id, gpu)).collect()
+    }
+
+    /// For words that match only on other GPUs, where a looser reading would find something unrelated.
+    fn find_in_place_of(&self, request: &Request, gpu: Option<GpuId>, paging: Paging) -> Result<Option<Found>> {
+        let strict = Request { is_strict: true, ..*request };
+        if self.index.search(&strict, 0, 0)?.0 > 0 {
+            return Ok(None);
+        }
+        let (_, mut elsewhere) = self.index.search(&Request { only_on_gpu: false, ..strict }, 0, MOST_FOLLOWED)?;
+        elsewhere.retain(|it| it.kind == "instruction");
+        let (Some(first), Some(name)) = (elsewhere.first(), request.gpu) else { return Ok(None) };
+        let hits = self.replacement_hits(elsewhere.iter().map(|it| it.name.as_str()), gpu);
+        let outcome = if hits.is_empty() { "Nothing there is known to replace them" } else { "These take their place" };
+        let note = format!("{name} lacks the instructions that match, such as `{}`. {outcome}.", first.name);
+        Ok(Some(Found { notes: vec![note], ..paging.of(hits).into() }))
+    }
+
+    fn find_words(&self, text: &str, gpu: Option<GpuId>, only_on_gpu: bool, paging: Paging) -> Result<Found> {
         let name = bare(text);
         let named = self.as_name(name, gpu);
         let referred = self.cross_references(text.trim_matches(['"', '\'', '`', '(', ')', ';', ',']));
@@ -135,16 +233,30 @@ impl Explorer {
         let direct = direct.or(referred.first().filter(|_| name.starts_with("__") || name.starts_with("llvm.")));
         let direct = direct.map(|hit| hit.url.clone());
 
-        let exact: Vec<Hit> = named.into_iter().chain(referred.into_iter().map(|hit| self.on_gpu(hit, gpu))).collect();
+        let mut exact: Vec<Hit> =
+            named.into_iter().chain(referred.into_iter().map(|hit| self.on_gpu(hit, gpu))).collect();
+        if exact.is_empty() && only_on_gpu {
+            let names = text.split_whitespace().map(bare).filter(|word| word.contains('_'));
+            exact.extend(names.take(1).filter_map(|name| self.as_name(name, gpu)));
+        }
+        let replacements = self.replacement_hits(exact.iter().take(1).map(|it| it.name.as_str()), gpu);
+        let at = if only_on_gpu { 0 } else { exact.len().min(1) };
+        exact.splice(at..at, replacements);
         let except: Vec<_> = exact.iter().flat_map(|hit| self.urls.as_indexed(&hit.url)).collect();
-        let request =
-            Request { text, gpu: gpu.map(|gpu| self.reference.gpu_name(gpu)), except: &except, ..Request::default() };
+        let gpu_name = gpu.map(|gpu| self.reference.gpu_name(gpu));
+        let request = Request { text, gpu: gpu_name, only_on_gpu, except: &except, ..Request::default() };
+        if only_on_gpu
+            && exact.is_empty()
+            && let Some(found) = self.find_in_place_of(&request, gpu, paging)?
+        {
+            return Ok(found);
+        }
         let mut hits = paging.of(exact.iter().cloned());
         let offset = (paging.offset() as usize).saturating_sub(exact.len());
         let (total, rest) = self.index.search(&request, offset, paging.limit() as usize - hits.items.len())?;
         hits.items.extend(rest.into_iter().map(|found| self.on_gpu(self.linked(found), gpu)));
         hits.total += total;
-        Ok(Found { hits, direct, notes: Vec::new(), code: None })
+        Ok(Found { direct, ..hits.into() })
     }
 
     async fn find_filtered(
@@ -154,27 +266,33 @@ impl Explorer {
         gpu: Option<GpuId>,
         paging: Paging,
     ) -> Result<Found> {
-        let mut filter = self.reference.filter(&filters)?;
-        if let (None, Some(gpu)) = (filter.gpu, gpu) {
-            filter = self
-                .reference
-                .filter(&InstructionFilters { gpu: Some(self.reference.gpu_name(gpu).to_owned()), ..filters })?;
+        let gpu_name = gpu.map(|gpu| self.reference.gpu_name(gpu).to_owned());
+        let filter = self.reference.filter(&InstructionFilters { gpu: gpu_name, ..filters })?;
+        let (isa, members) = (self.reference.isa(), self.store.instructions(&filter).await?);
+        if bare(text).is_empty() {
+            return Ok(paging.of(members).map(|id| self.filtered_hit(id, &filter)).into());
         }
+        let among = Vec::from_iter(members.into_iter().map(|id| Urls::ROOT.instruction(isa.name(id))));
+        let request = Request { text, among: Some(&among), ..Request::default() };
+        let (total, items) = self.index.search(&request, paging.offset() as usize, paging.limit() as usize)?;
+        let items = items.iter().filter_map(|it| isa.mnemonic_named(&it.name)).map(|id| self.filtered_hit(id, &filter));
+        Ok(List { total, items: items.collect() }.into())
+    }
 
-        let hits = if bare(text).is_empty() {
-            paging.of(self.store.instructions(&filter).await?).map(|id| self.instruction_hit(id, filter.gpu))
-        } else {
-            // The index knows each GPU's instructions, and a list of that many addresses is slow to look up.
-            let alone = filter.gpu.filter(|_| filter == Filter { gpu: filter.gpu, ..Filter::default() });
-            let members = if alone.is_some() { None } else { Some(self.store.instructions(&filter).await?) };
-            let address = |id| Urls::ROOT.instruction(self.reference.isa().name(id));
-            let among = members.map(|members| Vec::from_iter(members.into_iter().map(address)));
-            let gpu = alone.map(|gpu| self.reference.gpu_name(gpu));
-            let request = Request { text, gpu, only_on_gpu: true, among: among.as_deref(), except: &[] };
-            let (total, items) = self.index.search(&request, paging.offset() as usize, paging.limit() as usize)?;
-            List { total, items }.map(|found| self.on_gpu(self.linked(found), filter.gpu))
-        };
-        Ok(Found { hits, direct: None, notes: Vec::new(), code: None })
+    /// Says where an instruction has the opcode that was asked for.
+    fn filtered_hit(&self, mnemonic: MnemonicId, filter: &Filter) -> Hit {
+        let mut found = self.instruction_hit(mnemonic, filter.gpu);
+        let places = self.reference.places(mnemonic).filter(|(place, gpus)| {
+            filter.opcode.is_some_and(|opcode| place.opcode.map(u32::from) == Some(opcode))
+                && (filter.formats.is_empty() || filter.formats.contains(&place.format))
+                && filter.gpu.is_none_or(|gpu| gpus.contains(gpu))
+        });
+        let places = merge(places).into_iter().map(|(place, gpus)| match filter.gpu {
+            Some(_) => format!("`{}`. ", Opcode::from(place)),
+            None => format!("`{}` on {}. ", Opcode::from(place), self.reference.isa().gpu_ranges(gpus)),
+        });
+        found.summary.insert_str(0, &places.collect::<String>());
+        found
     }
 }
 

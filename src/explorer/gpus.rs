@@ -54,7 +54,7 @@ pub(crate) struct FeatureItem {
     pub url: String,
     /// The GPUs that have it in their default mode, in few words.
     pub availability: String,
-    /// How many instructions need it.
+    /// How many instructions need it, or a feature that it implies.
     pub instructions: usize,
 }
 

@@ -23,11 +23,11 @@ pub(crate) struct InstructionFilters {
     pub format: Option<String>,
     /// In decimal, or in hex after `0x`.
     pub opcode: Option<String>,
-    /// Such as `VReg_64`.
+    /// Such as `VReg_64`. A register class stands for its `twins` too.
     pub operand_class: Option<String>,
     /// What `operand_class` is used for: `result`, `source` or `modifier`.
     pub role: Option<String>,
-    /// A feature that the instruction needs, such as `mai-insts`.
+    /// A feature that the instruction needs, such as `mai-insts`, or one that implies such a feature.
     pub feature: Option<String>,
     /// Words that must all be somewhere in the mnemonic.
     pub name: Option<String>,
@@ -80,6 +80,10 @@ pub(crate) struct InstructionItem {
 pub(crate) fn parse_opcode(text: &str) -> Result<u32> {
     let lower = text.trim().to_lowercase();
     let parsed = match (lower.strip_prefix("0x"), lower.strip_prefix("0b")) {
+        // Such as `4d`. One that starts with a letter is likelier a word.
+        (None, None) if lower.starts_with(|c: char| c.is_ascii_digit()) && lower.contains(char::is_alphabetic) => {
+            u32::from_str_radix(&lower, 16)
+        }
         (Some(hex), _) => u32::from_str_radix(hex, 16),
         (_, Some(binary)) => u32::from_str_radix(binary, 2),
         _ => lower.parse(),
@@ -114,12 +118,13 @@ impl Reference {
     pub(super) fn filter(&self, filters: &InstructionFilters) -> Result<Filter> {
         let gpu = self.find_optional_gpu(filters.gpu.as_deref())?;
         let format = filters.format.as_deref().map(|name| find_format(self.urls, name)).transpose()?;
+        let class = filters.operand_class.as_deref().map(|name| self.find_class(name)).transpose()?;
         let fragments = filters.name.iter().flat_map(|name| name.split_whitespace()).take(limits::QUERY_WORDS);
         Ok(Filter {
             gpu,
             formats: format.map(|format| self.formats_on(format, gpu)).unwrap_or_default(),
             opcode: filters.opcode.as_deref().map(parse_opcode).transpose()?,
-            operand_class: filters.operand_class.as_deref().map(|name| self.find_class(name)).transpose()?,
+            operand_classes: class.map(|class| self.twin_classes(class, gpu)).unwrap_or_default(),
             role: filters.role.as_deref().map(parse_role).transpose()?,
             feature: filters.feature.as_deref().map(|name| self.find_feature(name)).transpose()?,
             fragments: fragments.map(str::to_lowercase).collect(),

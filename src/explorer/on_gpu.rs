@@ -2,19 +2,12 @@
 
 use isadex::catalog::{GpuId, MnemonicId};
 
-use super::{Error, Explorer, Result};
-use crate::urls::Urls;
+use super::{Explorer, Result};
 
 impl Explorer {
+    /// The name is taken as that GPU's assembler takes it.
     pub fn instruction_on(&self, mnemonic: &str, gpu: &str) -> Result<(MnemonicId, GpuId)> {
-        let gpu = self.reference.find_gpu(gpu)?;
-        let mnemonic = self.reference.find_instruction(mnemonic, Some(gpu))?;
-        if self.reference.has(gpu, mnemonic) {
-            return Ok((mnemonic, gpu));
-        }
-        let isa = self.reference.isa();
-        let (name, others) = (isa.name(mnemonic), isa.gpu_ranges(isa.gpus_with(mnemonic)));
-        let message = format!("{} has no {name}, which is on {others}.", self.reference.gpu_name(gpu));
-        Err(Error::not_found(message).suggesting([self.urls.link(name, Urls::instruction)]))
+        let gpu = Some(self.reference.find_gpu(gpu)?);
+        self.reference.settle(self.reference.find_instruction(mnemonic, gpu)?, gpu)
     }
 }

@@ -4,10 +4,12 @@ use isadex::amdgpu::{Category, Description};
 use isadex::catalog::{ClassId, GpuId, GpuSet, OperandClass};
 use serde::Serialize;
 use std::borrow::Cow;
+use std::collections::BTreeSet;
 use utoipa::ToSchema;
 
 use super::{Explorer, Link, Result};
 use crate::explorer::Reference;
+use crate::store::Filter;
 use crate::urls::Urls;
 use isadex::atlas::Role;
 
@@ -36,7 +38,7 @@ pub(crate) struct ClassItem {
     pub about: String,
     /// The width of the registers that it takes. A lane mask has none: its width is the wave's.
     pub bits: Option<u16>,
-    /// How many instructions use it.
+    /// How many instructions use it or one of its twins.
     pub instructions: usize,
 }
 
@@ -51,6 +53,8 @@ pub(crate) struct ClassDetail {
     pub values: Vec<ClassValue>,
     /// What instructions use it for.
     pub roles: Vec<&'static str>,
+    /// The classes that take the same kind and number of registers, and whose instructions are listed with its own.
+    pub twins: Vec<Link>,
     pub related: Vec<Link>,
     #[serde(skip)]
     pub set: GpuSet,
@@ -118,7 +122,7 @@ impl Reference {
     }
 
     /// Register classes of the same width and constants, and others whose names start alike.
-    fn related_classes(&self, id: ClassId, gpu: Option<GpuId>) -> Vec<Link> {
+    fn related_classes(&self, id: ClassId, twins: &[ClassId], gpu: Option<GpuId>) -> Vec<Link> {
         let isa = self.isa();
         let shape = |class: &OperandClass| {
             class
@@ -130,19 +134,34 @@ impl Reference {
         let alike = isa.classes.entries().filter(|(other, class)| {
             let is_near =
                 if own.is_token { class.is_token } else { shape(own).is_some() || start(own) == start(class) };
-            *other != id && shape(own) == shape(class) && is_near
+            !twins.contains(other) && shape(own) == shape(class) && is_near
         });
-        let taken = alike.filter(|&(other, _)| self.describe_class(other, gpu).is_some());
-        let mut links: Vec<_> = taken.map(|(_, class)| self.urls.link(&class.name, Urls::operand)).collect();
+        self.links_to_taken(alike.map(|(other, _)| other), gpu)
+    }
+
+    fn links_to_taken(&self, classes: impl Iterator<Item = ClassId>, gpu: Option<GpuId>) -> Vec<Link> {
+        let taken = classes.filter(|&class| self.describe_class(class, gpu).is_some());
+        let mut links: Vec<_> = taken.map(|id| self.urls.link(&self.isa().classes[id].name, Urls::operand)).collect();
         links.sort();
         links
     }
 }
 
 impl Explorer {
+    async fn instructions_by_class(&self, gpu: Option<GpuId>) -> sqlx::Result<Vec<(ClassId, usize)>> {
+        let mut counts = self.store.instructions_by_class(gpu).await?;
+        let groups = counts.iter().map(|&(class, _)| self.reference.twin_classes(class, gpu));
+        for twins in groups.filter(|twins| twins.len() > 1).collect::<BTreeSet<_>>() {
+            let filter = Filter { gpu, operand_classes: twins, ..Filter::default() };
+            let together = self.store.instructions(&filter).await?.len();
+            counts.iter_mut().filter(|it| filter.operand_classes.contains(&it.0)).for_each(|it| it.1 = together);
+        }
+        Ok(counts)
+    }
+
     /// Registers and sources by width, then immediates and modifiers by name.
     pub async fn classes(&self, gpu: Option<GpuId>) -> Result<Vec<ClassItem>> {
-        let counts = self.caches.by_class.on(gpu, self.store.instructions_by_class(gpu)).await?;
+        let counts = self.caches.by_class.on(gpu, self.instructions_by_class(gpu)).await?;
         let described =
             counts.iter().filter_map(|&(id, count)| Some((id, self.reference.describe_class(id, gpu)?, count)));
         let ranked = described.map(|(id, it, count)| (it.category as u8, self.reference.class_item(id, &it, count)));
@@ -167,8 +186,9 @@ impl Explorer {
                 values: Vec::new(),
             });
         let values = std::mem::take(&mut description.values).into_iter();
-        let filter = crate::store::Filter { gpu, operand_class: Some(id), ..Default::default() };
-        let used_as = self.store.roles_of_class(id, gpu).await?;
+        let filter = Filter { gpu, operand_classes: reference.twin_classes(id, gpu), ..Filter::default() };
+        let twins = &filter.operand_classes;
+        let used_as = self.store.roles_of_classes(twins, gpu).await?;
         Ok(ClassDetail {
             class: reference.class_item(id, &description, self.store.instructions(&filter).await?.len()),
             gpu: shown.map(|gpu| reference.gpu_name(gpu).to_owned()),
@@ -179,7 +199,8 @@ impl Explorer {
                 .into_iter()
                 .filter(|role| used_as.iter().any(|used| used == role))
                 .collect(),
-            related: reference.related_classes(id, gpu),
+            twins: reference.links_to_taken(twins.iter().copied().filter(|&twin| twin != id), gpu),
+            related: reference.related_classes(id, twins, gpu),
             set,
             shown,
         })

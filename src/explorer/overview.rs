@@ -5,21 +5,13 @@ use std::sync::Arc;
 
 use super::encodings::Sample;
 use super::folding::Folded;
+use super::instead::Instead;
 use super::relatives::{Era, NameOnGpus};
 use super::releases::ReleaseGpus;
 use super::{Error, Link, Reference, Result};
 use crate::urls::Urls;
 
 const MOST_SIBLINGS: usize = 24;
-
-/// What the reader's GPU has in place of an instruction that it lacks.
-pub(crate) enum Instead {
-    Renamed(Link),
-    /// The assembler takes the name, but for another operation.
-    Alias(Link),
-    True16,
-    Nothing,
-}
 
 pub(crate) struct Overview<'a> {
     /// The GPU that all else here is for.
@@ -50,12 +42,6 @@ impl Reference {
         let isa = self.isa();
         let gpu = self.nearest_gpu(isa.gpus_with(id), reader).ok_or_else(|| Error::internal("a page without a GPU"))?;
         let link = |id| self.urls.link(isa.name(id), Urls::instruction);
-        let instead = |reader| match (self.counterpart(id, gpu, reader), self.alias_on(id, reader)) {
-            (Some(renamed), _) => Instead::Renamed(link(renamed)),
-            (None, Some(alias)) => Instead::Alias(link(alias)),
-            (None, None) if self.has_with_true16(reader, id) => Instead::True16,
-            (None, None) => Instead::Nothing,
-        };
         let with_sample = |era: Era| {
             // The oldest GPU of an era has the bits that all of them have.
             let on = Some(gpu).filter(|&gpu| era.gpus.1.contains(gpu)).or(era.gpus.1.iter().next());
@@ -69,7 +55,7 @@ impl Reference {
         Ok(Overview {
             gpu,
             summary: item.summary,
-            instead: reader.filter(|&reader| reader != gpu).map(instead),
+            instead: reader.and_then(|reader| self.instead(id, reader)),
             other_meaning: self.other_meaning(id, gpu),
             aliases: self.aliases_of(id),
             renamed: counterparts.filter(|&(_, name)| name != id).map(|(other, name)| (other, link(name))).collect(),

@@ -28,6 +28,7 @@ pub(crate) struct Era {
 #[derive(Debug)]
 pub(crate) struct NameOnGpus {
     pub link: Link,
+    pub gpus: GpuSet,
     pub availability: String,
 }
 
@@ -38,13 +39,13 @@ impl Reference {
     }
 
     fn name_on(&self, (mnemonic, gpus): (MnemonicId, GpuSet)) -> NameOnGpus {
-        NameOnGpus { link: self.link_on(mnemonic, gpus), availability: self.isa().gpu_ranges(gpus) }
+        NameOnGpus { link: self.link_on(mnemonic, gpus), gpus, availability: self.isa().gpu_ranges(gpus) }
     }
 
     /// What `mnemonic` does on `gpu`, through all generations, oldest first.
     pub fn generations(&self, mnemonic: MnemonicId, gpu: GpuId) -> Vec<Era> {
         let eras = self.eras(mnemonic, gpu).into_iter().map(|(name, places, set)| {
-            let NameOnGpus { link, availability } = self.name_on((name, set));
+            let NameOnGpus { link, availability, .. } = self.name_on((name, set));
             let opcodes = places.into_iter().map(Opcode::from).collect();
             Era { mnemonic: link.name, url: link.url, gpus: self.named_gpus(set), availability, opcodes, name }
         });

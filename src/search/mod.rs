@@ -31,7 +31,7 @@ pub(crate) struct Document {
     pub other_names: Vec<String>,
     /// More words to find it by, which are not shown.
     pub keywords: String,
-    /// The GPUs that have it, so that a chosen GPU's own instructions rank first.
+    /// The GPUs that have it, so that a chosen GPU's own pages rank first.
     pub gpus: Vec<String>,
     /// Scales its score: 1 for an instruction, less for what is looked up less often.
     pub weight: f32,
@@ -148,7 +148,7 @@ impl Index {
         for looseness in query::Looseness::IN_ORDER {
             let found = self.run(&*query::build(&self.fields, stemmer.clone(), request, looseness), offset, limit)?;
             // A page that is left out was found by its name, so the text has no typo.
-            if found.0 > 0 || !request.except.is_empty() {
+            if found.0 > 0 || request.is_strict || !request.except.is_empty() {
                 return Ok(found);
             }
         }

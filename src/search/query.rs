@@ -11,13 +11,15 @@ use tantivy::tokenizer::TextAnalyzer;
 
 use super::{Fields, whole, words};
 
-#[derive(Default)]
+#[derive(Clone, Copy, Default)]
 pub(crate) struct Request<'a> {
     pub text: &'a str,
-    /// Ranks this GPU's instructions above the rest.
+    /// Ranks what this GPU has above the rest.
     pub gpu: Option<&'a str>,
-    /// Leaves out all but that GPU's instructions.
+    /// Leaves out all that this GPU lacks.
     pub only_on_gpu: bool,
+    /// Takes no word as a typo, and leaves none out.
+    pub is_strict: bool,
     /// Leaves out every page whose address is not here.
     pub among: Option<&'a [String]>,
     /// Leaves out the pages at these addresses.

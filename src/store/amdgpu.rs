@@ -134,7 +134,7 @@ async fn write_reverse_references(
         for ((class, role), gpus) in atlas.operand_uses(id) {
             operands.push(row![class, id, role.name(), sets.intern(gpus)]);
         }
-        for (feature, gpus) in atlas.needed_features(id) {
+        for (feature, gpus) in atlas.bringing_features(id) {
             features.push(row![feature, id, sets.intern(gpus)]);
         }
     }

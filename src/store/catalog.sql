@@ -190,7 +190,7 @@ CREATE TABLE mnemonic_operand (
     PRIMARY KEY (operand_class, mnemonic, role)
 ) STRICT, WITHOUT ROWID;
 
--- On these GPUs, every encoding of the instruction needs the feature.
+-- On these GPUs, which have the feature, every encoding of the instruction needs it or one that it implies.
 CREATE TABLE mnemonic_feature (
     feature  INTEGER NOT NULL REFERENCES feature,
     mnemonic INTEGER NOT NULL REFERENCES mnemonic,

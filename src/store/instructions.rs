@@ -12,7 +12,8 @@ pub(crate) struct Filter {
     /// Any of these, as AMD's manuals spell them.
     pub formats: Vec<&'static str>,
     pub opcode: Option<u32>,
-    pub operand_class: Option<ClassId>,
+    /// Any of these.
+    pub operand_classes: Vec<ClassId>,
     pub role: Option<&'static str>,
     pub feature: Option<FeatureId>,
     /// Each must be somewhere in the name.
@@ -34,6 +35,12 @@ fn in_formats(query: &mut QueryBuilder<Sqlite>, formats: &[&'static str]) {
         formats.iter().for_each(|&format| _ = list.push_bind(format));
         query.push(")");
     }
+}
+
+fn in_classes(query: &mut QueryBuilder<Sqlite>, classes: &[ClassId]) {
+    let mut list = query.push(" WHERE operand_class IN (").separated(", ");
+    classes.iter().for_each(|&class| _ = list.push_bind(number(class)));
+    query.push(")");
 }
 
 fn number<T>(id: Id<T>) -> i64 {
@@ -64,10 +71,8 @@ impl Store {
             on_gpu(&mut query, filter.gpu);
             query.push(")");
         }
-        if let Some(class) = filter.operand_class {
-            query
-                .push(" AND id IN (SELECT mnemonic FROM mnemonic_operand WHERE operand_class = ")
-                .push_bind(number(class));
+        if !filter.operand_classes.is_empty() {
+            in_classes(query.push(" AND id IN (SELECT mnemonic FROM mnemonic_operand"), &filter.operand_classes);
             if let Some(role) = filter.role {
                 query.push(" AND role = ").push_bind(role);
             }
@@ -87,7 +92,7 @@ impl Store {
         self.count_by("operand_class", "mnemonic_operand", gpu).await
     }
 
-    /// How many instructions need each feature that any does.
+    /// How many instructions each feature brings, of those that bring any.
     pub async fn instructions_by_feature(&self, gpu: Option<GpuId>) -> Result<Vec<(FeatureId, usize)>> {
         self.count_by("feature", "mnemonic_feature", gpu).await
     }
@@ -111,9 +116,10 @@ impl Store {
         query.push(" GROUP BY 1").build_query_as().fetch_all(&self.pool).await
     }
 
-    pub async fn roles_of_class(&self, class: ClassId, gpu: Option<GpuId>) -> Result<Vec<String>> {
-        let mut query = QueryBuilder::new("SELECT DISTINCT role FROM mnemonic_operand WHERE operand_class = ");
-        on_gpu(query.push_bind(number(class)), gpu);
+    pub async fn roles_of_classes(&self, classes: &[ClassId], gpu: Option<GpuId>) -> Result<Vec<String>> {
+        let mut query = QueryBuilder::new("SELECT DISTINCT role FROM mnemonic_operand");
+        in_classes(&mut query, classes);
+        on_gpu(&mut query, gpu);
         query.build_query_scalar().fetch_all(&self.pool).await
     }
 }

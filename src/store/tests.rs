@@ -83,7 +83,7 @@ fn check_gpus_and_features(tables: &mut Unchecked, atlas: &Atlas) {
     // The catalog's own sets, and those that ingest works out.
     let derived = atlas.instructions().flat_map(|id| {
         let places = atlas.places(id).map(|it| it.1).chain(atlas.operand_uses(id).into_iter().map(|it| it.1));
-        places.chain(atlas.needed_features(id).into_iter().map(|it| it.1))
+        places.chain(atlas.bringing_features(id).into_iter().map(|it| it.1))
     });
     let sets = BTreeSet::from_iter(isa.gpu_sets.iter().copied().chain(derived));
     tables.check("gpu_set", "json(names), t.ranges; JOIN gpus ON gpus.id = t.id",
@@ -186,7 +186,7 @@ fn check_reverse_references(tables: &mut Unchecked, atlas: &Atlas) {
             json!([isa.name(id), isa.classes[class].name, role.name(), gpu_names(atlas, gpus)])
         })));
     tables.check("mnemonic_feature", &rows("f.record", "JOIN feature f ON f.id = t.feature"),
-        atlas.instructions().flat_map(|id| atlas.needed_features(id).into_iter().map(move |(feature, gpus)| {
+        atlas.instructions().flat_map(|id| atlas.bringing_features(id).into_iter().map(move |(feature, gpus)| {
             json!([isa.name(id), isa.features[feature].record, gpu_names(atlas, gpus)])
         })));
     tables.check("instruction", "t.gpu, t.mnemonic, t.format, t.opcode",

@@ -2,6 +2,7 @@
 
 mod api;
 mod assets;
+mod choice;
 mod components;
 mod page;
 mod pages;

@@ -3,13 +3,15 @@
 use std::sync::Arc;
 
 use askama::Template;
+use askama::filters::Safe;
 use axum::extract::FromRequestParts;
 use axum::http::Uri;
 use axum::http::request::Parts;
 use axum::response::{Html, IntoResponse, Response};
 use isadex::catalog::GpuId;
 
-use super::query::parameters;
+use super::choice::Choice;
+use super::query::{chosen_and_visited, parameters};
 use super::{App, assets};
 use crate::explorer::Reference;
 use crate::explorer::limits::Limits;
@@ -41,15 +43,22 @@ pub(super) const PLACES: &[(&str, &str, &str)] = &[
     ("/api", "API", "Everything here as JSON"),
 ];
 
+const FOLLOW: &str = "follow";
+/// The parameter in which `filters.js` keeps what hides a page's rows.
+const ROW_FILTER: &str = "filter";
+
 /// A request for a page. Every template has one as its field `page`.
 #[derive(Clone)]
 pub(super) struct Page {
     pub explorer: Arc<Explorer>,
     pub limits: Limits,
     pub urls: Urls,
-    /// The GPU that `?gpu=` chose, by its LLVM name.
+    /// The GPU that the page is for, by its LLVM name: the chosen one, unless the page is a visit to another.
     pub gpu: Option<String>,
     pub gpu_id: Option<GpuId>,
+    /// The GPU that the switch shows and that links carry.
+    pub chosen_id: Option<GpuId>,
+    pub visited_id: Option<GpuId>,
     /// Without the base path.
     pub path: String,
     /// The query's parameters, trimmed, without blank ones.
@@ -68,21 +77,70 @@ impl FromRequestParts<App> for Page {
 
 impl Page {
     pub(super) fn without_gpu(app: &App, uri: &Uri) -> Self {
+        let [chosen_id, visited_id] =
+            chosen_and_visited(uri).map(|name| app.explorer.reference.isa().resolve_gpu(&name?));
         Self {
             explorer: app.explorer.clone(),
             limits: app.settings().limits,
             urls: app.settings().urls,
             gpu: None,
             gpu_id: None,
+            chosen_id,
+            visited_id,
             path: uri.path().to_owned(),
             parameters: parameters(uri),
         }
     }
 
-    /// Sets the GPU that the switch shows and that links carry.
+    /// Sets the GPU that the page is for. That chooses it, unless the page is a visit to it.
     pub fn choose(&mut self, gpu: Option<GpuId>) {
         self.gpu = gpu.map(|gpu| self.explorer.reference.gpu_name(gpu).to_owned());
         self.gpu_id = gpu;
+        if gpu.is_none() || gpu != self.visited_id {
+            (self.chosen_id, self.visited_id) = (gpu, None);
+        }
+    }
+
+    /// Makes the page one for `gpu`, and leaves the choice as it is.
+    pub fn visit(&mut self, gpu: GpuId) {
+        self.visited_id = Some(gpu);
+        self.choose(Some(gpu));
+    }
+
+    /// For a page whose path names a GPU. An address that says no more than that chooses it.
+    pub fn take_gpu_from_path(&mut self, gpu: GpuId) {
+        self.parameters.retain(|(key, _)| key != "gpu");
+        if self.gpu.is_some() { self.visit(gpu) } else { self.choose(Some(gpu)) }
+    }
+
+    /// Whether the switch led here, and wants this page for the newly chosen GPU in place of the one in its path.
+    pub fn follows_switch(&self) -> bool {
+        self.parameter(FOLLOW).is_some()
+    }
+
+    pub fn choice(&self) -> Choice<'_> {
+        let name = |gpu| self.explorer.reference.gpu_name(gpu);
+        let visited = self.visited_id.filter(|_| self.visited_id != self.chosen_id);
+        Choice { base_path: self.urls.base_path(), chosen: self.chosen_id.map(name), visited: visited.map(name) }
+    }
+
+    /// A form without a `gpu` field gets these by itself.
+    pub fn gpu_fields(&self) -> Safe<String> {
+        let mut fields = String::new();
+        let _ = self.choice().write_fields(&mut fields);
+        Safe(fields)
+    }
+
+    /// What the switch sends besides the GPU.
+    pub fn switch_parameters(&self) -> impl Iterator<Item = (&str, &str)> {
+        let kept = self.parameters.iter().filter(|(key, _)| !["gpu", "offset", FOLLOW].contains(&key.as_str()));
+        let follow = urls::gpu_in_path(&self.path).map(|_| (FOLLOW, "1"));
+        kept.map(|(key, value)| (key.as_str(), value.as_str())).chain(follow)
+    }
+
+    /// This page with a GPU chosen, or none if `gpu` is empty. Its link needs `data-sets-gpu`.
+    pub fn switched_to(&self, gpu: &str) -> String {
+        urls::with_all(self.urls.at(&self.path), self.switch_parameters().chain([("gpu", gpu)]))
     }
 
     pub fn parameter(&self, key: &str) -> Option<&str> {
@@ -94,14 +152,18 @@ impl Page {
         self.parameter(key).unwrap_or_default()
     }
 
-    /// An address on this site, with the chosen GPU carried along.
+    /// An address on this site, for this page's GPU unless it names its own.
     pub fn link(&self, url: impl AsRef<str>) -> String {
-        self.urls.on_gpu(url.as_ref(), self.gpu.as_deref())
+        let choice = self.choice();
+        match choice.visited {
+            Some(visited) => choice.carried(&self.urls.on_gpu(url.as_ref(), Some(visited))),
+            None => choice.carried(url.as_ref()),
+        }
     }
 
-    /// The same for a path from the site's root.
+    /// A path from the site's root, for the chosen GPU.
     pub fn to(&self, path: &str) -> String {
-        self.link(self.urls.at(path))
+        self.choice().carried(&self.urls.at(path))
     }
 
     /// This page's address with one parameter changed, or removed if `value` is empty. Paging starts over.
@@ -114,7 +176,8 @@ impl Page {
 
     /// The address of a REST route, with this page's parameters.
     pub fn twin(&self, route: impl AsRef<str>) -> String {
-        self.parameters.iter().fold(self.urls.api(route.as_ref()), |url, (key, value)| urls::with(&url, key, value))
+        let known = self.parameters.iter().filter(|(key, _)| key != ROW_FILTER);
+        known.fold(self.urls.api(route.as_ref()), |url, (key, value)| urls::with(&url, key, value))
     }
 
     pub fn asset(&self, name: &str) -> String {
@@ -183,6 +246,11 @@ pub(super) fn render(template: &impl Template) -> Result<Response> {
     // Room for most pages, which saves copying one as it grows.
     let mut html = String::with_capacity(64 << 10);
     template.render_into(&mut html)?;
+    if let Some(choice) = Choice::of_page(&html) {
+        let mut carrying = String::with_capacity(html.len() + html.len() / 4);
+        choice.write_page(&mut carrying, &html).map_err(Error::internal)?;
+        html = carrying;
+    }
     html.shrink_to_fit();
     Ok(Html(html).into_response())
 }

@@ -1,5 +1,7 @@
 //! Reads a request's parameters.
 
+use std::borrow::Cow;
+
 use axum::extract::FromRequestParts;
 use axum::http::Uri;
 use axum::http::request::Parts;
@@ -10,10 +12,30 @@ use serde::de::DeserializeOwned;
 use crate::explorer::limits::Limits;
 use crate::explorer::{Error, ErrorKind, Explorer, Result};
 
-/// Trimmed, and without blank ones.
+/// Trimmed, and without blank ones. `gpu` is the GPU to answer for.
 pub(super) fn parameters(uri: &Uri) -> Vec<(String, String)> {
-    let all: Vec<(String, String)> = serde_urlencoded::from_str(uri.query().unwrap_or_default()).unwrap_or_default();
+    parse(&for_shown_gpu(uri))
+}
+
+fn parse(query: &str) -> Vec<(String, String)> {
+    let all: Vec<(String, String)> = serde_urlencoded::from_str(query).unwrap_or_default();
     all.into_iter().map(|(key, value)| (key, value.trim().to_owned())).filter(|(_, value)| !value.is_empty()).collect()
+}
+
+/// The query with a visit's `on=` as its `gpu=`, so that no handler needs to know of visits.
+pub(super) fn for_shown_gpu(uri: &Uri) -> Cow<'_, str> {
+    let query = uri.query().unwrap_or_default();
+    let Some(visited) = query.split('&').find_map(|pair| pair.strip_prefix("on=").filter(|gpu| !gpu.is_empty())) else {
+        return query.into();
+    };
+    let others = query.split('&').filter(|pair| !pair.starts_with("on=") && !pair.starts_with("gpu="));
+    (others.flat_map(|pair| [pair, "&"]).collect::<String>() + "gpu=" + visited).into()
+}
+
+/// `gpu` and `on` as the address has them.
+pub(super) fn chosen_and_visited(uri: &Uri) -> [Option<String>; 2] {
+    let all = parse(uri.query().unwrap_or_default());
+    ["gpu", "on"].map(|key| all.iter().find(|(name, _)| name == key).map(|(_, gpu)| gpu.clone()))
 }
 
 /// Of a search, a filter or a name.

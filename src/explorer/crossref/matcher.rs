@@ -14,7 +14,7 @@ use crate::urls::Urls;
 #[derive(Default, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 pub(crate) struct MatcherQuery {
-    /// A mnemonic, or else a piece of some.
+    /// A mnemonic or an alias, or else a piece of some mnemonics.
     pub mnemonic: Option<String>,
     /// A converter, with or without the generated table's prefix, or else a piece of some.
     #[param(example = "cvtMubufAtomic")]
@@ -102,16 +102,15 @@ impl Explorer {
                 .record_named(name)
                 .ok_or_else(|| Error::not_found(format!("There is no real record named {}.", quoted(name))))
         };
+        let gpu = reference.find_optional_gpu(query.gpu.as_deref())?;
         let mut filter = RowFilter {
-            mnemonics: query.mnemonic.as_deref().map(|typed| self.row_mnemonics(typed)),
+            mnemonics: query.mnemonic.as_deref().map(|typed| self.row_mnemonics(typed, gpu)),
             converters: query.converter.as_deref().map(|typed| converters(isa, typed)),
             classes: words(query.operand_class.as_deref())
                 .map(|name| reference.find_class(name))
                 .collect::<Result<_>>()?,
             record: query.record.as_deref().map(find_record).transpose()?,
-            requirements: reference
-                .find_optional_gpu(query.gpu.as_deref())?
-                .map(|gpu| requirements_met(reference, gpu)),
+            requirements: gpu.map(|gpu| requirements_met(reference, gpu)),
             predicates: Vec::new(),
         };
         for word in feature_words(query.feature.as_deref()) {
@@ -124,14 +123,36 @@ impl Explorer {
         Ok(List { total, items: rows.into_iter().map(|row| self.matcher_entry(&isa.rows[row])).collect() })
     }
 
-    fn row_mnemonics(&self, typed: &str) -> Vec<MnemonicId> {
+    fn row_mnemonics(&self, typed: &str, gpu: Option<GpuId>) -> Vec<MnemonicId> {
         let (isa, typed) = (self.reference.isa(), typed.to_lowercase());
         let with_rows = |name: &str| isa.mnemonic_named(name).filter(|&id| !isa.row_range(id).is_empty());
         let exact = with_rows(&typed)
             .or_else(|| with_rows(Suffix::split(&typed).0))
-            .or_else(|| self.reference.resolve(&typed, None));
+            .or_else(|| self.reference.resolve(&typed, gpu));
         let holding = isa.mnemonics.entries().filter(|(_, mnemonic)| mnemonic.name.contains(typed.trim_matches('*')));
-        exact.map_or_else(|| holding.map(|it| it.0).collect(), |id| vec![id])
+        let meant = gpu.and_then(|gpu| self.alias_in_matcher(&typed, gpu));
+        exact.map_or_else(|| holding.map(|it| it.0).collect(), |id| [id].into_iter().chain(meant).collect())
+    }
+
+    /// What the assembler renames a mnemonic to before it looks for rows.
+    fn alias_in_matcher(&self, typed: &str, gpu: GpuId) -> Option<MnemonicId> {
+        let named = self.reference.isa().mnemonic_named(Suffix::split(&typed.to_lowercase()).0)?;
+        self.reference.alias_on(named, gpu).filter(|_| !self.reference.has(gpu, named))
+    }
+
+    /// Says why the rows have another mnemonic than was typed, or why a GPU has none.
+    fn mnemonic_gloss(&self, query: &MatcherQuery) -> Option<Gloss> {
+        let (reference, typed) = (&self.reference, query.mnemonic.as_deref()?);
+        let gpu = reference.find_gpu(query.gpu.as_deref()?).ok()?;
+        let gpu_name = reference.gpu_name(gpu);
+        let (text, links) = match self.alias_in_matcher(typed, gpu) {
+            Some(meant) => (
+                format!("an alias on {gpu_name}"),
+                vec![self.urls.link(reference.isa().name(meant), Urls::instruction)],
+            ),
+            None => (format!("not on {gpu_name}"), reference.instead(reference.resolve(typed, Some(gpu))?, gpu)?.links),
+        };
+        Some(Gloss { name: typed.to_owned(), text, links })
     }
 
     /// The predicate of this name, or else those that ask for the feature of this name.
@@ -167,7 +188,7 @@ impl Explorer {
             text: if class.is_optional { "an optional operand" } else { "an operand" }.to_owned(),
             links: vec![Link::new("what it takes", self.urls.operand(&class.name))],
         });
-        predicates.chain(classes).collect()
+        self.mnemonic_gloss(query).into_iter().chain(predicates).chain(classes).collect()
     }
 
     /// A mnemonic's first rows, those of one GPU before the rest.

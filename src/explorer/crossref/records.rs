@@ -75,6 +75,8 @@ pub(crate) struct RecordRow {
     pub instructions: Vec<Link>,
     /// The GPUs that have it, in ranges.
     pub gpus: String,
+    #[serde(skip)]
+    pub gpu_set: GpuSet,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -255,6 +257,7 @@ impl Explorer {
             location: self.location_of(isa, record.places[record.places.len() - 1]),
             instructions: names.into_iter().map(|name| instruction_link(self.urls, isa, name)).collect(),
             gpus: self.reference.isa().gpu_ranges(gpus),
+            gpu_set: gpus,
         }
     }
 
@@ -319,7 +322,8 @@ impl Explorer {
         let mut found: Vec<u32> = match query.mnemonic.as_deref().filter(|_| isa == Isa::Amdgpu) {
             Some(name) => {
                 let gpu = self.reference.find_optional_gpu(query.gpu.as_deref())?;
-                self.real_records(self.reference.find_instruction(name, gpu)?, gpu).collect()
+                let (mnemonic, _) = self.reference.settle(self.reference.find_instruction(name, gpu)?, gpu)?;
+                self.real_records(mnemonic, gpu).collect()
             }
             None => (0..records.records.len() as u32).collect(),
         };

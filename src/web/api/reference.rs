@@ -7,7 +7,8 @@ use isadex::wording::{grouped, readable};
 use serde_json::Value;
 
 use super::{ERRORS, TAGS, entries, examples, items, resolve, text};
-use crate::explorer::Result;
+use crate::explorer::{Error, Result};
+use crate::web::pages::errors::Problem;
 use crate::web::{App, Page, render};
 
 /// A parameter, or a field of a body. Fields of nested objects follow their parent, one `depth` down.
@@ -110,7 +111,8 @@ impl<'a> Specification<'a> {
 #[template(path = "api.html")]
 struct Reference<'a> {
     page: Page,
-
+    problem: Vec<Row<'a>>,
+    problem_example: String,
     groups: Vec<(&'static str, Vec<Operation<'a>>)>,
     limits: [(&'static str, String); 9],
 }
@@ -138,5 +140,8 @@ pub(super) async fn show(State(app): State<App>, page: Page) -> Result<Response>
         ("Characters in a query", grouped(limits.max_query)),
         ("Items in one page", grouped(limits.max_page_size)),
     ];
-    render(&Reference { page, groups: groups.collect(), limits })
+    let problem = specification.fields(&specification.0["components"]["schemas"]["Problem"], 0, &mut Vec::new());
+    let refused = page.explorer.reference.find_feature("mai-inst").err().map(Problem::from);
+    let problem_example = serde_json::to_string_pretty(&refused).map_err(Error::internal)?;
+    render(&Reference { page, problem, problem_example, groups: groups.collect(), limits })
 }

@@ -56,7 +56,7 @@ impl<'a> Diagram<'a> {
         if let Some(hue) = field.hue {
             write!(out, " c{}", hue % 8)?;
         }
-        out.write_str(if width == 1 { " one" } else { "" })?;
+        out.write_str(if width <= 3 { " few" } else { "" })?;
         // Letters for each bit decide at which widths the name must turn upright.
         out.write_str(match field.name.len() as f32 / width as f32 {
             5.1.. => " tight",
@@ -73,7 +73,7 @@ impl<'a> Diagram<'a> {
             out.write_str("\"")?;
         }
         match width {
-            1 => write!(out, "><small>{high}</small><span>")?,
+            1 => write!(out, "><small><span>{high}</span></small><span>")?,
             _ => write!(out, "><small><span>{high}</span><span>{low}</span></small><span>")?,
         }
         for bit in (low..=high).rev() {

@@ -21,8 +21,11 @@ const UNTIL_RETRY: Duration = Duration::from_secs(2);
 /// An error, as in RFC 9457.
 #[derive(Clone, Serialize, ToSchema)]
 pub(in crate::web) struct Problem {
+    /// Always `about:blank`.
     r#type: &'static str,
+    /// The name of the status.
     title: &'static str,
+    /// The response's own.
     status: u16,
     /// What went wrong, in a sentence.
     detail: String,
@@ -51,10 +54,9 @@ impl Problem {
     }
 }
 
-/// Only marks the response: `dress` knows the request, and so which way to render it.
-impl IntoResponse for Error {
-    fn into_response(self) -> Response {
-        let status = match self.kind {
+impl From<Error> for Problem {
+    fn from(error: Error) -> Self {
+        let status = match error.kind {
             ErrorKind::BadRequest => StatusCode::BAD_REQUEST,
             ErrorKind::NotFound => StatusCode::NOT_FOUND,
             ErrorKind::TooLarge => StatusCode::PAYLOAD_TOO_LARGE,
@@ -63,9 +65,16 @@ impl IntoResponse for Error {
             ErrorKind::TimedOut => StatusCode::REQUEST_TIMEOUT,
             ErrorKind::Internal => StatusCode::INTERNAL_SERVER_ERROR,
         };
-        let problem =
-            Problem { suggestions: self.suggestions, errors: self.errors, ..Problem::new(status, self.message) };
-        (status, axum::Extension(problem)).into_response()
+        Self { suggestions: error.suggestions, errors: error.errors, ..Self::new(status, error.message) }
+    }
+}
+
+/// Only marks the response: `dress` knows the request, and so which way to render it.
+impl IntoResponse for Error {
+    fn into_response(self) -> Response {
+        let problem = Problem::from(self);
+        (StatusCode::from_u16(problem.status).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR), axum::Extension(problem))
+            .into_response()
     }
 }
 

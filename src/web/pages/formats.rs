@@ -16,7 +16,7 @@ use super::instructions::InstructionTable;
 use crate::explorer::formats::{FormatDetail, FormatItem, Layout, MapEntry, OpcodeMap};
 use crate::explorer::instructions::{InstructionFilters, parse_opcode};
 use crate::explorer::{Explorer, List, Paging, Result, find_format};
-use crate::urls::Urls;
+use crate::urls;
 use crate::web::components::bits::{Diagram, Field, Hues};
 use crate::web::query::OnGpu;
 use crate::web::{App, Page, Query, render};
@@ -135,15 +135,21 @@ async fn map_page(
     Query(asked): Query<Asked>,
 ) -> Result<Response> {
     let explorer = page.explorer.clone();
-    let gpu = page.gpu_id.map_or_else(|| explorer.reference.find_gpu(&gpu), Ok)?;
-    let opcode = asked.opcode.as_deref().map(parse_opcode).transpose()?;
-    let map = explorer.opcode_map(gpu, find_format(explorer.urls, &format)?, opcode).await?;
-    // The switch adds `?gpu=` to whatever page it is on.
-    if page.gpu.is_some() {
-        page.path = Urls::ROOT.opcodes(&map.gpu, map.format);
-        return Ok(Redirect::temporary(&page.with("gpu", "")).into_response());
+    let (reference, format) = (&explorer.reference, find_format(explorer.urls, &format)?);
+    if page.follows_switch() {
+        let map = page.gpu_id.and_then(|gpu| Some((reference.gpu_name(gpu), reference.format_on(format, gpu).ok()?)));
+        let url = map.map_or_else(
+            || page.link(page.urls.format(format)),
+            |(gpu, own)| {
+                urls::with_all(page.urls.opcodes(gpu, own), ["opcode", "filter"].map(|it| (it, page.value(it))))
+            },
+        );
+        return Ok(Redirect::temporary(&url).into_response());
     }
-    page.choose(Some(gpu));
+    let gpu = reference.find_gpu(&gpu)?;
+    let opcode = asked.opcode.as_deref().map(parse_opcode).transpose()?;
+    let map = explorer.opcode_map(gpu, format, opcode).await?;
+    page.take_gpu_from_path(gpu);
     let used = map.items.chunk_by(|a, b| a.opcode == b.opcode).count();
     render(&MapPage {
         page: &page,

@@ -93,13 +93,16 @@ struct GpuPage {
 }
 
 async fn gpu_page(mut page: Page, Path(typed): Path<String>) -> Result<Response> {
-    // The switch adds `?gpu=` to whatever page it is on.
-    let gpu = page.gpu_id.map_or_else(|| page.explorer.reference.find_gpu(&typed), Ok)?;
-    let name = page.explorer.reference.gpu_name(gpu);
-    if page.gpu.is_some() || name != typed {
-        return Ok(Redirect::temporary(&page.urls.gpu(name)).into_response());
+    if page.follows_switch() {
+        let url = page.gpu.as_ref().map_or_else(|| page.urls.at("/gpus"), |gpu| page.urls.gpu(gpu));
+        return Ok(Redirect::temporary(&url).into_response());
     }
-    page.choose(Some(gpu));
+    let gpu = page.explorer.reference.find_gpu(&typed)?;
+    page.take_gpu_from_path(gpu);
+    let name = page.explorer.reference.gpu_name(gpu);
+    if name != typed {
+        return Ok(Redirect::temporary(&page.link(page.urls.gpu(name))).into_response());
+    }
     render(&GpuPage { detail: page.explorer.gpu(gpu).await?, page })
 }
 

@@ -15,7 +15,7 @@ use super::gpus::GpuGrid;
 use crate::explorer::crossref::ptx::PtxInstruction;
 use crate::explorer::encodings::InstructionDetail;
 use crate::explorer::folding::Folded;
-use crate::explorer::overview::{Instead, Overview};
+use crate::explorer::overview::Overview;
 use crate::explorer::relatives::Era;
 use crate::explorer::{Explorer, Result};
 use crate::urls;
@@ -53,6 +53,11 @@ struct InstructionPage<'a> {
 impl InstructionPage<'_> {
     fn is_chosen(&self, encoding: &Folded) -> bool {
         self.chosen == Some(encoding.record)
+    }
+
+    /// A link from the part of the page that is about the shown GPU. With none chosen, it names none.
+    fn on_shown(&self, url: &str) -> String {
+        self.page.urls.on_gpu(url, self.page.gpu.as_ref().map(|_| self.shown))
     }
 
     fn is_shown(&self, era: &Era) -> bool {

@@ -60,7 +60,7 @@ async fn list_page(
     if page.value("isa").eq_ignore_ascii_case("ptx") {
         let filters = page.parameters.iter().filter(|(key, _)| key != "isa");
         let url = filters.fold(page.urls.at("/ptx"), |url, (key, value)| urls::with(&url, key, value));
-        return Ok(Redirect::temporary(&url).into_response());
+        return Ok(Redirect::temporary(&page.link(url)).into_response());
     }
     let table = InstructionTable::new(&page, &filters, paging).await?;
     // A filter that is set stays in its menu, even where this GPU has nothing for it.

@@ -26,7 +26,7 @@ pub(in crate::web) fn routes() -> OpenApiRouter<App> {
     get,
     path = "/api/v1/matrix/{gpu}/{mnemonic}",
     params(("gpu" = String, Path, description = "Any of its names.", example = "gfx942"),
-        ("mnemonic" = String, Path, description = "As that GPU names it.", example = "v_mfma_f32_16x16x4_f32"), MatrixOptions),
+        ("mnemonic" = String, Path, description = "Or an alias that the GPU's assembler takes.", example = "v_mfma_f32_16x16x4_f32"), MatrixOptions),
     responses((status = 200, description = "The layout", body = Matrix))
 )]
 async fn layout(
@@ -49,7 +49,7 @@ async fn layout(
     get,
     path = "/api/v1/matrix/{gpu}/{mnemonic}/csv",
     params(("gpu" = String, Path, description = "Any of its names.", example = "gfx942"),
-        ("mnemonic" = String, Path, description = "As that GPU names it.", example = "v_mfma_f32_16x16x4_f32"), MatrixOptions),
+        ("mnemonic" = String, Path, description = "Or an alias that the GPU's assembler takes.", example = "v_mfma_f32_16x16x4_f32"), MatrixOptions),
     responses((status = 200, description = "A row for each element", body = String, content_type = "text/csv"))
 )]
 async fn csv(

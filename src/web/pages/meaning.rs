@@ -23,7 +23,7 @@ pub(in crate::web) fn routes() -> OpenApiRouter<App> {
     get,
     path = "/api/v1/timing/{gpu}/{mnemonic}",
     params(("gpu" = String, Path, description = "Any of its names.", example = "gfx942"),
-        ("mnemonic" = String, Path, description = "As that GPU names it.", example = "global_load_dword")),
+        ("mnemonic" = String, Path, description = "Or an alias that the GPU's assembler takes.", example = "global_load_dword")),
     responses((status = 200, description = "The compiler's model, not a measurement", body = Timing))
 )]
 async fn timing(
@@ -39,7 +39,7 @@ async fn timing(
     get,
     path = "/api/v1/descriptions/{gpu}/{mnemonic}",
     params(("gpu" = String, Path, description = "Any of its names.", example = "gfx1201"),
-        ("mnemonic" = String, Path, description = "As that GPU names it.", example = "v_perm_b32")),
+        ("mnemonic" = String, Path, description = "Or an alias that the GPU's assembler takes.", example = "v_perm_b32")),
     responses((status = 200, description = "The description and its credit", body = AmdDescription))
 )]
 async fn description(

@@ -35,7 +35,8 @@ const EXAMPLES: &[(&str, &str)] = &[
     ("A name", "ds_read2_b32"),
     ("Parts of a name", "mfma 16x16 bf16"),
     ("A phrase", "atomic add float"),
-    ("Filters", "gpu:gfx942 format:vop3p opcode:0x4d"),
+    ("On one GPU", "atomic add MI300X"),
+    ("An opcode", "vop3p opcode 0x4d gfx942"),
     ("Hex", "7e000301"),
     ("Assembly", "v_fma_f32 v0, v1, s2, 1.0"),
     ("A GPU", "RX 7900 XTX"),
@@ -92,10 +93,10 @@ async fn search_page(page: Page, Query(paging): Query<Paging>) -> Result<Respons
             page.urls.at("/workbench"),
             [("gpu", code.gpu.as_deref().unwrap_or_default()), (code.side.name(), &code.text)],
         )),
-        None => found.direct.as_ref().map(|url| page.link(url)),
+        None => found.direct.clone(),
     };
     match url {
-        Some(url) => Ok(Redirect::to(&url).into_response()),
+        Some(url) => Ok(Redirect::to(&page.link(url)).into_response()),
         None => {
             render(&SearchPage { pager: page.pager(paging, found.hits.total), query: query.to_owned(), found, page })
         }
@@ -109,6 +110,9 @@ async fn submitted(page: Page, origin: OwnOrigin, submission: Submission) -> Res
         page.choose(question.gpu(&page.explorer)?);
         let mut found = question.answer(&page.explorer, &page.limits, paging)?;
         if let Some(code) = found.code.take() {
+            if let Some(gpu) = page.explorer.reference.find_optional_gpu(code.gpu.as_deref())? {
+                page.visit(gpu);
+            }
             return editor::open(page, code, &origin, quota);
         } else if found.direct.is_some() || !may_be_code(query) {
             return Ok(
@@ -163,7 +167,7 @@ async fn search_privately(State(app): State<App>, body: Body) -> Result<Response
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 pub(in crate::web) struct Question {
-    /// Anything that the box takes: a name, a phrase, filters such as `format:vop3p`, hex or assembly.
+    /// Anything that the box takes: a name, a phrase, a GPU or an opcode among the words, filters such as `format:vop3p`, hex or assembly.
     #[param(example = "atomic add float")]
     #[serde(default)]
     q: String,

@@ -13,7 +13,7 @@ const LARGEST_INSTRUCTION_PAGE: usize = 150_000;
 const SAMPLED: [&str; 7] = ["/records/", "/refs/", "/source/", "/matcher", "/intrinsics/", "/workbench", "/api/v1/"];
 const SAMPLE_SIZE: usize = 60;
 
-fn attributes<'a>(html: &'a str, name: &'a str) -> impl Iterator<Item = String> {
+pub(super) fn attributes<'a>(html: &'a str, name: &'a str) -> impl Iterator<Item = String> {
     let values = html.match_indices(name).filter_map(move |(at, _)| html[at + name.len()..].split('"').next());
     values.map(|value| value.replace("&#38;", "&").replace("&amp;", "&"))
 }
@@ -35,8 +35,10 @@ fn every_page() -> Vec<String> {
 /// Links that differ only in their parameters' values lead to the same code, so one of them stands for all.
 fn kind_of(url: &str) -> String {
     let (path, query) = url.split_once('?').unwrap_or((url, ""));
-    let keys =
-        query.split('&').filter_map(|pair| pair.split('=').next()).filter(|key| !key.is_empty() && *key != "gpu");
+    let keys = query
+        .split('&')
+        .filter_map(|pair| pair.split('=').next())
+        .filter(|key| !key.is_empty() && !["gpu", "on"].contains(key));
     keys.fold(path.to_owned(), |kind, key| kind + " " + key)
 }
 
@@ -53,7 +55,7 @@ fn check_examples(url: &str, html: &str) -> usize {
         html.split("class=\"open\" ").skip(1).filter_map(|rest| attributes(rest, "href=\"/workbench?").next());
     let encoded = examples.inspect(|query| {
         let parameters: BTreeMap<String, String> = serde_urlencoded::from_str(query).unwrap();
-        let gpu = explorer.reference.find_gpu(&parameters["gpu"]).unwrap();
+        let gpu = explorer.reference.find_gpu(parameters.get("on").unwrap_or_else(|| &parameters["gpu"])).unwrap();
         let wave = parameters.get("wave").map(|wave| wave.parse().unwrap());
         let outcome = explorer.reference.targets.usual(gpu, wave).encode(&parameters["asm"]);
         let bytes = outcome.unwrap_or_else(|refusal| panic!("{url}: {parameters:?}: {refusal:?}"));

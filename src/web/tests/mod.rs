@@ -1,5 +1,6 @@
 //! The whole site, through the real router.
 
+mod choice;
 mod frame;
 mod links;
 mod queries;

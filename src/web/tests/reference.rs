@@ -15,8 +15,10 @@ fn other_spellings_lead_to_the_page_and_keep_the_gpu() {
         ("/amdgpu/DS_READ2_B32_gfx10", "/amdgpu/ds_read2_b32"),
         ("/amdgpu/v_mfma_f32_16x16x16f16_e64", "/amdgpu/v_mfma_f32_16x16x16f16"),
         ("/gpus/MI300X", "/gpus/gfx942"),
-        ("/gpus/gfx942?gpu=gfx900", "/gpus/gfx900"),
-        ("/opcodes/gfx942/ds?opcode=55&gpu=gfx1201", "/opcodes/gfx1201/VDS?opcode=55"),
+        ("/gpus/MI300X?gpu=gfx900", "/gpus/gfx942?gpu=gfx900"),
+        ("/gpus/gfx942?gpu=gfx900&follow=1", "/gpus/gfx900"),
+        ("/opcodes/gfx1100/vopd?gpu=gfx900&follow=1", "/formats/VOPD?gpu=gfx900"),
+        ("/opcodes/gfx942/ds?opcode=55&gpu=gfx1201&follow=1", "/opcodes/gfx1201/VDS?opcode=55"),
     ] {
         assert_eq!(get(url).location(), Some(target), "{url}");
     }

@@ -7,6 +7,7 @@ use axum::Json;
 use axum::extract::{Path, State};
 use axum::response::Response;
 use axum::routing::get;
+use isadex::catalog::Isa;
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
@@ -41,6 +42,13 @@ struct Show {
     page: Page,
     found: RecordPage,
     pager: Pager,
+}
+
+impl Show {
+    fn is_for_other_gpus(&self) -> bool {
+        let gpus = self.found.record.as_ref().map(|record| record.row.gpu_set).filter(|gpus| !gpus.is_empty());
+        self.found.isa == Isa::Ptx.name() || gpus.zip(self.page.gpu_id).is_some_and(|(gpus, gpu)| !gpus.contains(gpu))
+    }
 }
 
 async fn show(page: Page, Path((isa, name)): Path<(String, String)>, Query(paging): Query<Paging>) -> Result<Response> {

@@ -46,7 +46,7 @@ impl FromRequest<App> for Submission {
 
     async fn from_request(request: Request, app: &App) -> Result<Self> {
         let fields = match *request.method() {
-            Method::GET => request.uri().query().unwrap_or_default().to_owned().into(),
+            Method::GET => crate::web::query::for_shown_gpu(request.uri()).into_owned().into(),
             _ => request.into_body(),
         };
         Ok(Self { fields: app.shared.jobs.receive(fields, Expected::Form).await?, app: app.clone() })
@@ -73,6 +73,12 @@ impl Submission {
 fn render(template: &impl askama::Template) -> Result<Response> {
     let mut output = Output::default();
     template.render_into(&mut output)?;
+    let html = str::from_utf8(&output.bytes).map_err(Error::internal)?;
+    if let Some(choice) = crate::web::choice::Choice::of_page(html) {
+        let mut carrying = Output::default();
+        choice.write_page(&mut carrying, html).map_err(askama::Error::from)?;
+        output = carrying;
+    }
     Ok(Html(output.bytes).into_response())
 }
 
