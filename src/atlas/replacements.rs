@@ -9,6 +9,9 @@ use crate::catalog::{GpuId, MnemonicId, data_rows};
 const MOST_MATRIX_SHAPES: usize = 3;
 const MATRIX_DIFFERENCE: &str = "Compare the shapes and types: the elements lie in other lanes and registers.";
 
+/// Instructions, replacements, what differs, and whether that is said of a renamed instruction.
+type Row = [&'static str; 4];
+
 #[derive(Debug, PartialEq, Eq)]
 pub struct Replacement {
     /// Never empty.
@@ -22,7 +25,7 @@ pub struct Replacement {
 /// What may replace one instruction, whatever the GPU.
 #[derive(Clone)]
 pub(super) struct Candidates {
-    rows: Vec<(Vec<MnemonicId>, &'static str)>,
+    rows: Vec<(Vec<MnemonicId>, &'static Row)>,
     /// The likest first.
     matrix: Vec<MnemonicId>,
 }
@@ -45,8 +48,8 @@ fn takes(offered: &str, wanted: &str) -> bool {
     offered == wanted || alike.contains(&(offered, wanted))
 }
 
-fn rows() -> &'static [[&'static str; 3]] {
-    static ROWS: LazyLock<Vec<[&str; 3]>> =
+fn rows() -> &'static [Row] {
+    static ROWS: LazyLock<Vec<Row>> =
         LazyLock::new(|| data_rows(include_str!("../../data/replacements.tsv")).collect());
     &ROWS
 }
@@ -54,10 +57,10 @@ fn rows() -> &'static [[&'static str; 3]] {
 impl Atlas {
     fn candidates(&self, mnemonic: MnemonicId) -> &Candidates {
         let (isa, name) = (self.isa(), self.isa().name(mnemonic));
-        let row = |&[patterns, replacements, difference]: &[&'static str; 3]| {
+        let row = |row @ [patterns, replacements, ..]: &'static Row| {
             let captures = patterns.split(' ').find_map(|pattern| captures(pattern, name))?;
             let named = replacements.split(' ').filter_map(|pattern| isa.mnemonic_named(&filled(pattern, &captures)));
-            Some((named.filter(|&other| other != mnemonic).collect(), difference))
+            Some((named.filter(|&other| other != mnemonic).collect(), row))
         };
         let all = self.tables.replacements.get_or_init(|| vec![OnceLock::new(); isa.mnemonics.len()]);
         all[mnemonic.index()].get_or_init(|| Candidates {
@@ -68,13 +71,12 @@ impl Atlas {
 
     fn matrix_instructions_like(&self, own: Shape) -> Vec<MnemonicId> {
         let shapes = self.instructions().filter_map(|id| Some((id, Shape::of(self.isa().name(id))?)));
-        let mut alike: Vec<_> = shapes
-            .filter(|(_, it)| it.sparse == own.sparse && takes(it.a, own.a) && takes(it.b, own.b) && it.d == own.d)
-            .collect();
+        let mut alike: Vec<_> =
+            shapes.filter(|(_, it)| it.sparse == own.sparse && takes(it.a, own.a) && takes(it.b, own.b)).collect();
         let scaled = |shape: &Shape| shape.scale_run.is_some();
         alike.sort_by_key(|(_, it)| {
             let size = (it.m.abs_diff(own.m) + it.n.abs_diff(own.n), it.k.abs_diff(own.k));
-            (scaled(it) != scaled(&own), it.blocks != own.blocks, size)
+            (it.d != own.d, scaled(it) != scaled(&own), it.blocks != own.blocks, size)
         });
         alike.into_iter().map(|(id, _)| id).collect()
     }
@@ -86,9 +88,10 @@ impl Atlas {
             true => Some(id),
             false => self.counterpart(id, self.nearest_gpu(self.isa().gpus_with(id), Some(to))?, to),
         };
-        let mut rows =
-            candidates.rows.iter().map(|(named, words)| (Vec::from_iter(named.iter().filter_map(name_there)), *words));
-        if let Some(renamed) = self.counterpart(mnemonic, from, to) {
+        let renamed = self.counterpart(mnemonic, from, to);
+        let rows = candidates.rows.iter().filter(|(_, row)| row[3].is_empty() == renamed.is_none());
+        let mut rows = rows.map(|(named, row)| (Vec::from_iter(named.iter().filter_map(name_there)), row[2]));
+        if let Some(renamed) = renamed {
             let difference = rows.find(|(there, _)| there.contains(&renamed)).map(|(_, words)| words);
             return Some(Replacement { instructions: vec![renamed], is_renamed: true, difference });
         }
@@ -121,8 +124,10 @@ mod tests {
             ("global_atomic_add_f64", "gfx1100", "global_atomic_cmpswap_b64", "loop"),
             ("v_add_nc_u32", "gfx803", "v_add_u32", "carry"),
             ("v_add_nc_u32", "gfx900", "v_add_u32", ""),
+            ("v_mad_legacy_i16", "gfx803", "v_mad_i16", ""),
+            ("v_mad_legacy_i16", "gfx1030", "v_mad_i16", "other half"),
             ("v_max_f32", "gfx1201", "v_max_num_f32", "NaN"),
-            ("v_mfma_f32_32x32x8_f16", "gfx1100", "v_wmma_f32_16x16x16_f16", "shapes"),
+            ("v_mfma_f32_32x32x8_f16", "gfx1100", "v_wmma_f32_16x16x16_f16 v_wmma_f16_16x16x16_f16", "shapes"),
             ("v_mfma_f64_16x16x4_f64", "gfx1100", "", ""),
             ("image_sample", "gfx942", "", ""),
         ] {
@@ -145,6 +150,6 @@ mod tests {
             let words = (from != to).then(|| atlas.replacement(id, from, to)?.difference).flatten();
             unused.retain(|row| words.is_none_or(|words| !std::ptr::eq(words, row[2])));
         }
-        assert_eq!(unused, [&[""; 3]; 0]);
+        assert_eq!(unused, [&[""; 4]; 0]);
     }
 }

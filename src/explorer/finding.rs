@@ -88,17 +88,18 @@ impl Explorer {
             return Ok(opening(None, vec![hit]));
         }
         // Before the filters, since a line of assembly can say `format:[BUF_FMT_8_UNORM]`.
-        let GpuWords { rest, gpus, may_be_code } = self.reference.gpu_words(query);
-        let on_named = gpus.last().filter(|_| !may_be_code).and_then(|&named| self.as_code(&rest, Some(named)));
+        let plain = self.reference.gpu_words(query);
+        let named = plain.gpus.last().filter(|_| !plain.may_be_code);
+        let on_named = named.and_then(|&named| self.as_code(&plain.rest, Some(named)));
         if let Some((code, hits)) = on_named.or_else(|| self.as_code(query.trim(), gpu)) {
             return Ok(opening(Some(code), hits));
         }
-        if let ([from, to], "") = (&gpus[..], rest.as_str()) {
+        if let ([from, to], "") = (&plain.gpus[..], plain.rest.as_str()) {
             let (from, to) = (self.reference.gpu_name(*from), self.reference.gpu_name(*to));
             let about = "What is added, removed, renamed and re-encoded.";
             return Ok(opening(None, vec![hit("diff", format!("{from} → {to}"), self.urls.diff(from, to), about)]));
         }
-        match self.find_narrowed(query, (rest, gpus), gpu, paging).await {
+        match self.find_narrowed(query, plain, gpu, paging).await {
             Err(error) if error.kind != super::ErrorKind::Internal => {
                 Ok(Found { notes: vec![error.with_hint()], ..paging.of([]).into() })
             }
@@ -106,22 +107,22 @@ impl Explorer {
         }
     }
 
-    /// `plain` is the query less its GPUs, and those.
     async fn find_narrowed(
         &self,
         query: &str,
-        plain: (String, Vec<GpuId>),
+        plain: GpuWords,
         chosen: Option<GpuId>,
         paging: Paging,
     ) -> Result<Found> {
         let (mut text, mut filters) = split_filters(query);
-        // A GPU alone is a name to look up.
-        let is_alone =
-            bare(&plain.0).is_empty() || self.reference.isa().resolve_gpu(bare(&text)).is_some() && !text.contains(':');
-        let is_alone = is_alone && filters == InstructionFilters::default();
-        if let Some(&named) = plain.1.last().filter(|_| filters.gpu.is_none() && !is_alone) {
-            (text, filters) = split_filters(&plain.0);
-            filters.gpu = Some(self.reference.gpu_name(named).to_owned());
+        // A GPU alone is a name to look up, even with the words that a driver prints after it.
+        let is_printed = || text.to_lowercase().starts_with("amd ") && self.reference.find_gpu(&text).is_ok();
+        let is_alone = filters == InstructionFilters::default() && (bare(&plain.rest).is_empty() || is_printed());
+        let named = plain.gpus.last().map(|&gpu| self.reference.gpu_name(gpu).to_owned()).or(plain.doubtful);
+        if named.is_some() && filters.gpu.is_none() && !is_alone {
+            (text, filters) = split_filters(&plain.rest);
+            filters.gpu = named;
+            text = if ["instructions", "isa"].contains(&text.to_lowercase().as_str()) { String::new() } else { text };
         }
         let text = self.reference.take_opcode(&text, &mut filters);
         let named = self.reference.find_optional_gpu(filters.gpu.take().as_deref())?;
@@ -211,12 +212,16 @@ impl Explorer {
     /// For words that match only on other GPUs, where a looser reading would find something unrelated.
     fn find_in_place_of(&self, request: &Request, gpu: Option<GpuId>, paging: Paging) -> Result<Option<Found>> {
         let strict = Request { is_strict: true, ..*request };
-        if self.index.search(&strict, 0, 0)?.0 > 0 {
+        let is_instruction = |found: &Hit| found.kind == "instruction";
+        if self.index.search(&strict, 0, 3)?.1.iter().any(is_instruction) {
             return Ok(None);
         }
-        let (_, mut elsewhere) = self.index.search(&Request { only_on_gpu: false, ..strict }, 0, MOST_FOLLOWED)?;
-        elsewhere.retain(|it| it.kind == "instruction");
-        let (Some(first), Some(name)) = (elsewhere.first(), request.gpu) else { return Ok(None) };
+        let (_, elsewhere) = self.index.search(&Request { gpu: None, ..strict }, 0, MOST_FOLLOWED)?;
+        let lacks = |found: &&Hit| {
+            let named = self.reference.isa().mnemonic_named(&found.name).filter(|_| is_instruction(found));
+            named.zip(gpu).is_some_and(|(id, gpu)| !self.reference.has(gpu, id))
+        };
+        let (Some(first), Some(name)) = (elsewhere.first().filter(lacks), request.gpu) else { return Ok(None) };
         let hits = self.replacement_hits(elsewhere.iter().map(|it| it.name.as_str()), gpu);
         let outcome = if hits.is_empty() { "Nothing there is known to replace them" } else { "These take their place" };
         let note = format!("{name} lacks the instructions that match, such as `{}`. {outcome}.", first.name);

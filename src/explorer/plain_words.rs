@@ -21,6 +21,8 @@ pub(super) struct GpuWords {
     pub rest: String,
     /// In the order of the query.
     pub gpus: Vec<GpuId>,
+    /// A word that is meant as a GPU, but names none or several.
+    pub doubtful: Option<String>,
     /// Whether the words that named them could as well be an operand or a piece of hex.
     pub may_be_code: bool,
 }
@@ -30,7 +32,22 @@ impl Reference {
     fn gpu_called(&self, name: &str) -> Option<GpuId> {
         let generation = name.to_lowercase().strip_prefix("gfx").and_then(|number| number.parse::<u8>().ok());
         let first = || self.isa().gpus.find(|gpu| Some(u32::from(gpu.generation)) == generation.map(u32::from));
-        self.isa().resolve_gpu(name).or_else(first)
+        self.isa().resolve_gpu(name).or_else(first).or_else(|| self.gpu_of_series(name))
+    }
+
+    /// `RX 7900`, whose XT, XTX and GRE are all one GPU.
+    fn gpu_of_series(&self, name: &str) -> Option<GpuId> {
+        let series = format!(" {} ", Some(name).filter(|it| it.ends_with("00") || it.ends_with("50"))?.to_uppercase());
+        let is_member = |product: &String| product.starts_with("Radeon RX") && product.contains(&series);
+        let gpus = self.gpus_where(|gpu| self.isa().gpus[gpu].products().iter().any(is_member));
+        gpus.iter().next().filter(|_| gpus.len() == 1)
+    }
+
+    fn is_doubtful_gpu(&self, word: &str) -> bool {
+        let word = bare(word).to_lowercase();
+        let is_number = |rest: &str| rest.len() > 2 && rest.chars().all(|c| c.is_ascii_hexdigit());
+        let is_shared = || self.isa().may_be_in_gpu_name(&word) && !self.isa().gpus_sharing(&word).is_empty();
+        word.strip_prefix("gfx").is_some_and(is_number) || word.len() > 3 && is_shared()
     }
 
     /// The longest name of a GPU that starts the words, and how many it takes.
@@ -57,7 +74,7 @@ impl Reference {
             let is_linked = at > 0 && LINKING_WORDS.contains(&words[at - 1].to_lowercase().as_str());
             // Alone before a GPU, `and` is the instruction.
             let is_linked = is_linked && !(gpus.is_empty() && words[at - 1].eq_ignore_ascii_case("and"));
-            gpus.push(gpu);
+            gpus.extend((!gpus.contains(&gpu)).then_some(gpu));
             taken.push(at - usize::from(is_linked)..at + count);
             at += count;
         }
@@ -65,8 +82,11 @@ impl Reference {
             let is_hex = |word: &&str| word.chars().all(|c| c.is_ascii_hexdigit());
             words[range.clone()].iter().all(is_hex) || words[..range.start].last().is_some_and(|it| it.ends_with(','))
         });
+        let mut first_words = words.iter().take(limits::QUERY_WORDS);
+        let doubtful = first_words.find(|word| gpus.is_empty() && words.len() > 1 && self.is_doubtful_gpu(word));
+        let doubtful = doubtful.map(|word| bare(word).to_owned());
         let rest = words.iter().enumerate().filter(|(at, _)| !taken.iter().any(|range| range.contains(at)));
-        GpuWords { rest: rest.map(|(_, word)| *word).collect::<Vec<_>>().join(" "), gpus, may_be_code }
+        GpuWords { rest: rest.map(|(_, word)| *word).collect::<Vec<_>>().join(" "), gpus, doubtful, may_be_code }
     }
 
     /// Moves `opcode 55`, `0x37` or the number of `vop3p 77` into the filters, and with an opcode its format.
@@ -117,6 +137,7 @@ mod tests {
             ("wmma on RDNA 3.5?", "wmma", "gfx1150"),
             ("max (gfx90a:xnack-) 16", "max 16", "gfx90a"),
             ("and navi31", "and", "gfx1100"),
+            ("dot rx 7900", "dot", "gfx1100"),
             ("barrier gfx12", "barrier", "gfx1200"),
             ("gfx942 vs gfx950", "", "gfx942 gfx950"),
             ("vop3 opcode 520", "vop3 opcode 520", ""),

@@ -1,7 +1,7 @@
 // The box, the GPU switch, filters and a diff; then axe-core on each kind of reference page.
 
 import assert from "node:assert/strict";
-import { DARK, NO_SCRIPT, PHONE, assertAccessible, pageTest } from "./harness.js";
+import { DARK, NO_SCRIPT, PHONE, assertAccessible, chooseGpu, pageTest } from "./harness.js";
 
 pageTest("slash, typing, arrows and Enter lead to a page", async (page) => {
   await page.goto("/gpus");
@@ -28,18 +28,17 @@ pageTest("Escape closes the suggestions, and hex is decoded in them", async (pag
 });
 
 pageTest("the chosen GPU changes the page and follows the reader", async (page) => {
-  const gpu = page.getByRole("combobox", { name: "GPU", exact: true });
   await page.goto("/amdgpu/ds_read2_b32");
-  await gpu.selectOption("gfx1100");
+  await chooseGpu(page, "gfx1100");
   await page.waitForURL("**/amdgpu/ds_read2_b32?gpu=gfx1100");
   await page.locator(".note a", { hasText: "ds_load_2addr_b32" }).click();
   await page.locator(".crumbs a", { hasText: "DS" }).click();
   await page.waitForURL("**/formats/DS?gpu=gfx1100");
   await page.getByRole("link", { name: "the opcode map of gfx1100" }).click();
   await page.waitForURL("**/opcodes/gfx1100/DS");
-  await gpu.selectOption("gfx1201");
+  await chooseGpu(page, "gfx1201");
   await page.waitForURL("**/opcodes/gfx1201/VDS");
-  await gpu.selectOption("");
+  await chooseGpu(page, "");
   await page.waitForURL("**/formats/VDS");
 });
 
@@ -76,9 +75,9 @@ pageTest("searching and switching GPU work without JavaScript", async (page) => 
   await page.getByRole("combobox", { name: "Search" }).fill("atomic add float");
   await page.keyboard.press("Enter");
   await page.getByRole("link", { name: "global_atomic_add_f32", exact: true }).click();
-  await page.getByRole("combobox", { name: "GPU", exact: true }).selectOption("gfx942");
+  await page.getByRole("combobox", { name: "GPU", exact: true }).fill("MI300X");
   await page.getByRole("button", { name: "Set", exact: true }).click();
-  await page.waitForURL("**/amdgpu/global_atomic_add_f32?gpu=gfx942");
+  await page.getByRole("heading", { name: "Encoding on gfx942" }).waitFor();
 }, NO_SCRIPT);
 
 const PAGES = [
@@ -88,7 +87,7 @@ const PAGES = [
   "/amdgpu/v_add_f32?gpu=gfx900",
   "/amdgpu/buffer_atomic_add?gpu=gfx1100",
   "/gpus",
-  "/gpus/gfx600",
+  "/gpus/gfx600?gpu=gfx942",
   "/diff?from=gfx90a&to=gfx942",
   "/formats",
   "/formats/VOPD",

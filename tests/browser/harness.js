@@ -52,6 +52,16 @@ export function pageTest(name, body, { expectedErrors, ...options } = {}) {
 }
 
 /**
+ * Types a name into the header's GPU menu, and takes the first match.
+ * @param {Page} page
+ * @param {string} name
+ */
+export async function chooseGpu(page, name) {
+  await page.locator(".switch [name=gpu]").fill(name);
+  await page.keyboard.press("Enter");
+}
+
+/**
  * Fails on a serious or critical axe-core violation, and on a page that scrolls sideways.
  * @param {Page} page
  */

@@ -6,6 +6,9 @@ use std::fmt::{self, Display, Formatter};
 
 use askama::filters::{Escaper, Html, HtmlSafe};
 
+/// On a phone, so narrow a field has no room for its bits' numbers on one line.
+const FEW_BITS: u32 = 3;
+
 /// A named part of an instruction.
 pub(in crate::web) struct Field<'a> {
     pub name: Cow<'a, str>,
@@ -56,7 +59,7 @@ impl<'a> Diagram<'a> {
         if let Some(hue) = field.hue {
             write!(out, " c{}", hue % 8)?;
         }
-        out.write_str(if width <= 3 { " few" } else { "" })?;
+        out.write_str(if width <= FEW_BITS { " few" } else { "" })?;
         // Letters for each bit decide at which widths the name must turn upright.
         out.write_str(match field.name.len() as f32 / width as f32 {
             5.1.. => " tight",
@@ -72,9 +75,10 @@ impl<'a> Diagram<'a> {
             field.meaning.split('`').try_for_each(|part| Escaped(part).fmt(out))?;
             out.write_str("\"")?;
         }
+        let number = |bit: u32| if width <= FEW_BITS && bit % 2 == 1 { "<span class=\"odd\">" } else { "<span>" };
         match width {
-            1 => write!(out, "><small><span>{high}</span></small><span>")?,
-            _ => write!(out, "><small><span>{high}</span><span>{low}</span></small><span>")?,
+            1 => write!(out, "><small>{}{high}</span></small><span>", number(high))?,
+            _ => write!(out, "><small>{}{high}</span>{}{low}</span></small><span>", number(high), number(low))?,
         }
         for bit in (low..=high).rev() {
             let Some(value) = self.bytes.get(bit as usize / 8).map(|byte| byte >> (bit % 8) & 1) else { continue };
@@ -134,7 +138,7 @@ mod tests {
         let html =
             Diagram::new(vec![field("low", 29, 0), field("wide", 63, 30)], &[0, 0, 0, 0x80, 1, 0, 0, 0]).to_string();
         assert_eq!(html.matches("data-field=\"wide\"").count(), 2);
-        assert!(html.contains("<span>31</span><span>30</span></small><span><i>1</i><i>0</i></span>"), "{html}");
+        assert!(html.contains("31</span><span>30</span></small><span><i>1</i><i>0</i></span>"), "{html}");
         assert_eq!(html.matches("<i>").count(), 64);
         assert!(!html.contains("a <b>"));
     }

@@ -128,3 +128,40 @@ fn paging_neither_repeats_nor_skips_the_exact_name() {
     assert!(names("limit=6").starts_with("image_sample "));
     assert_eq!(names("limit=6"), [names("limit=1"), names("limit=2&offset=1"), names("limit=3&offset=3")].join(" "));
 }
+
+#[test]
+fn a_gpu_or_an_opcode_among_the_words_narrows_the_results() {
+    for (query, gpu, first) in [
+        ("ds opcode 55 gfx942", "gfx942", "ds_read2_b32"),
+        ("MI300X opcode 0x37 in DS", "gfx942", "ds_read2_b32"),
+        ("ds 55 rdna4", "gfx1201", "ds_load_2addr_b32"),
+        ("vop3p op 4d on Instinct MI300X", "gfx942", "v_mfma_f32_16x16x16_f16"),
+        ("load 128 bits from lds RX 7900 XTX", "gfx1100", "ds_load_b128"),
+        ("vop3p gfx90a", "gfx90a", "VOP3P"),
+        ("ds_read_b32 gfx11", "gfx1100", "ds_load_b32"),
+        ("what replaces v_mac_f32 on gfx1030?", "gfx1030", "v_fmac_f32"),
+        ("shuffle H100", "H100", "shfl"),
+    ] {
+        let found = search(query);
+        assert_eq!((found["gpu"].as_str(), found["items"][0]["name"].as_str()), (Some(gpu), Some(first)), "{query}");
+    }
+    let own = api("/instructions?gpu=gfx942&limit=5000");
+    let found = api("/search?q=atomic+add+MI300X&gpu=gfx1100&limit=500");
+    let instructions = found["items"].as_array().unwrap().iter().filter(|hit| hit["kind"] == "instruction");
+    let names = Vec::from_iter(instructions.map(|hit| hit["name"].as_str().unwrap()));
+    assert!(names.len() > 10 && names.iter().all(|name| each(&own["items"], "mnemonic").contains(name)), "{names:?}");
+    assert_eq!(search("7e000301 MI300X")["direct"], "/workbench?gpu=gfx942#hex=7e000301");
+    assert_eq!(search("AMD Ryzen 7 PRO 7840U w/ Radeon 780M Graphics")["direct"], "/gpus/gfx1103");
+    assert_eq!(search("__builtin_amdgcn_rcpf gfx942")["direct"], "/intrinsics/__builtin_amdgcn_rcpf?gpu=gfx942");
+    assert!(search("atomic add gfx943")["notes"][0].as_str().unwrap().contains("Did you mean `gfx942`"));
+    assert_eq!(search("MI300X vs gfx950")["direct"], "/diff?from=gfx942&to=gfx950");
+}
+
+#[test]
+fn words_that_match_only_on_other_gpus_lead_to_replacements_or_say_that_there_are_none() {
+    let found = search("mfma gfx1100");
+    assert!(found["items"][0]["name"].as_str().unwrap().starts_with("v_wmma_"), "{found}");
+    assert!(found["notes"][0].as_str().unwrap().starts_with("gfx1100 lacks"));
+    let found = search("image gather4 MI300X");
+    assert!(found["total"] == 0 && found["notes"][0].as_str().unwrap().contains("Nothing there"), "{found}");
+}

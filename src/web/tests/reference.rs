@@ -128,3 +128,25 @@ fn a_record_that_llvm_lacks_has_no_link() {
     let page = get("/matcher?mnemonic=buffer_atomic_rsub").body;
     assert!(page.contains("BUFFER_ATOMIC_RSUB_ADDR64_gfx6, not in LLVM") && !page.contains("/records/amdgpu/BUFFER"));
 }
+
+#[test]
+fn classes_that_take_the_same_registers_list_their_instructions_together() {
+    let both = mnemonics("operand_class=SReg_256");
+    assert_eq!(both, mnemonics("operand_class=SReg_256_XNULL"));
+    assert!(["image_load", "s_load_dwordx8"].iter().all(|name| both.iter().any(|it| it == name)));
+    let listed = api("/operands?limit=999");
+    let class = listed["items"].as_array().unwrap().iter().find(|class| class["name"] == "SReg_256").unwrap();
+    assert_eq!(class["instructions"], both.len());
+    // Only where there are no AGPRs is a VGPR-or-AGPR operand a VGPR operand.
+    let is_twin = |gpu| each(&api(&format!("/operands/VReg_64?gpu={gpu}"))["twins"], "name").contains(&"AV_64");
+    assert!(is_twin("gfx1100") && !is_twin("gfx942"));
+}
+
+#[test]
+fn a_feature_brings_the_instructions_of_those_that_it_implies_on_its_own_gpus() {
+    let brought = mnemonics("feature=gfx950-insts");
+    assert!(mnemonics("feature=permlane32-swap").iter().all(|name| brought.contains(name)));
+    assert!(brought.contains(&"v_permlane32_swap_b32".to_owned()));
+    let (brought, own) = (mnemonics("feature=gfx11"), [mnemonics("gpu=gfx1151"), mnemonics("gpu=gfx1170")].concat());
+    assert!(brought.len() > 500 && brought.iter().all(|name| own.contains(name)), "{}", brought.len());
+}
