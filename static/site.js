@@ -5,7 +5,8 @@
 /** @typedef {{name: string, architecture: string, products: string[], chips: string[], other_names: string[]}} Gpu */
 /** @typedef {{name: string, about: string, kind: string, pick: () => void}} Option */
 
-const { base = "", gpu: chosen = "" } = document.documentElement.dataset;
+const { base = "" } = document.documentElement.dataset;
+const chosenGpu = () => document.querySelector("#box-gpu input")?.getAttribute("value") ?? "";
 
 /**
  * @param {string} tag
@@ -83,7 +84,7 @@ function menuOf(input, onClose) {
  */
 function open(address) {
   const url = new URL(address, location.href);
-  const named = url.searchParams.get("gpu");
+  const [named, chosen] = [url.searchParams.get("gpu"), chosenGpu()];
   if (named && named !== chosen) url.searchParams.set("on", named);
   if (chosen) url.searchParams.set("gpu", chosen);
   else url.searchParams.delete("gpu");
@@ -221,11 +222,11 @@ function switchGpu(form) {
     if (input.ariaExpanded === "true") return;
     input.placeholder = "gfx942, MI300X";
     input.select();
-    offer("", chosen);
+    offer("", chosenGpu());
   }
 
   input.addEventListener("focus", unfold);
-  input.addEventListener("click", () => input.value === chosen && unfold());
+  input.addEventListener("click", () => input.value === chosenGpu() && unfold());
   input.addEventListener("input", () => offer(input.value));
   // Enter came before the list did. Without a list, the server reads the name.
   form.addEventListener("submit", async (event) => {

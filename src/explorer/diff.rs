@@ -32,7 +32,7 @@ pub(crate) struct Change {
     /// The new name of a renamed instruction.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub to: Option<String>,
-    /// What does the work of a removed instruction. Its page on `to` says what differs.
+    /// What does the work of a removed instruction. The removed one's page on `to` says what differs.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     #[schema(required = false)]
     pub replacements: Vec<String>,

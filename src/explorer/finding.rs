@@ -236,7 +236,7 @@ impl Explorer {
         let direct = named.as_ref().filter(|hit| name.contains('_') || hit.kind == "gpu" && name.len() > 4);
         let direct = direct.filter(|hit| referred.is_empty() || hit.kind == "instruction");
         let direct = direct.or(referred.first().filter(|_| name.starts_with("__") || name.starts_with("llvm.")));
-        let direct = direct.map(|hit| hit.url.clone());
+        let direct = direct.map(|hit| self.urls.on_gpu(&hit.url, gpu.map(|gpu| self.reference.gpu_name(gpu))));
 
         let mut exact: Vec<Hit> =
             named.into_iter().chain(referred.into_iter().map(|hit| self.on_gpu(hit, gpu))).collect();

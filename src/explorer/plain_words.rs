@@ -55,7 +55,7 @@ impl Reference {
         let possible = words.iter().take(MOST_WORDS_IN_A_NAME).take_while(|word| self.isa().may_be_in_gpu_name(word));
         // What follows a target id's colon counts as its settings.
         let most = possible.clone().position(|word| word.contains(':')).map_or(possible.count(), |last| last + 1);
-        (1..=most).rev().find_map(|count| {
+        (1..=most).rev().filter(|&count| count == 1 || !are_hex(&words[..count])).find_map(|count| {
             let name = words[..count].join(" ");
             // Radeons have names such as 520 and 610, but so short a number is seldom meant as one.
             Some((self.gpu_called(Some(bare(&name)).filter(|name| name.len() > 3)?)?, count))
@@ -79,8 +79,7 @@ impl Reference {
             at += count;
         }
         let may_be_code = taken.iter().any(|range| {
-            let is_hex = |word: &&str| word.chars().all(|c| c.is_ascii_hexdigit());
-            words[range.clone()].iter().all(is_hex) || words[..range.start].last().is_some_and(|it| it.ends_with(','))
+            are_hex(&words[range.clone()]) || words[..range.start].last().is_some_and(|it| it.ends_with(','))
         });
         let mut first_words = words.iter().take(limits::QUERY_WORDS);
         let doubtful = first_words.find(|word| gpus.is_empty() && words.len() > 1 && self.is_doubtful_gpu(word));
@@ -116,6 +115,10 @@ impl Reference {
         }
         words.join(" ")
     }
+}
+
+fn are_hex(words: &[&str]) -> bool {
+    words.iter().all(|word| bare(word).chars().all(|c| c.is_ascii_hexdigit()))
 }
 
 fn is_opcode_word(word: &str) -> bool {

@@ -113,13 +113,12 @@ impl<'a> Choice<'a> {
     /// `form` lacks its closing tag.
     fn write_form(self, out: &mut impl Write, form: &str) -> fmt::Result {
         let tag = form.split('>').next().unwrap_or(form);
-        let has_own_field = || form.contains(" name=\"gpu\"");
         if tag.contains(SETS_GPU) {
             return self.write_links(out, form);
         }
         let Some((at, action)) = attribute(tag, " action=\"").filter(|_| tag.contains(" method=\"post\"")) else {
             self.write_links(out, form)?;
-            return if has_own_field() { Ok(()) } else { self.write_fields(out) };
+            return if form.contains(" name=\"gpu\"") { Ok(()) } else { self.write_fields(out) };
         };
         // A page takes the choice from its address, which a posted form's fields are no part of.
         let action_end = at + action.len();
@@ -129,7 +128,7 @@ impl<'a> Choice<'a> {
             Some(gpu) if form.contains("<select name=\"gpu\"") => {
                 self.write_address(out, &format!("{action}?on={gpu}"), ESCAPED_AMPERSAND)?;
             }
-            _ if has_own_field() => out.write_str(action)?,
+            _ if form.contains("type=\"hidden\" name=\"gpu\"") => out.write_str(action)?,
             _ => self.write_address(out, action, ESCAPED_AMPERSAND)?,
         }
         self.write_links(out, &form[action_end..])

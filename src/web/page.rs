@@ -94,23 +94,23 @@ impl Page {
 
     /// Sets the GPU that the page is for. That chooses it, unless the page is a visit to it.
     pub fn choose(&mut self, gpu: Option<GpuId>) {
-        self.gpu = gpu.map(|gpu| self.explorer.reference.gpu_name(gpu).to_owned());
-        self.gpu_id = gpu;
-        if gpu.is_none() || gpu != self.visited_id {
+        let is_visit = gpu.is_some() && gpu == self.visited_id;
+        self.visit(gpu);
+        if !is_visit {
             (self.chosen_id, self.visited_id) = (gpu, None);
         }
     }
 
-    /// Makes the page one for `gpu`, and leaves the choice as it is.
-    pub fn visit(&mut self, gpu: GpuId) {
-        self.visited_id = Some(gpu);
-        self.choose(Some(gpu));
+    /// Makes the page one for `gpu` or for none, and leaves the choice as it is.
+    pub fn visit(&mut self, gpu: Option<GpuId>) {
+        self.gpu = gpu.map(|gpu| self.explorer.reference.gpu_name(gpu).to_owned());
+        (self.gpu_id, self.visited_id) = (gpu, gpu);
     }
 
     /// For a page whose path names a GPU. An address that says no more than that chooses it.
     pub fn take_gpu_from_path(&mut self, gpu: GpuId) {
         self.parameters.retain(|(key, _)| key != "gpu");
-        if self.gpu.is_some() { self.visit(gpu) } else { self.choose(Some(gpu)) }
+        if self.gpu.is_some() { self.visit(Some(gpu)) } else { self.choose(Some(gpu)) }
     }
 
     /// Whether the switch led here, and wants this page for the newly chosen GPU in place of the one in its path.

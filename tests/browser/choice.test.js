@@ -59,7 +59,7 @@ pageTest("with none chosen, an opcode map and an example choose none", async (pa
   assert.equal(await menu(page).inputValue(), "");
   await page.goBack();
   await page.getByRole("link", { name: "Open in the workbench" }).click();
-  await page.locator(".listing").waitFor();
+  await page.locator("#inspector .bits").waitFor();
   assert.equal(await page.locator(".bench select[name=gpu]").inputValue(), "gfx1201");
   await page.getByRole("link", { name: "Formats", exact: true }).click();
   await page.waitForURL("**/formats");
@@ -73,4 +73,19 @@ pageTest("a filter and a suggestion keep both the choice and the visit", async (
   await page.getByRole("combobox", { name: "Search" }).fill("s_endpgm navi21");
   await page.getByRole("option", { name: /^s_endpgm / }).click();
   await page.waitForURL("**/amdgpu/s_endpgm?gpu=gfx942&on=gfx1030");
+});
+
+pageTest("the workbench's links keep the choice, and follow its own menu", async (page) => {
+  await page.goto("/workbench#hex=7e000301%20bf810000");
+  await page.locator(".listing p").last().click();
+  await page.locator("#inspector a", { hasText: "s_endpgm" }).waitFor();
+  assert.equal(await page.locator("a[href*='gpu=']").count(), 0);
+  await page.locator(".bench select[name=gpu]").selectOption("gfx942");
+  await page.locator("footer a[href='/features?gpu=gfx942']").waitFor();
+  await page.locator(".listing p").first().click();
+  await page.locator("#inspector a[href='/amdgpu/v_mov_b32?gpu=gfx942']").waitFor();
+  await page.getByRole("link", { name: "Open a file" }).click();
+  await page.getByRole("combobox", { name: "Search" }).fill("s_nop");
+  await page.keyboard.press("Enter");
+  await page.waitForURL("**/amdgpu/s_nop?gpu=gfx942");
 });

@@ -110,9 +110,7 @@ async fn submitted(page: Page, origin: OwnOrigin, submission: Submission) -> Res
         page.choose(question.gpu(&page.explorer)?);
         let mut found = question.answer(&page.explorer, &page.limits, paging)?;
         if let Some(code) = found.code.take() {
-            if let Some(gpu) = page.explorer.reference.find_optional_gpu(code.gpu.as_deref())? {
-                page.visit(gpu);
-            }
+            page.visit(page.explorer.reference.find_optional_gpu(code.gpu.as_deref())?);
             return editor::open(page, code, &origin, quota);
         } else if found.direct.is_some() || !may_be_code(query) {
             return Ok(

@@ -69,7 +69,7 @@ impl FilePage {
 
     fn read(&mut self, reference: &Reference, quota: &Quota) -> Result<()> {
         let (file, form) = (std::mem::take(&mut self.form.file), &self.form);
-        self.page.choose(reference.find_optional_gpu(given(&form.gpu))?);
+        self.page.visit(reference.find_optional_gpu(given(&form.gpu))?);
         let (gpu, kernel, pick) = (given(&form.gpu), given(&form.kernel), form.pick.parse().ok());
         let opened = Opening { gpu, mode: super::mode(&form.wave, "")?, kernel, pick }.open(reference, quota, &file)?;
         self.open = opened.code.map(|code| Open::new(reference, code, &form.file_name));
@@ -144,7 +144,7 @@ impl Open {
 
 pub(super) async fn empty(mut page: Page) -> Result<Response> {
     // The GPU that follows the reader would hide the rest of a file.
-    page.choose(None);
+    page.visit(None);
     render(&FilePage::new(page, Fields::default()))
 }
 

@@ -8,7 +8,7 @@ use isadex::input;
 use serde::Deserialize;
 
 use super::Submission;
-use super::render;
+use super::render_part;
 use crate::explorer::Reference;
 use crate::explorer::code::{self, Detail, Instruction, InstructionEffects};
 use crate::explorer::{Error, Result};
@@ -141,7 +141,7 @@ pub(super) async fn show(page: Page, submission: Submission) -> Result<Response>
         let mut bytes = Vec::new();
         input::read_line(&wanted.hex, None, &mut bytes)?;
         let step = steps(&target, &bytes).next().ok_or_else(|| Error::bad_request("`hex` is missing."))?;
-        render(&Inspector::new(reference, &target, &step, !wanted.flippable.is_empty()))
+        render_part(&Inspector::new(reference, &target, &step, !wanted.flippable.is_empty()), Some(page.choice()))
     });
     answer.await
 }

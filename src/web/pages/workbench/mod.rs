@@ -22,6 +22,7 @@ use crate::explorer::code::{self, Quota};
 use crate::explorer::{Error, Result};
 use crate::urls::Urls;
 use crate::web::App;
+use crate::web::choice::Choice;
 use crate::web::server::{Expected, Received};
 
 /// Of the code in a link. Longer code lives in the tab's history alone.
@@ -71,10 +72,15 @@ impl Submission {
 
 /// These pages grow with the user's code, so they answer to the job's budget as they are written.
 fn render(template: &impl askama::Template) -> Result<Response> {
+    render_part(template, None)
+}
+
+/// A whole page states its own `choice`.
+fn render_part(template: &impl askama::Template, choice: Option<Choice>) -> Result<Response> {
     let mut output = Output::default();
     template.render_into(&mut output)?;
     let html = str::from_utf8(&output.bytes).map_err(Error::internal)?;
-    if let Some(choice) = crate::web::choice::Choice::of_page(html) {
+    if let Some(choice) = choice.or_else(|| Choice::of_page(html)) {
         let mut carrying = Output::default();
         choice.write_page(&mut carrying, html).map_err(askama::Error::from)?;
         output = carrying;

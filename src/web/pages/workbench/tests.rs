@@ -62,7 +62,7 @@ fn a_file_lists_its_kernels_and_opens_the_one_that_is_picked() {
     assert!(open("").contains("value=\"0\">&#60;b&#62;</button>"), "{}", open(""));
     let kernel = open("1");
     for part in
-        ["<div id=\"o0\">L100:</div>", "href=\"/amdgpu/s_branch?gpu=gfx942\"", "class=\"arrow back\"", "<dd>1,024</dd>"]
+        ["<div id=\"o0\">L100:</div>", "href=\"/amdgpu/s_branch?on=gfx942\"", "class=\"arrow back\"", "<dd>1,024</dd>"]
     {
         assert!(kernel.contains(part), "{part} in {kernel}");
     }
@@ -73,7 +73,7 @@ fn a_file_for_an_unknown_gpu_opens_as_the_chosen_one() {
     let file = Sample::new(0xf0).kernel("spin", &END, 64).bytes();
     let open = |gpu: &str| send(file_form(&[("gpu", gpu.as_bytes()), ("file", &file)])).body;
     assert!(open("").contains(">spin</button>") && open("").contains("0xf0"), "{}", open(""));
-    assert!(open("gfx942").contains("href=\"/amdgpu/s_endpgm?gpu=gfx942\""));
+    assert!(open("gfx942").contains("href=\"/amdgpu/s_endpgm?on=gfx942\""));
 }
 
 #[test]
