@@ -64,8 +64,9 @@ pageTest("a diff follows its two menus and can be narrowed", async (page) => {
   await page.locator("select[name=from]").selectOption("gfx942");
   await page.locator("select[name=to]").selectOption("gfx950");
   await page.waitForURL("**/diff?from=gfx942&to=gfx950");
-  const removed = page.locator("#removed + ul li:visible");
+  const removed = page.locator("#removed + ul li:visible > a");
   assert.deepEqual(await removed.allInnerTexts(), ["v_mfma_f32_16x16x8_xf32", "v_mfma_f32_32x32x4_xf32"]);
+  assert.match(await page.locator("#removed + ul .remark").first().innerText(), /^See v_mfma_f32_16x16x4_f32/);
   await page.getByLabel("Filter").fill("32x32");
   assert.deepEqual(await removed.allInnerTexts(), ["v_mfma_f32_32x32x4_xf32"]);
 });
