@@ -5,10 +5,11 @@
 
 use std::fmt::{self, Write};
 
-use memchr::memmem;
+use memchr::{memchr, memchr_iter, memmem, memrchr};
 
 use crate::urls::gpu_in_path;
 
+const HREF: &str = " href=\"";
 const SETS_GPU: &str = " data-sets-gpu";
 const ESCAPED_AMPERSAND: &str = "&#38;";
 
@@ -21,17 +22,21 @@ pub(super) struct Choice<'a> {
     pub visited: Option<&'a str>,
 }
 
-/// Where an attribute's value starts in a tag, and the value. Escaping leaves no quote in any value.
+/// Where an attribute's value starts in a tag, and the value.
 fn attribute<'a>(tag: &'a str, start: &str) -> Option<(usize, &'a str)> {
-    let at = tag.as_bytes().windows(start.len()).position(|it| it == start.as_bytes())? + start.len();
-    Some((at, &tag[at..at + memchr::memchr(b'"', &tag.as_bytes()[at..])?]))
+    let at = tag.find(start)? + start.len();
+    Some((at, quoted_from(tag, at)))
 }
 
-/// Where a parameter starts in an address, plain or escaped for HTML, and its value.
-fn parameter<'a>(address: &'a str, key: &str) -> Option<(usize, &'a str)> {
-    let query = address.find('?')?;
-    let mut starts = address[query..].match_indices(['?', '&', ';']).map(|(at, _)| query + at + 1);
-    starts.find_map(|at| Some((at, address[at..].strip_prefix(key)?.strip_prefix('=')?.split('&').next()?)))
+/// Escaping leaves no quote in any attribute's value.
+fn quoted_from(html: &str, at: usize) -> &str {
+    &html[at..at + memchr(b'"', &html.as_bytes()[at..]).unwrap_or(0)]
+}
+
+/// Where a parameter starts in a query, plain or escaped for HTML, and its value.
+fn parameter<'a>(query: &'a str, key: &str) -> Option<(usize, &'a str)> {
+    let mut starts = query.bytes().zip(1..).filter(|(byte, _)| matches!(byte, b'?' | b'&' | b';'));
+    starts.find_map(|(_, at)| Some((at, query[at..].strip_prefix(key)?.split('&').next()?)))
 }
 
 impl<'a> Choice<'a> {
@@ -56,13 +61,15 @@ impl<'a> Choice<'a> {
         if !is_page {
             return out.write_str(url);
         }
-        let end = url.match_indices('#').map(|(at, _)| at).find(|&at| !url[..at].ends_with('&'));
+        let end = memchr_iter(b'#', url.as_bytes()).find(|&at| !url[..at].ends_with('&'));
         let (address, fragment) = url.split_at(end.unwrap_or(url.len()));
+        let (path, query) = address.split_at(memchr(b'?', address.as_bytes()).unwrap_or(address.len()));
         let (mut written, chosen) = (0, self.chosen.map(|gpu| ("gpu=", gpu)));
-        let added = match (parameter(address, "gpu"), parameter(address, "on"), gpu_in_path(from_root)) {
+        let added = match (parameter(query, "gpu="), parameter(query, "on="), gpu_in_path(from_root)) {
             (Some((at, gpu)), None, _) if Some(gpu) != self.chosen => {
-                write!(out, "{}on", &address[..at])?;
-                written = at + "gpu".len();
+                out.write_str(&address[..path.len() + at])?;
+                out.write_str("on")?;
+                written = path.len() + at + "gpu".len();
                 chosen
             }
             (Some(_), ..) => None,
@@ -73,7 +80,7 @@ impl<'a> Choice<'a> {
         };
         out.write_str(&address[written..])?;
         if let Some((key, gpu)) = added {
-            let separator = if address.contains('?') { ampersand } else { "?" };
+            let separator = if query.is_empty() { "?" } else { ampersand };
             [separator, key, gpu].into_iter().try_for_each(|part| out.write_str(part))?;
         }
         out.write_str(fragment)
@@ -98,13 +105,18 @@ impl<'a> Choice<'a> {
     }
 
     fn write_links(self, out: &mut impl Write, html: &str) -> fmt::Result {
-        let mut written = 0;
-        for start in memmem::find_iter(html.as_bytes(), b"<a ") {
-            let tag = &html[start..start + memchr::memchr(b'>', &html.as_bytes()[start..]).unwrap_or(0)];
-            if let Some((at, url)) = attribute(tag, " href=\"").filter(|_| !tag.contains(SETS_GPU)) {
-                out.write_str(&html[written..start + at])?;
+        // Every page passes through here, some with thousands of links, so each search sets up once and scans once.
+        let (bytes, mut written) = (html.as_bytes(), 0);
+        let mut marks = memmem::find_iter(bytes, SETS_GPU).peekable();
+        for at in memmem::find_iter(bytes, HREF).map(|at| at + HREF.len()) {
+            let tag_start = memrchr(b'<', &bytes[..at]).unwrap_or(0);
+            while marks.next_if(|&mark| mark < tag_start).is_some() {}
+            let is_marked = marks.peek().is_some_and(|&mark| memchr(b'>', &bytes[tag_start..mark]).is_none());
+            if at > written && bytes[tag_start..].starts_with(b"<a ") && !is_marked {
+                let url = quoted_from(html, at);
+                out.write_str(&html[written..at])?;
                 self.write_address(out, url, ESCAPED_AMPERSAND)?;
-                written = start + at + url.len();
+                written = at + url.len();
             }
         }
         out.write_str(&html[written..])
