@@ -200,6 +200,11 @@ impl Urls {
         self.shared("/workbench", &[("gpu", gpu.unwrap_or_default())], (side, code))
     }
 
+    /// Explains a number as a register, an immediate or a descriptor.
+    pub fn value(self, gpu: Option<&str>, name: &str, value: &str) -> String {
+        with_all(self.at("/workbench/value"), [("gpu", gpu.unwrap_or_default()), ("name", name), ("value", value)])
+    }
+
     pub fn references(self, identifier: &str) -> String {
         if identifier.is_empty() { self.at("/refs") } else { self.named("/refs/", identifier) }
     }

@@ -35,6 +35,11 @@ const encoded = (data) => new URLSearchParams([...data].map(([name, value]) => [
 /** Counts the user's changes, so that an answer to an older form is dropped. */
 let version = 0;
 let request = new AbortController();
+/**
+ * The chosen file with a copy of its bytes, since a browser will not read a file again that has changed on disk.
+ * @type {{file: File, contents: Blob} | undefined}
+ */
+let opened;
 
 /**
  * Posts the form and shows the answer.
@@ -43,6 +48,7 @@ let request = new AbortController();
 async function refresh(button) {
   const asked = ++version;
   const data = new FormData(form, button);
+  if (opened) data.set("file", opened.contents, opened.file.name);
   const body = upload ? data : encoded(data);
   // What was typed must outlive a reload even if no answer comes.
   if (!upload && !button) keep(location.href, false);
@@ -73,18 +79,32 @@ function show(page, button) {
     Object.assign(old.dataset, /** @type {HTMLElement} */ (fresh).dataset);
     old.replaceChildren(...fresh.childNodes);
   }
-  document.querySelector(".top nav")?.replaceChildren(...(page.querySelector(".top nav")?.childNodes ?? []));
+  followGpu(page);
   for (const editor of editors) {
     const text = /** @type {HTMLTextAreaElement} */ (page.getElementById(editor.id)).value;
     if (editor.value !== text) editor.value = text;
     fit(editor);
   }
   listing()?.scrollTo(0, scrolled);
-  const gpu = field("gpu");
-  if (button && gpu) gpu.value = /** @type {HTMLSelectElement} */ (page.querySelector(".bench select[name=gpu]")).value;
+  reveal(form.querySelector(".listing [aria-current]"));
+  for (const name of button ? ["gpu", "value"] : []) {
+    const [control, fresh] = [field(name), /** @type {HTMLInputElement} */ (page.querySelector(`.bench [name=${name}]`))];
+    if (control) control.value = fresh.value;
+  }
   if (button?.name === "flip") form.querySelector(`[name=flip][value="${button.value}"]`)?.focus({ preventScroll: true });
   // A flip or a fix rewrites the text, so Back undoes it.
   remember(Boolean(button));
+}
+
+/**
+ * Gives the links and the search box around the form the GPU that it has now.
+ * @param {Document} page
+ */
+function followGpu(page) {
+  for (const part of [".top nav", "footer nav"]) document.querySelector(part)?.replaceWith(page.querySelector(part) ?? "");
+  document.querySelector(".brand")?.setAttribute("href", page.querySelector(".brand")?.getAttribute("href") ?? "");
+  document.querySelector(".box [name=gpu]")?.remove();
+  document.querySelector(".box")?.append(...page.querySelectorAll(".box [name=gpu]"));
 }
 
 /** @param {boolean} isStep */
@@ -92,8 +112,8 @@ function remember(isStep) {
   const copies = document.getElementById("copies");
   if (!copies) return;
   const url = new URL(copies.dataset.url ?? "", location.href);
-  const at = field("at")?.value ?? "0";
-  if (at === "0") url.searchParams.delete("at");
+  const at = field("at")?.value;
+  if (!at || (at === "0" && !form.querySelector(".listing .pc"))) url.searchParams.delete("at");
   else url.searchParams.set("at", at);
   keep(url.href, isStep);
   copies.querySelector("[data-link]")?.setAttribute("data-copy", url.href);
@@ -129,6 +149,29 @@ function restore() {
 }
 
 /**
+ * Scrolls the listing, but not the page, until a line of it is in sight with some lines around it.
+ * @param {Element | null | undefined} line
+ */
+function reveal(line) {
+  const list = listing();
+  if (!line || !list) return;
+  const [inside, outside] = [line.getBoundingClientRect(), list.getBoundingClientRect()];
+  const [above, below] = [outside.top + 6 - inside.top, inside.bottom - outside.bottom + 18];
+  if (Math.max(above, below) > 2 * inside.height) list.scrollTop -= above + outside.height / 3;
+  else list.scrollTop += Math.max(0, below) - Math.max(0, above);
+}
+
+/** @param {HTMLAnchorElement} link a branch's */
+function goToLabel(link) {
+  const label = document.getElementById(link.hash.slice(1));
+  const row = /** @type {HTMLElement} */ (rowAfter(label, "next"));
+  reveal(label);
+  inspect(row);
+  // The listing may reach out of the window.
+  for (const line of [row, label]) line?.scrollIntoView({ block: "nearest" });
+}
+
+/**
  * Shows one row of the listing in the inspector.
  * @param {HTMLElement | null | undefined} row
  */
@@ -137,8 +180,7 @@ async function inspect(row) {
   if (!row || !list || row.ariaCurrent) return;
   list.querySelector("[aria-current]")?.removeAttribute("aria-current");
   row.ariaCurrent = "true";
-  const [inside, outside] = [row.getBoundingClientRect(), list.getBoundingClientRect()];
-  list.scrollTop += Math.min(0, inside.top - outside.top - 6) + Math.max(0, inside.bottom - outside.bottom + 18);
+  reveal(row);
   try {
     const body = encoded(new FormData(edit));
     body.set("hex", row.dataset.hex ?? "");
@@ -146,7 +188,7 @@ async function inspect(row) {
     const html = await response.text();
     if (!response.ok || !row.ariaCurrent || !row.isConnected) return;
     /** @type {HTMLElement} */ (document.getElementById("inspector")).innerHTML = html;
-    field("at")?.setAttribute("value", String(parseInt(row.firstElementChild?.textContent ?? "", 16)));
+    field("at")?.setAttribute("value", row.dataset.at ?? "");
     remember(false);
   } catch {
     complain("The server did not answer.");
@@ -174,18 +216,42 @@ function goToPlace(link) {
   editor.closest(".pane")?.scrollIntoView({ block: "nearest" });
 }
 
-function openFile() {
+/** @param {Blob} blob */
+const bytesOf = (blob) => blob.arrayBuffer().catch(() => undefined);
+
+/** @param {HTMLButtonElement | null} [button] */
+async function openFile(button) {
   const file = upload?.files?.[0];
   const limit = Number(upload?.dataset.limit);
-  if (file && file.size > limit) complain(`The file is larger than ${+(limit / 2 ** 20).toFixed(2)} MiB. \`isadex kernels\` reads files of any size.`);
-  else if (file) refresh();
+  if (!file) return;
+  const isNew = file !== opened?.file;
+  if (isNew && file.size > limit) return complain(`The file is larger than ${+(limit / 2 ** 20).toFixed(2)} MiB. \`isadex kernels\` reads files of any size.`);
+  const bytes = await bytesOf(isNew ? file : file.slice(0, 1));
+  if (file !== upload?.files?.[0]) return;
+  if (isNew && !bytes) return complain(`${file.name} cannot be read. If it has changed on disk, choose it again.`);
+  if (isNew && bytes) opened = { file, contents: new Blob([bytes]) };
+  const stale = /** @type {HTMLElement} */ (document.getElementById("stale"));
+  stale.textContent = `${file.name} has changed on disk, and is shown as it was when you chose it. Choose or drop it again to see it as it is now.`;
+  stale.hidden = Boolean(bytes);
+  refresh(button);
 }
 
+/** @param {string[]} names of hidden fields */
+const forget = (...names) => names.forEach((name) => field(name)?.setAttribute("value", ""));
+
+// What was worked out or chosen does not hold for new code: a paste over all of a side, or anything over all of the user's own.
+form.addEventListener("beforeinput", ({ target, inputType }) => {
+  if (!(target instanceof HTMLTextAreaElement)) return;
+  const left = target.value.slice(0, target.selectionStart) + target.value.slice(target.selectionEnd);
+  const isNew = inputType.startsWith("insertFrom") || target.name === field("side")?.value || !target.value.trim();
+  if (isNew && !left.trim()) forget("kept", "kept_wave", "at");
+});
 let pause = 0;
 form.addEventListener("input", ({ target }) => {
   version++;
   clearTimeout(pause);
   if (upload) return void (pause = setTimeout(openFile, target === upload ? 0 : 400));
+  if (target === field("gpu")) forget("kept", "kept_wave");
   if (target instanceof HTMLTextAreaElement) {
     fit(target);
     // Changing sides rewrites the text that the user wrote, so Back brings it back.
@@ -204,7 +270,7 @@ form.addEventListener("formdata", ({ formData }) => {
 form.addEventListener("submit", (event) => {
   event.preventDefault();
   clearTimeout(pause);
-  refresh(/** @type {HTMLButtonElement | null} */ (event.submitter));
+  (upload ? openFile : refresh)(/** @type {HTMLButtonElement | null} */ (event.submitter));
 });
 form.addEventListener("click", (event) => {
   const target = /** @type {HTMLElement} */ (event.target);
@@ -213,7 +279,7 @@ form.addEventListener("click", (event) => {
   if (link?.dataset.place) {
     goToPlace(link);
   } else if (link?.matches(".to")) {
-    inspect(/** @type {HTMLElement} */ (rowAfter(document.getElementById(link.hash.slice(1)), "next")));
+    goToLabel(link);
   } else if (row && !link) {
     inspect(row);
   } else {
@@ -252,6 +318,8 @@ for (const editor of editors) {
   });
 }
 if (upload) {
+  // Choosing the same file again counts as no change.
+  upload.addEventListener("cancel", () => upload.files?.[0] !== opened?.file && openFile());
   addEventListener("dragover", (event) => event.preventDefault());
   addEventListener("drop", (event) => {
     event.preventDefault();
@@ -262,3 +330,4 @@ if (upload) {
   addEventListener("popstate", restore);
   restore();
 }
+reveal(form.querySelector(".listing [aria-current]"));

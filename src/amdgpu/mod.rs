@@ -23,6 +23,7 @@ pub use self::asm::program::{LineError, LineNote, Program};
 pub use self::disasm::Decoded;
 pub use self::explain::bits::{BitField, Token, TokenKind};
 pub use self::explain::describe::OperandDescription;
+pub use self::explain::value::ExplainedValue;
 pub use self::isa::instruction::Instruction;
 pub use self::isa::operand::{Category, Description};
 pub use self::isa::target::{Mode, Target, TargetError, unknown_gpu};

@@ -25,6 +25,7 @@ pub mod selection;
 pub mod sources;
 mod table;
 pub mod target_id;
+pub mod values;
 
 use std::any::Any;
 use std::borrow::Cow;

@@ -19,6 +19,7 @@ mod serve;
 mod show;
 mod show_ptx;
 mod state;
+mod value;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -55,6 +56,8 @@ enum Command {
     Show(show::Args),
     /// List what one GPU adds, removes, renames and re-encodes, compared with another
     Diff(diff::Args),
+    /// Explain a number as a hardware register, an immediate, a descriptor or COMPUTE_PGM_RSRC1 to 3
+    Value(value::Args),
     /// Ask a running server whether it is well; the exit status says
     Health(serve::Listen),
     /// Print the script that makes a shell complete commands, flags and GPUs
@@ -98,6 +101,7 @@ fn run() -> anyhow::Result<ExitCode> {
         Command::Port(args) => port::run(args),
         Command::Show(args) => show::run(args),
         Command::Diff(args) => diff::run(args),
+        Command::Value(args) => value::run(args),
         Command::Health(args) => health::run(args),
         Command::Completions(args) => completions::run(args),
     }

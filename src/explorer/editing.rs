@@ -2,12 +2,11 @@
 
 use std::sync::Arc;
 
-use isadex::amdgpu::asm::program::{Content, statement_in};
 use isadex::amdgpu::listing::{Step, steps};
 use isadex::amdgpu::syntax::hex::{as_bytes, as_dwords};
 use isadex::amdgpu::{Code, Diagnostic, Mode, Program, Target};
 use isadex::analysis::Candidate;
-use isadex::input::ReadAs;
+use isadex::input::{Addresses, ReadAs};
 
 use super::code::{self, Detail, Quota};
 use super::{Error, Reference, Result};
@@ -39,6 +38,14 @@ pub(crate) struct Draft {
     pub mode: Mode,
     /// How hex is read and written.
     pub read_as: Option<ReadAs>,
+    pub kept: Kept,
+}
+
+/// What was worked out from an earlier text. It holds for a text that was made from that one, which shows less.
+#[derive(Default)]
+pub(crate) struct Kept {
+    pub gpu: Option<String>,
+    pub wave: Option<u8>,
 }
 
 /// A draft's code.
@@ -48,6 +55,7 @@ pub(crate) struct Translation {
     pub program: Program,
     /// What hex was read as. Assembly has none.
     pub read_as: Option<&'static str>,
+    pub addresses: Addresses,
     pub notes: Vec<String>,
     /// When the GPU was worked out from hex: every reading, likeliest first.
     pub candidates: Vec<Candidate>,
@@ -60,6 +68,11 @@ impl Translation {
             None => Box::new(self.program.steps(&self.target)),
             Some(_) => Box::new((1..).zip(steps(&self.target, &self.program.bytes))),
         }
+    }
+
+    /// The offset to show while the user has chosen none.
+    pub fn first_look(&self) -> usize {
+        self.addresses.pcs.first().copied().unwrap_or(0)
     }
 
     /// The first instruction that a line of assembly gave, or else the one that holds an offset.
@@ -75,19 +88,23 @@ impl Draft {
     pub fn translate(&self, reference: &Reference, quota: &Quota) -> Result<Translation> {
         if self.side == Side::Asm {
             let (target, program) = self.assemble(reference, quota)?;
-            let is_guessed = self.gpu.is_none() && !self.text.trim().is_empty();
+            let is_guessed = self.gpu.is_none() && self.kept.gpu.is_none() && !self.text.trim().is_empty();
             let guess = || format!("No GPU is chosen, so this is for {}. The bytes differ between GPUs.", target.gpu());
             let notes = is_guessed.then(guess).into_iter().chain(program.note_sentences()).collect();
-            return Ok(Translation { target, program, read_as: None, notes, candidates: Vec::new() });
+            let addresses = Addresses::default();
+            return Ok(Translation { target, program, read_as: None, addresses, notes, candidates: Vec::new() });
         }
         let mut pasted = quota.read_text(&self.text, self.read_as)?;
-        let gpu = self.gpu.as_deref().or(pasted.bytes.is_empty().then_some(LIKELY_GPUS[1]));
-        let (target, guess) = code::target_for(reference, gpu, &self.mode, &mut pasted)?;
+        let fits = |gpu: &&str| reference.find_gpu(gpu).is_ok_and(|gpu| code::may_be_for(reference, &pasted, gpu));
+        let known = self.gpu.as_deref().or(self.kept.gpu.as_deref().filter(fits));
+        let gpu = known.or(pasted.bytes.is_empty().then_some(LIKELY_GPUS[1]));
+        let (target, guess) = code::target_for(reference, gpu, &self.mode_in_force(), &mut pasted)?;
         quota.check_code(&target, &pasted.bytes, Detail::default())?;
         Ok(Translation {
             target,
             program: Program::from(pasted.bytes),
             read_as: Some(pasted.read_as),
+            addresses: pasted.addresses,
             notes: pasted.notes.into_iter().chain(guess.as_ref().map(|guess| guess.verdict())).collect(),
             candidates: guess.map(|guess| guess.items).unwrap_or_default(),
         })
@@ -109,26 +126,31 @@ impl Draft {
         lines.join("\n").trim_end().to_owned()
     }
 
-    /// A wave size that only a paste stated must outlast that text.
-    pub fn keep_wave(&mut self, reference: &Reference, target: &Target) {
-        if code::target(reference, target.gpu(), &self.mode).is_ok_and(|asked| asked.wave() != target.wave()) {
-            self.mode.wave = Some(target.wave());
-        }
+    /// What is true of `target` though the user did not ask for it.
+    pub fn worked_out(&self, reference: &Reference, target: &Target) -> Kept {
+        let is_detected = self.gpu.is_none() && (self.kept.gpu.is_some() || !self.text.trim().is_empty());
+        let asked = code::target(reference, target.gpu(), &self.mode).map_or(target.wave(), |asked| asked.wave());
+        Kept { gpu: is_detected.then(|| target.gpu().to_owned()), wave: Some(target.wave()).filter(|&it| it != asked) }
     }
 
-    fn spell(&self, bytes: &[u8]) -> String {
+    fn mode_in_force(&self) -> Mode {
+        let kept = self.kept.wave.filter(|_| !code::sets_wave(&self.mode));
+        code::mode(self.mode.wave.or(kept), &self.mode.features)
+    }
+
+    pub(super) fn spell(&self, bytes: &[u8]) -> String {
         if self.read_as == Some(ReadAs::Bytes) { as_bytes(bytes) } else { as_dwords(bytes) }
     }
 
     fn assemble(&self, reference: &Reference, quota: &Quota) -> Result<(Arc<Target>, Program)> {
         let attempt = |gpu| {
-            let target = code::target(reference, gpu, &self.mode)?;
+            let target = code::target(reference, gpu, &self.mode_in_force())?;
             let program = quota.assemble(&target, &self.text, Detail::default())?;
             Ok::<_, Error>((target, program))
         };
         let named =
             || self.text.split(".amdgcn_target").nth(1)?.split('"').nth(1).filter(|id| reference.find_gpu(id).is_ok());
-        let known = self.gpu.as_deref().or_else(named);
+        let known = self.gpu.as_deref().or_else(named).or(self.kept.gpu.as_deref());
         let mut best = attempt(known.unwrap_or(LIKELY_GPUS[usize::from(self.mode.wave == Some(32))]))?;
         if known.is_none() && self.text.len() <= LONGEST_GUESSED {
             for gpu in &LIKELY_GPUS[1..] {
@@ -140,35 +162,6 @@ impl Draft {
             }
         }
         Ok(best)
-    }
-
-    /// Flips a bit of the instruction at `offset`. An instruction that stands on a line of assembly is rewritten
-    /// there, so that comments and labels stay; otherwise the bytes become the user's side.
-    pub fn flip(&mut self, reference: &Reference, quota: &Quota, offset: usize, bit: usize) -> Result<()> {
-        let Translation { target, mut program, .. } = self.translate(reference, quota)?;
-        let position = offset.saturating_add(bit / 8);
-        *program.bytes.get_mut(position).ok_or_else(|| Error::bad_request("There is no such bit."))? ^= 1 << (bit % 8);
-        // Detecting it again could pick a GPU on which the flipped bits mean something else.
-        self.gpu = Some(target.gpu().to_owned());
-        self.keep_wave(reference, &target);
-
-        let piece = program.pieces.iter().find(|piece| piece.range().contains(&position));
-        let alone = |line| program.pieces.iter().filter(|other| other.line == line).count() == 1;
-        if let Some(piece) =
-            piece.filter(|piece| !piece.is_expanded && piece.content != Content::Padding && alone(piece.line))
-        {
-            let exact = Vec::from_iter(steps(&target, &program.bytes[piece.range()]).map(|step| exact_text(&step)));
-            self.text = with_line(&self.text, piece.line as usize, |line| {
-                let span = statement_in(line);
-                // A comment after `.long` is the text that an earlier flip left there.
-                let was_flipped = line[span.clone()].starts_with(".long 0x") && line[span.end..].starts_with(" ; ");
-                line.replace_range(span.start..if was_flipped { line.len() } else { span.end }, &exact.join("\n"));
-            });
-        } else if program.errors.is_empty() {
-            let lines = Vec::from_iter(steps(&target, &program.bytes).map(|step| self.spell(step.bytes)));
-            (self.side, self.text) = (Side::Hex, lines.join("\n"));
-        }
-        Ok(())
     }
 
     /// Applies the fix that is offered for a line.
@@ -188,13 +181,13 @@ pub(super) fn fixed(source: &str, diagnostics: &[Diagnostic], line: usize) -> St
     })
 }
 
-fn with_line(text: &str, number: usize, change: impl FnOnce(&mut String)) -> String {
+pub(super) fn with_line(text: &str, number: usize, change: impl FnOnce(&mut String)) -> String {
     let mut lines: Vec<String> = text.split('\n').map(str::to_owned).collect();
     number.checked_sub(1).and_then(|index| lines.get_mut(index)).map(change);
     lines.join("\n")
 }
 
-fn exact_text(step: &Step) -> String {
+pub(super) fn exact_text(step: &Step) -> String {
     let mut text = String::new();
     if step.decoded.is_canonical() {
         step.decoded.write_text(&mut text)

@@ -66,7 +66,8 @@ pub(super) fn hit(kind: &str, name: impl Into<String>, url: String, summary: imp
 impl Explorer {
     pub async fn find(&self, query: &str, gpu: Option<GpuId>, paging: Paging) -> Result<Found> {
         // Before the filters, since a line of assembly can say `format:[BUF_FMT_8_UNORM]`.
-        let references = self.filtered_page(query.trim()).map(|hit| (None, vec![hit]));
+        let references =
+            self.filtered_page(query.trim()).or_else(|| self.as_value(query, gpu)).map(|hit| (None, vec![hit]));
         if let Some((code, hits)) =
             references.or_else(|| self.as_code(query.trim(), gpu).map(|(code, hits)| (Some(code), hits)))
         {

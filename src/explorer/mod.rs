@@ -11,6 +11,7 @@ pub(crate) mod encodings;
 mod error;
 pub(crate) mod features;
 pub(crate) mod finding;
+mod flipping;
 pub(crate) mod folding;
 pub(crate) mod formats;
 pub(crate) mod gpus;
@@ -32,6 +33,7 @@ pub(crate) mod relatives;
 pub(crate) mod releases;
 pub(crate) mod timing;
 pub(crate) mod typed_code;
+pub(crate) mod values;
 
 use std::collections::BTreeMap;
 use std::fs::File;

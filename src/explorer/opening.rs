@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use isadex::amdgpu::{Mode, Target};
-use isadex::input;
+use isadex::input::{self, Addresses};
 use isadex::object::{CodeObject, Function, read_objects_within};
 
 use super::code::{self, Detail, Kernel, Quota, Selection};
@@ -48,6 +48,7 @@ pub(crate) struct Listed {
 pub(crate) struct OpenCode {
     pub target: Arc<Target>,
     pub bytes: Vec<u8>,
+    pub addresses: Addresses,
     /// Plain code has neither.
     pub function: Option<Kernel>,
     pub object_version: Option<u8>,
@@ -68,7 +69,13 @@ impl Opening<'_> {
         Ok(Opened {
             notes: notes.chain(guess.map(|guess| guess.verdict())).collect(),
             groups: Vec::new(),
-            code: Some(OpenCode { target, bytes: code.bytes, function: None, object_version: None }),
+            code: Some(OpenCode {
+                target,
+                bytes: code.bytes,
+                addresses: code.addresses,
+                function: None,
+                object_version: None,
+            }),
         })
     }
 
@@ -99,6 +106,7 @@ impl Opening<'_> {
                 opened.code = Some(OpenCode {
                     target: selection.target(object, function, &self.mode)?,
                     bytes: function.code.to_vec(),
+                    addresses: Addresses::starting_at(function.address),
                     function: Some(Kernel::new(function)),
                     object_version: object.version,
                 });

@@ -14,7 +14,7 @@ mod text;
 pub use file::{Opened, open};
 pub use hex::ReadAs;
 pub use hex::read_line;
-pub use paste::{Pasted, Stated, TextError, read_text};
+pub use paste::{Addresses, Pasted, Stated, TextError, read_text, with_byte};
 pub use text::{saved_like, text, with_plain_lines};
 
 pub use crate::object::{CodeObject, FileError, Function, Resources, is_object_file, read_objects};

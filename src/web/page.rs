@@ -31,6 +31,7 @@ const NAVIGATION: &[(&str, &str, &str)] = &[
 pub(super) const PLACES: &[(&str, &str, &str)] = &[
     ("/instructions", "Instructions", "All of them, filtered by format, opcode, operand or feature"),
     ("/workbench", "Workbench", "Encode, decode, check a port, or open a code object"),
+    ("/workbench/value", "Values", "A register, an immediate or a descriptor, field by field"),
     ("/features", "Features", "What each of LLVM's features unlocks"),
     ("/diff", "Compare GPUs", "What is added, removed, renamed and re-encoded"),
     ("/ptx", "PTX", "NVIDIA's virtual instruction set, as LLVM knows it"),

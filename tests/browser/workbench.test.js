@@ -1,4 +1,7 @@
 import assert from "node:assert/strict";
+import { mkdtempSync, rmSync, utimesSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import { DARK, NO_SCRIPT, PHONE, assertAccessible, pageTest } from "./harness.js";
 
 /** @typedef {import("./harness.js").Page} Page */
@@ -169,7 +172,8 @@ pageTest("text that is too long for a link survives a reload", async (page) => {
     await page.goto(url);
     await page.locator(`#${id}`).fill(text);
     await page.locator("#results", { hasText: "s_nop 5" }).waitFor();
-    assert.equal(await page.locator("[data-link]").count(), 0);
+    assert.ok(await page.getByRole("button", { name: "link" }).isDisabled());
+    await page.getByText("too long for a link").waitFor();
     await page.reload();
     await shows(page, id, text);
     await page.locator("#results", { hasText: "s_nop 5" }).waitFor();
@@ -182,6 +186,168 @@ pageTest("a button applies a fix, and Back undoes it", async (page) => {
   await shows(page, "asm", "s_load_dwordx2 s[0:1], s[4:5], 0");
   await page.goBack();
   await shows(page, "asm", "s_load_dwordx2 s[1:2], s[4:5], 0");
+});
+
+/**
+ * Types at the end of a pane.
+ * @param {Page} page
+ * @param {string} id
+ * @param {string} text
+ */
+async function append(page, id, text) {
+  await page.locator(`#${id}`).press("Control+End");
+  await page.keyboard.type(text);
+}
+
+pageTest("with Detect chosen, the GPU and wave size hold while the other pane is edited", async (page) => {
+  const readsFor = (/** @type {string} */ text) => page.locator("#asm-status", { hasText: text }).waitFor();
+  await page.goto("/workbench");
+  await page.locator("#hex").fill("; gfx1100, wave64\nbfb00000");
+  await readsFor("gfx1100, wave64, 1 instruction");
+  await append(page, "asm", "\ns_nop 1");
+  await shows(page, "hex", "bfb00000\nbf800001");
+  await append(page, "hex", "\nbf800002");
+  await readsFor("gfx1100, wave64, 3 instructions");
+  assert.equal(await page.locator(".bench select[name=gpu]").inputValue(), "");
+
+  const other = await page.context().newPage();
+  await other.goto(page.url());
+  await other.locator("#asm-status", { hasText: "gfx1100, wave64, 3 instructions" }).waitFor();
+
+  await page.locator("#asm").fill("s_endpgm");
+  await shows(page, "hex", "bfb00000");
+  // The user's own side, written anew, is other code.
+  await page.locator("#asm").fill("s_endpgm ");
+  await shows(page, "hex", "bf810000");
+  await append(page, "hex", "\nbfb00000");
+  await readsFor("gfx942, wave64, 2 instructions");
+  await page.getByRole("button", { name: "Work it out again" }).click();
+  await page.locator(".candidates").waitFor();
+});
+
+pageTest(
+  "a paste over the other pane is new code, whose GPU is worked out",
+  async (page) => {
+    await page.goto("/workbench");
+    await page.locator("#asm").fill("s_endpgm");
+    await shows(page, "hex", "bf810000");
+    await page.evaluate(() => navigator.clipboard.writeText("bfb00000"));
+    await page.locator("#hex").press("Control+a");
+    await page.keyboard.press("Control+v");
+    await page.locator(".candidates").waitFor();
+    assert.equal(await page.locator("#asm").inputValue(), "s_endpgm");
+  },
+  { permissions: ["clipboard-read", "clipboard-write"] },
+);
+
+pageTest("the GPU of the workbench goes into the links and the box around it, and through each tab", async (page) => {
+  await page.goto("/workbench?gpu=gfx900");
+  await page.locator(".bench select[name=gpu]").selectOption("gfx942");
+  await page.waitForURL(/gpu=gfx942/);
+  const holds = async () => {
+    await page.locator(".bench[aria-busy=false]").waitFor();
+    const links = await page.locator(".top a, footer a, .bench-tabs a").evaluateAll((all) => all.map((link) => link.getAttribute("href")));
+    assert.deepEqual(links.filter((link) => !link?.includes("gpu=gfx942")), []);
+    assert.equal(await page.locator(".box [name=gpu]").inputValue(), "gfx942");
+    assert.match(page.url(), /gpu=gfx942/);
+  };
+  await holds();
+  await page.getByRole("link", { name: "Port check" }).click();
+  await page.locator("#source").fill("s_nop 0");
+  await holds();
+  await page.getByRole("link", { name: "Open a file" }).click();
+  await page.locator("[type=file]").setInputFiles({ name: "dump.txt", mimeType: "text/plain", buffer: Buffer.from("bfb00000") });
+  await holds();
+});
+
+pageTest("a flip keeps the line's comment, on either side, and leaves Detect chosen", async (page) => {
+  await page.goto("/workbench");
+  await page.locator("#asm").fill(".long 0xbf800000 ; by hand");
+  await page.locator("[data-bit='0']").click();
+  await shows(page, "asm", "s_nop 1 ; by hand");
+  await page.locator("#hex").fill("0x1000: BF800004 // from the log");
+  await shows(page, "asm", "s_nop 4");
+  await page.locator("[data-bit='1']").click();
+  await shows(page, "hex", "0x1000: BF800006 // from the log");
+  assert.equal(await page.locator(".bench select[name=gpu]").inputValue(), "");
+});
+
+pageTest("code that is wrong has a link too", async (page) => {
+  for (const [url, id] of [["/workbench?gpu=gfx942", "asm"], ["/workbench?gpu=gfx942", "hex"], ["/workbench/port", "source"]]) {
+    await page.goto(url);
+    await page.locator(`#${id}`).fill("s_nope 0");
+    await page.locator(".problems").waitFor();
+    assert.match((await page.getByRole("button", { name: "link" }).getAttribute("data-copy")) ?? "", /#\w+=s_nope%200$/);
+  }
+});
+
+pageTest(
+  "a branch's link brings its label into sight, even if that is chosen already",
+  async (page) => {
+    await page.goto(`/workbench?gpu=gfx942&asm=${encodeURIComponent("top: s_branch end\n.rept 400\ns_nop 0\n.endr\nend: s_branch top")}`);
+    const isInSight = (/** @type {string} */ id) => {
+      const label = /** @type {Element} */ (document.getElementById(id));
+      const { x, y, height } = label.getBoundingClientRect();
+      return document.elementFromPoint(x + 60, y + height / 2) === label;
+    };
+    for (const [name, id] of [["→ top", "o0"], ["→ end", "o644"], ["→ top", "o0"]]) {
+      await page.locator(".to", { hasText: name }).click();
+      await page.waitForFunction(isInSight, id);
+    }
+  },
+  { viewport: { width: 1280, height: 600 } },
+);
+
+pageTest("a file that is rebuilt on disk is said to be, and opens anew when it is chosen again", async (page) => {
+  const folder = mkdtempSync(join(tmpdir(), "isadex-rebuilt-"));
+  const path = join(folder, "code.txt");
+  try {
+    writeFileSync(path, "bf800001 bf810000");
+    await page.goto("/workbench/file");
+    await page.locator("[type=file]").setInputFiles(path);
+    await page.locator(".listing", { hasText: "s_nop 1" }).waitFor();
+    writeFileSync(path, "bf800002 bf800002 bf810000");
+    utimesSync(path, new Date(), new Date(Date.now() + 5000));
+    await page.getByRole("button", { name: "Open", exact: true }).click();
+    await page.getByText("code.txt has changed on disk").waitFor();
+    await page.locator(".bench[aria-busy=false] .listing", { hasText: "s_nop 1" }).waitFor();
+    assert.ok(await page.locator("#offline").isHidden());
+    await page.locator("[type=file]").setInputFiles(path);
+    await page.locator(".listing", { hasText: "s_nop 2" }).waitFor();
+    assert.ok(await page.locator("#stale").isHidden());
+  } finally {
+    rmSync(folder, { recursive: true });
+  }
+});
+
+pageTest("a dump keeps its addresses, and opens at its PC, pasted or as a file", async (page) => {
+  const row = (/** @type {number} */ n) => `${n === 60 ? "=>" : "  "} 0x${(0x7f3a00001000 + 4 * n).toString(16)} <f+${4 * n}>:\t0x${n === 60 ? "bf82fffe" : "bf800000"}`;
+  const dump = ["gfx942", ...Array.from({ length: 64 }, (_, n) => row(n))].join("\n");
+  const opensAtThePc = async () => {
+    await page.locator(".spoken", { hasText: "s_branch" }).waitFor();
+    assert.match((await page.locator(".listing [aria-current]").textContent()) ?? "", /^7f3a000010f0PCs_branch 65534→ L7f3a000010ec$/);
+    assert.ok(await page.locator(".listing").evaluate((list) => list.scrollTop > 0));
+  };
+  await page.goto("/workbench/file");
+  await page.locator("[type=file]").setInputFiles({ name: "hang.txt", mimeType: "text/plain", buffer: Buffer.from(dump) });
+  await opensAtThePc();
+  await page.goto("/workbench");
+  await page.locator("#hex").fill(dump);
+  await opensAtThePc();
+  await page.getByRole("button", { name: "7f3a00001004" }).click();
+  await page.locator(".spoken", { hasText: "s_nop 0" }).waitFor();
+  await page.locator("[data-bit='0']").click();
+  await shows(page, "hex", dump.replace("<f+4>:\t0xbf800000", "<f+4>:\t0xbf800001"));
+});
+
+pageTest("a mistyped label or macro gets the near one as its fix", async (page) => {
+  const source = ".macro accumulate\ns_nop 0\n.endm\nloop: acumulate\ns_branch lopo";
+  await page.goto("/workbench?gpu=gfx942");
+  await page.locator("#asm").fill(source);
+  await page.getByRole("button", { name: "Write loop" }).click();
+  await shows(page, "asm", source.replace("lopo", "loop"));
+  await page.getByRole("button", { name: "Write accumulate" }).click();
+  await shows(page, "hex", "\n\n\nbf800000\nbf82fffe");
 });
 
 pageTest("the port check follows the text", async (page) => {

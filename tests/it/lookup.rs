@@ -60,3 +60,14 @@ fn completions_offer_flags_and_gpus() {
         assert!(status == 0 && script.contains("max-upload") && script.contains("gfx1201"), "{shell}");
     }
 }
+
+#[test]
+fn value_has_a_line_for_each_field_and_tells_a_wrong_call_from_a_wrong_number() {
+    let (status, text) = run("value --gpu navi21 WAITCNT 0xc07f");
+    assert!(status == 0 && text.starts_with("waitcnt 0xc07f on gfx1030: lgkmcnt(0)\n"), "{text}");
+    assert_eq!(text.lines().count(), 5);
+    assert!(run("value --gpu gfx942 --format json buffer 0 0 64 0x20000").1.contains("BUF_DATA_FORMAT_32"));
+    for (line, status) in [("depctr -2", 0), ("mode 0x1g", 1), ("trapsts 0", 1), ("moed 0", 2), ("mode", 2)] {
+        assert_eq!(run(&format!("value --gpu gfx1201 {line}")).0, status, "{line}");
+    }
+}

@@ -53,6 +53,17 @@ impl BitField {
     pub fn each_bit(&self) -> impl Iterator<Item = u8> + '_ {
         self.bits.iter().flat_map(|&(high, low)| (low..=high).rev())
     }
+
+    /// `15:14, 3:0`.
+    pub fn bits_text(&self) -> String {
+        let run = |&(high, low): &(u8, u8)| if high == low { high.to_string() } else { format!("{high}:{low}") };
+        Vec::from_iter(self.bits.iter().map(run)).join(", ")
+    }
+
+    /// In hex, unless it is one digit.
+    pub fn value_text(&self) -> String {
+        if self.value < 10 { self.value.to_string() } else { format!("{:#x}", self.value) }
+    }
 }
 
 /// What one bit of an instruction is.

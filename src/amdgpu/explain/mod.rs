@@ -4,3 +4,4 @@ pub(crate) mod bits;
 pub(crate) mod describe;
 mod example;
 pub(crate) mod notes;
+pub(crate) mod value;

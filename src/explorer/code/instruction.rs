@@ -5,7 +5,8 @@ use std::ops::Deref;
 use isadex::amdgpu::listing::{Step, steps};
 use isadex::amdgpu::semantics::Registers;
 use isadex::amdgpu::syntax::hex::{as_bytes, as_dwords};
-use isadex::amdgpu::{Decoded, Program, Target};
+use isadex::amdgpu::{BitField, Decoded, Program, Target};
+use isadex::input::Addresses;
 use isadex::object::Function;
 use serde::ser::SerializeSeq;
 use serde::{Serialize, Serializer};
@@ -25,6 +26,13 @@ pub(crate) struct Detail {
 pub(crate) struct Instruction {
     /// In bytes, from the start of the code.
     pub offset: usize,
+    /// In hex, where a pasted dump gives addresses.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub address: Option<String>,
+    /// Present where a pasted dump marks this instruction as a PC's.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    #[schema(required = false)]
+    pub at_pc: bool,
     /// In memory order: `01 03 00 7e`.
     pub bytes: String,
     /// As little-endian words: `7e000301`.
@@ -107,6 +115,13 @@ pub(crate) struct InstructionField {
     pub meaning: String,
 }
 
+impl From<BitField> for InstructionField {
+    fn from(field: BitField) -> Self {
+        let bits = field.bits.iter().map(|&(high, low)| (high.into(), low.into())).collect();
+        Self { name: field.name, bits, value: format!("{:#x}", field.value), meaning: field.meaning }
+    }
+}
+
 impl Instruction {
     pub fn new(target: &Target, step: &Step, detail: Detail) -> Self {
         let (isa, decoded) = (target.catalog().amdgpu(), &step.decoded);
@@ -118,16 +133,10 @@ impl Instruction {
         } else {
             decoded.write_text(&mut text)
         }
-        let fields = || {
-            decoded.fields().into_iter().map(|field| InstructionField {
-                name: field.name,
-                bits: field.bits.iter().map(|&(high, low)| (high.into(), low.into())).collect(),
-                value: format!("{:#x}", field.value),
-                meaning: field.meaning,
-            })
-        };
         Self {
             offset: step.offset,
+            address: None,
+            at_pc: false,
             bytes: as_bytes(step.bytes),
             dwords: as_dwords(step.bytes),
             text,
@@ -142,7 +151,7 @@ impl Instruction {
             notes: decoded.notes(),
             target: step.branch_target(),
             line: None,
-            fields: detail.explain.then(|| fields().collect()),
+            fields: detail.explain.then(|| decoded.fields().into_iter().map(Into::into).collect()),
             effects: detail.explain.then(|| InstructionEffects::of(decoded)).flatten(),
         }
     }
@@ -155,9 +164,19 @@ pub(crate) struct Instructions<'a>(Box<dyn Fn(Visit) + 'a>);
 type Visit<'v> = &'v mut dyn FnMut(Instruction) -> bool;
 
 impl<'a> Instructions<'a> {
-    pub fn of_code(target: impl Deref<Target = Target> + 'a, code: Vec<u8>, detail: Detail) -> Self {
+    pub fn of_code(
+        target: impl Deref<Target = Target> + 'a,
+        code: Vec<u8>,
+        addresses: Addresses,
+        detail: Detail,
+    ) -> Self {
         Self(Box::new(move |visit| {
-            steps(&target, &code).map(|step| Instruction::new(&target, &step, detail)).all(visit);
+            let placed = |step: Step| Instruction {
+                address: addresses.given(step.offset).map(|address| format!("{address:#x}")),
+                at_pc: addresses.pcs.binary_search(&step.offset).is_ok(),
+                ..Instruction::new(&target, &step, detail)
+            };
+            steps(&target, &code).map(placed).all(visit);
         }))
     }
 

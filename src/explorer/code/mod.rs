@@ -13,9 +13,9 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use self::instruction::Instructions;
-pub(crate) use self::instruction::{Detail, Instruction, InstructionEffects};
+pub(crate) use self::instruction::{Detail, Instruction, InstructionEffects, InstructionField};
 pub(crate) use self::objects::{Kernel, Objects, objects, relocation_summary};
-pub(crate) use self::pasted::{first_code, target_for};
+pub(crate) use self::pasted::{first_code, may_be_for, target_for};
 pub(crate) use self::quota::Quota;
 pub(crate) use self::selection::Selection;
 use isadex::amdgpu::syntax::hex::{as_bytes, as_dwords};
@@ -37,7 +37,7 @@ pub(crate) fn mode(wave: Option<u8>, features: &str) -> Mode {
     mode
 }
 
-fn sets_wave(mode: &Mode) -> bool {
+pub(crate) fn sets_wave(mode: &Mode) -> bool {
     mode.wave.is_some() || mode.features.to_ascii_lowercase().contains("wavefrontsize")
 }
 
@@ -131,7 +131,7 @@ impl<'a> Decoding<'a> {
             notes.push(guess.verdict());
             candidates = guess.items;
         }
-        let instructions = Instructions::of_code(target, code.bytes, detail);
+        let instructions = Instructions::of_code(target, code.bytes, code.addresses, detail);
         Self {
             gpu: target.gpu().to_owned(),
             wave: target.wave(),

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use isadex::amdgpu::{Mode, Target};
 use isadex::analysis::Identified;
-use isadex::catalog::{Gfx, GpuSet};
+use isadex::catalog::{Gfx, GpuId, GpuSet};
 use isadex::input::{Pasted, Stated};
 use isadex::limits::IDENTIFY_BYTES;
 use isadex::object::{FileError, read_objects};
@@ -62,6 +62,12 @@ pub(crate) fn target_for(
             Err(Error::unprocessable("The text has both wave32 and wave64 in it: choose the wave size to read it in."))
         }
     }
+}
+
+/// False if the paste names only other GPUs.
+pub(crate) fn may_be_for(reference: &Reference, pasted: &Pasted, gpu: GpuId) -> bool {
+    let named = gpus_in(reference, &pasted.stated);
+    named.is_empty() || named.contains(gpu)
 }
 
 /// `gfx11` stands for its whole generation. A name that means nothing here is passed over.

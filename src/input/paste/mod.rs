@@ -1,9 +1,11 @@
 //! Reads hex as people type it and as tools dump it. No tool is known by name; `docs/inputs.md` has the rules.
 
+mod addresses;
 mod escapes;
 mod line;
 mod place;
 mod reader;
+mod rewrite;
 mod runs;
 mod stated;
 mod surroundings;
@@ -16,8 +18,11 @@ use std::borrow::Cow;
 use super::hex::{ReadAs, read_uniform};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::limits::MAX_PASTE_BYTES;
+pub use addresses::Addresses;
 use line::Line;
 use reader::{Reader, no_code};
+use rewrite::Origin;
+pub use rewrite::with_byte;
 pub use stated::Stated;
 use word::Word;
 
@@ -32,6 +37,7 @@ pub struct Pasted {
     /// Where the code was found, and what was expanded or passed over.
     pub notes: Vec<String>,
     pub stated: Stated,
+    pub addresses: Addresses,
 }
 
 impl Pasted {
@@ -64,6 +70,11 @@ impl Line<'_> {
 
 /// Finds the code in typed hex or in a tool's dump. A text with nothing but space and comments gives no bytes.
 pub fn read_text(text: &str, read_as: Option<ReadAs>) -> Result<Pasted, TextError> {
+    Ok(read(text, read_as, None)?.0)
+}
+
+/// Also finds the word that the byte at the offset `sought` is in.
+fn read(text: &str, read_as: Option<ReadAs>, sought: Option<usize>) -> Result<(Pasted, Option<Origin>), TextError> {
     if text.len() > MAX_PASTE_BYTES {
         let message = format!("the text is longer than {} MiB; give the code as a binary file", MAX_PASTE_BYTES >> 20);
         return Err(Diagnostic::new(Code::LimitExceeded, 0..0, message).on_line(1, ""));
@@ -72,7 +83,7 @@ pub fn read_text(text: &str, read_as: Option<ReadAs>) -> Result<Pasted, TextErro
     let text = without_colours(&text);
     let text = if text.is_ascii() { text } else { text.chars().map(as_typed).collect() };
     if let Some(pasted) = read_long_plain_text(&text, read_as) {
-        return Ok(pasted);
+        return Ok((pasted, None));
     }
     let (mut wanted, mut notes, mut in_block_comment) = (wanted_lines(&text).collect(), Vec::new(), false);
     surroundings::apply_patch(&mut wanted, &mut notes);
@@ -80,7 +91,7 @@ pub fn read_text(text: &str, read_as: Option<ReadAs>) -> Result<Pasted, TextErro
         Vec::from_iter(wanted.into_iter().map(|(number, text)| Line::new(number, text, &mut in_block_comment)));
     surroundings::drop_rulers(&mut lines, &mut notes);
     let in_memory_order = keep_code_sections(&mut lines);
-    let mut reader = Reader::new(read_as, notes);
+    let mut reader = Reader::new(read_as, notes, sought);
     if !reader.read_literals(&lines)? {
         reader.address_radix = place::mark_addresses(&mut lines, in_memory_order);
         let is_dump = lines.iter().any(|line| line.address == Some(0) && line.digits(&line.row()) >= 8);
@@ -94,7 +105,8 @@ pub fn read_text(text: &str, read_as: Option<ReadAs>) -> Result<Pasted, TextErro
             }
         }
     }
-    Ok(Pasted { stated: Stated::read(&text, &lines), ..reader.finish(lines.last())? })
+    let origin = reader.origin.take();
+    Ok((Pasted { stated: Stated::read(&text, &lines), ..reader.finish(lines.last())? }, origin))
 }
 
 /// Megabytes of plain hex need not be taken apart line by line, once their start shows no column of addresses.

@@ -1,11 +1,14 @@
 //! Turns the runs of hex that are a paste's code into bytes.
 
+use super::addresses::Sightings;
 use super::line::{Gutter, Line};
+use super::rewrite::Origin;
 use super::runs::{Place, Run};
 use super::word::Word;
 use super::{Pasted, TextError, escapes};
 use crate::input::hex::{DWORD, ReadAs, Unit};
 use crate::limits::MAX_PASTED_CODE_BYTES;
+use crate::wording::counted;
 
 pub(super) fn no_code(line: &Line) -> TextError {
     if line.has_statement() {
@@ -28,6 +31,10 @@ pub(super) struct Reader {
     /// Where the last line's bytes start, and its address.
     last_line: (usize, Option<u64>),
     has_jumped: bool,
+    sightings: Sightings,
+    /// The offset of the byte whose `origin` is wanted.
+    sought: Option<usize>,
+    pub origin: Option<Origin>,
 }
 
 /// How a whole paste spells its groups.
@@ -39,8 +46,8 @@ struct Spelling {
 }
 
 impl Reader {
-    pub fn new(read_as: Option<ReadAs>, notes: Vec<String>) -> Self {
-        Self { read_as, notes, ..Self::default() }
+    pub fn new(read_as: Option<ReadAs>, notes: Vec<String>, sought: Option<usize>) -> Self {
+        Self { read_as, notes, sought, ..Self::default() }
     }
 
     pub fn read_literals(&mut self, lines: &[Line]) -> Result<bool, TextError> {
@@ -69,9 +76,15 @@ impl Reader {
         for (index, line) in lines.iter().enumerate() {
             let start = self.bytes.len();
             let address = line.address.and_then(|index| line.words[index].group()?.value(self.address_radix));
+            if !has_code(line) {
+                self.sightings.line_without_code(line);
+            }
             if has_code(line) || line.words.len() == 1 && address.is_some() && elided.is_some() {
                 self.reach(line, address, elided.take())?;
                 let (start, row) = (self.bytes.len(), line.row());
+                if let Some(first) = code_runs(line, place).next() {
+                    self.sightings.row(line, &first.words, address, start);
+                }
                 for run in code_runs(line, place) {
                     self.read_run(line, run, run.words == row, &spelling)?;
                 }
@@ -184,6 +197,9 @@ impl Reader {
                 let complaint = format!("has {} digits; a byte has 2 and a dword has 8", group.width());
                 return Err(line.refuse_word(word, &complaint));
             }
+            if self.sought.is_some_and(|sought| (start..self.bytes.len()).contains(&sought)) {
+                self.origin = Some(Origin::new(line.number, word, start..self.bytes.len(), unit));
+            }
             if self.read_as == Some(ReadAs::Dwords) && unit == Unit::Bytes {
                 // Digits in smaller or larger groups: turn each dword that they have completed.
                 let from = start - start % 4;
@@ -196,7 +212,7 @@ impl Reader {
         Ok(())
     }
 
-    pub fn finish(self, last: Option<&Line>) -> Result<Pasted, TextError> {
+    pub fn finish(mut self, last: Option<&Line>) -> Result<Pasted, TextError> {
         let read_as = match (self.read_as, &self.units[..]) {
             (Some(ReadAs::Dwords), _) | (None, [DWORD]) => "dwords",
             (_, [] | [Unit::Bytes]) => "bytes",
@@ -208,7 +224,17 @@ impl Reader {
             Some(line) if read_as == "dwords" && !self.bytes.len().is_multiple_of(4) => {
                 Err(line.refuse("the digits do not make whole dwords, which have 8 each"))
             }
-            _ => Ok(Pasted { bytes: self.bytes, read_as, notes: self.notes, ..Pasted::default() }),
+            _ => {
+                let addresses = self.sightings.finish(self.bytes.len());
+                if let Some(&first) = addresses.pcs.first() {
+                    let more = addresses.pcs.len() - 1;
+                    let more =
+                        if more > 0 { format!(", and at {}", counted(more, "more place")) } else { String::new() };
+                    let address = addresses.given(first).map(|address| format!("{address:#x}, ")).unwrap_or_default();
+                    self.notes.push(format!("The text has a PC at {address}offset {first:#x} of the code{more}."));
+                }
+                Ok(Pasted { bytes: self.bytes, read_as, notes: self.notes, addresses, ..Pasted::default() })
+            }
         }
     }
 }

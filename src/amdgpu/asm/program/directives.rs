@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::advice::suggesting;
 use super::blocks::Conditions;
 use super::data::Data;
 use super::text::{self, Lines};
@@ -70,8 +71,11 @@ impl Assembler<'_> {
             ".rept" | ".rep" | ".irp" | ".irpc" => return self.repetition(name, span, cursor, lines),
             ".include" => return self.include(span, cursor),
             ".purgem" => {
-                let purged = cursor.word();
-                self.macros.remove(purged).ok_or_else(|| misplaced(format!("there is no macro `{purged:.80}`")))?;
+                let (start, purged) = (cursor.start(), cursor.word());
+                if self.macros.remove(purged).is_none() {
+                    let refusal = misplaced(format!("there is no macro `{purged:.80}`"));
+                    return Err(suggesting(refusal.at(start..cursor.at), purged, self.macro_names()));
+                }
             }
             ".exitm" if self.depth > 0 => self.flow = Flow::ExitMacro,
             ".exitm" | ".endm" | ".endmacro" | ".endr" => {
@@ -98,7 +102,7 @@ impl Assembler<'_> {
                 let (_, note) = DESCRIPTIONS
                     .iter()
                     .find(|(opener, _)| *opener == name)
-                    .ok_or_else(|| unknown(name, span.clone()))?;
+                    .ok_or_else(|| suggesting(unknown(name, span.clone()), written, self.macro_names()))?;
                 let closer = format!(".end_{}", &name[1..]);
                 lines.block(&[], &[&closer]).ok_or_else(|| misplaced(format!("this `{name}` has no `{closer}`")))?;
                 self.sections.stop_reading_data();

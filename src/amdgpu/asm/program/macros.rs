@@ -5,6 +5,7 @@ use std::cell::Cell;
 use std::ops::Range;
 use std::rc::Rc;
 
+use super::advice::suggesting;
 use super::blocks::take_rest;
 use super::text::{self, Lines};
 use super::{Assembler, Flow, Outcome};
@@ -84,7 +85,10 @@ impl Assembler<'_> {
         while !cursor.is_done() {
             let (start, mut ahead) = (cursor.at, *cursor);
             if let Some(name) = ahead.name().filter(|_| ahead.eat(b'=') && ahead.byte(0) != b'=') {
-                let unknown = || misuse(start..start + name.len(), format!("{title} has no parameter `{name:.80}`"));
+                let unknown = || {
+                    let refusal = misuse(start..start + name.len(), format!("{title} has no parameter `{name:.80}`"));
+                    suggesting(refusal, name, parameters.iter().map(|parameter| &*parameter.name))
+                };
                 (next, *cursor) = (position_of(name).ok_or_else(unknown)?, ahead);
             }
             let surplus =

@@ -3,6 +3,7 @@
 //! One pass encodes each line. A line that names a symbol not yet known is encoded with a stand-in
 //! value, which fixes its size, and again at the end.
 
+mod advice;
 mod blocks;
 mod code;
 mod data;

@@ -89,6 +89,10 @@ pub(super) struct Report {
 }
 
 impl Report {
+    pub fn error_count(&self) -> usize {
+        self.errors.len()
+    }
+
     pub fn has_refused(&self, site: &Site) -> bool {
         !self.refused.is_empty() && self.refused.contains(&(site.source.name.clone(), site.source_line()))
     }
@@ -112,6 +116,7 @@ impl Assembler<'_> {
             self.expanded = self.expanded.saturating_add(self.allowance.expansion_bytes / PROGRAM_ERRORS / 4);
             return;
         }
+        refusal = self.advise(statement, refusal);
         if self.report.errors.len() >= PROGRAM_ERRORS {
             refusal = self
                 .abort(refusal.span(), format!("more than {PROGRAM_ERRORS} lines are wrong; the rest were not read"));

@@ -93,6 +93,15 @@ impl SymbolTable {
         self.named.contains_key(name)
     }
 
+    pub fn names(&self) -> impl ExactSizeIterator<Item = &str> {
+        self.named.keys().map(|name| &**name)
+    }
+
+    /// Whether `text` is spelt as a symbol, and there is none of that name.
+    pub fn lacks(&self, text: &str) -> bool {
+        Cursor::new(text).name() == Some(text) && text != "." && !self.is_defined(text)
+    }
+
     pub fn is_label(&self, name: &str) -> bool {
         self.named.get(name).is_some_and(|symbol| symbol.is_label)
     }

@@ -177,6 +177,29 @@ fn each_fault_has_its_code_and_place() {
 }
 
 #[test]
+fn a_mistyped_name_gets_the_programs_own_that_is_near() {
+    let macros = ".macro accumulate count\n.endm\n.macro .pad\n.endm\n.macro s_nip\n.endm\n";
+    for (line, fix) in [
+        ("s_branch lopo\nloop:", Some("s_branch loop")),
+        ("s_branch .lbb0_1\n.LBB0_1:\n.LBB0_2:", Some("s_branch .LBB0_1")),
+        ("s_add_u32 s0, s0, tabel@rel32@lo\ntable:", Some("s_add_u32 s0, s0, table@rel32@lo")),
+        (".long strid\nstride = 4", Some(".long stride")),
+        ("v_mov_b32 v[acum], 0\naccum = 4", Some("v_mov_b32 v[accum], 0")),
+        ("acumulate 1", Some("accumulate 1")),
+        ("ACCUMULATE 1", Some("accumulate 1")),
+        ("accumulate cuont=1", Some("accumulate count=1")),
+        (".purgem acumulate", Some(".purgem accumulate")),
+        (".padd", Some(".pad")),
+        ("s_nopp 0", Some("s_nop 0")),
+        ("s_branch end\ntop:", None),
+    ] {
+        let error = &target().assemble(&[macros, line].concat(), Allowance::default()).errors[0];
+        let (before, after) = (&line[..error.column - 1], &line.lines().next().unwrap()[error.end_column - 1..]);
+        assert_eq!(error.fix.as_ref().map(|fix| [before, fix, after].concat()).as_deref(), fix, "{error:?}");
+    }
+}
+
+#[test]
 fn an_included_file_shares_its_macros_and_is_named_in_errors() {
     let include = |_: &str| Ok(".macro one\n.long 1\n.endm\ns_nope".to_owned());
     let program =

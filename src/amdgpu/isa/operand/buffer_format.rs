@@ -89,6 +89,15 @@ fn unified_names(chip: &Chip) -> impl Iterator<Item = (&'static str, u32)> + Clo
     unified(chip).iter().map(|(name, _)| name.as_str()).zip(0..)
 }
 
+/// The names that a descriptor's `data_format`, `num_format` or unified `format` can have.
+pub(crate) fn names_by_code(field: &str, chip: &Chip) -> Vec<&'static str> {
+    match field {
+        "data_format" => data_names().map(|(name, _)| name).collect(),
+        "num_format" => number_names(chip).map(|(name, _)| name).collect(),
+        _ => unified_names(chip).map(|(name, _)| name).collect(),
+    }
+}
+
 /// Reads what is between the brackets of `format:[…]`.
 fn read_names(inside: &mut Inside, chip: &Chip) -> Parsed<u32> {
     let span = inside.cursor.next_span();

@@ -112,6 +112,14 @@ fn counts_meaning(counters: &[Counter], packed: u32) -> String {
     if waits.is_empty() { "waits for nothing".to_owned() } else { format!("waits until {}", listed(waits, "and")) }
 }
 
+fn counts_parts(counters: &[Counter], packed: u32) -> Vec<(&'static str, u32, String)> {
+    let meaning = |counter: &Counter| match counter.read(packed) {
+        count if count == counter.most() => format!("does not wait for {}", counter.about),
+        _ => counts_meaning(&[*counter], packed),
+    };
+    counters.iter().map(|counter| (counter.name, counter.mask, meaning(counter))).collect()
+}
+
 fn describe_counts(counters: &[Counter]) -> Description {
     let syntax: Vec<_> = counters.iter().map(|counter| format!("{}(N)", counter.name)).collect();
     let rows = counters.iter().map(|counter| {
@@ -149,6 +157,10 @@ impl OperandKind for WaitCounts {
 
     fn meaning(&self, instruction: &Instruction, field: &Field) -> String {
         counts_meaning(&wait_counters(instruction.chip), instruction.value(field))
+    }
+
+    fn parts(&self, instruction: &Instruction, field: &Field) -> Vec<(&'static str, u32, String)> {
+        counts_parts(&wait_counters(instruction.chip), instruction.value(field))
     }
 
     fn describe(&self, _: &Family, _: &Field, chip: &Chip) -> Description {
@@ -195,6 +207,10 @@ impl OperandKind for DependencyCounts {
 
     fn meaning(&self, instruction: &Instruction, field: &Field) -> String {
         counts_meaning(dependency_counters(instruction.chip), instruction.value(field))
+    }
+
+    fn parts(&self, instruction: &Instruction, field: &Field) -> Vec<(&'static str, u32, String)> {
+        counts_parts(dependency_counters(instruction.chip), instruction.value(field))
     }
 
     fn describe(&self, _: &Family, _: &Field, chip: &Chip) -> Description {
@@ -290,6 +306,20 @@ impl OperandKind for AluDelay {
             (_, 0) => format!("{first} and for {}", dependency_meaning(second)),
             _ => format!("{first}; the one {skip} after it waits for {}", dependency_meaning(second)),
         }
+    }
+
+    fn parts(&self, instruction: &Instruction, field: &Field) -> Vec<(&'static str, u32, String)> {
+        let [first, skip, second] = DELAY_PARTS.map(|(part, _)| part.read(instruction.value(field)));
+        let meanings = [
+            format!("the next instruction waits for {}", dependency_meaning(first)),
+            match skip as usize {
+                0 => "instid1 is for that instruction too".to_owned(),
+                code if code < SKIPS.len() => format!("instid1 is for the instruction {code} after that"),
+                _ => "a reserved code".to_owned(),
+            },
+            format!("the instruction that instskip picks waits for {}", dependency_meaning(second)),
+        ];
+        DELAY_PARTS.iter().zip(meanings).map(|((part, _), meaning)| (part.name, part.mask, meaning)).collect()
     }
 
     fn describe(&self, _: &Family, _: &Field, _: &Chip) -> Description {

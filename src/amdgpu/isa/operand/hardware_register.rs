@@ -164,6 +164,16 @@ impl OperandKind for HardwareRegister {
         )
     }
 
+    fn parts(&self, instruction: &Instruction, field: &Field) -> Vec<(&'static str, u32, String)> {
+        let [id, offset, size] = parts(instruction.value(field));
+        let name = registers(instruction.chip).find(|&(_, found)| found == id).map(|(name, _)| name);
+        vec![
+            ("id", 0x003f, name.unwrap_or("a register that has no name on this GPU").to_owned()),
+            ("offset", 0x07c0, format!("starts at bit {offset}")),
+            ("size", 0xf800, format!("{}, {}:{offset}", crate::wording::counted(size, "bit"), offset + size - 1)),
+        ]
+    }
+
     fn describe(&self, _: &Family, _: &Field, chip: &Chip) -> Description {
         let about = "A hardware register by name or by id (0 to 63), with the first bit (0 to 31) and the number of bits (1 to 32) unless all are meant. \
                      A 16-bit number may stand for the three.";

@@ -161,6 +161,22 @@ impl OperandKind for Message {
         )
     }
 
+    fn parts(&self, instruction: &Instruction, field: &Field) -> Vec<(&'static str, u32, String)> {
+        let (chip, [id, operation, stream]) = (instruction.chip, parts(instruction.value(field), instruction.chip));
+        let operation_meaning = match operations(id, chip) {
+            [] => "this message takes no operation",
+            own => own.iter().find(|&&(_, code)| code == operation).map_or("no operation of this message", |it| it.0),
+        };
+        let stream = if has_stream(id, operation, chip) { format!("stream {stream}") } else { "not used here".into() };
+        let [id_bits, operation_bits, stream_bits] = parts(u32::MAX, chip);
+        let all = [
+            ("message", id_bits, self.meaning(instruction, field)),
+            ("operation", pack([0, operation_bits, 0]), operation_meaning.to_owned()),
+            ("stream", pack([0, 0, stream_bits]), stream),
+        ];
+        all.into_iter().filter(|&(_, mask, _)| mask != 0).collect()
+    }
+
     fn describe(&self, _: &Family, field: &Field, chip: &Chip) -> Description {
         let syntax = if chip.generation < 11 { "sendmsg(MESSAGE, OPERATION, stream)" } else { "sendmsg(MESSAGE)" };
         Description::new(

@@ -19,6 +19,7 @@ mod source_words;
 mod swizzle;
 mod wait_event;
 
+pub(crate) use buffer_format::names_by_code as buffer_format_names;
 pub(crate) use cache::{bit_name as cache_bit_name, hint_meaning, returns as cache_policy_returns, scope_meaning};
 pub(crate) use dpp::FetchInactive;
 pub(crate) use export::enable_sources;
@@ -61,6 +62,11 @@ pub(crate) trait OperandKind: Sync {
     fn meaning(&self, instruction: &Instruction, field: &Field) -> String;
 
     fn describe(&self, form: &Family, field: &Field, chip: &Chip) -> Description;
+
+    /// For a kind that packs several fields in its value: the name, mask and meaning of each.
+    fn parts(&self, _instruction: &Instruction, _field: &Field) -> Vec<(&'static str, u32, String)> {
+        Vec::new()
+    }
 
     /// False for a modifier that the record has but the GPU refuses.
     fn is_on_gpu(&self, _form: &Family, _field: &Field, _chip: &Chip) -> bool {

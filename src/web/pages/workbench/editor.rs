@@ -1,15 +1,19 @@
 //! The page with assembly and hex side by side.
 
+use std::fmt::Display;
+use std::str::FromStr;
+
 use askama::Template;
 use axum::extract::FromRequestParts;
 use axum::http::request::Parts;
 use axum::response::Response;
 use headers::{HeaderMapExt, Host, Origin};
 use isadex::amdgpu::Diagnostic;
+use isadex::amdgpu::listing::Step;
 use isadex::amdgpu::syntax::hex::{as_bytes, as_dwords};
 use isadex::analysis::Candidate;
 use isadex::wording::counted;
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer};
 
 use super::inspector::Inspector;
 use super::listing::Listing;
@@ -17,7 +21,7 @@ use super::pane::Pane;
 use super::render;
 use super::{Share, Submission, given, with_plain_lines};
 use crate::explorer::code::Quota;
-use crate::explorer::editing::{Draft, Side, Translation};
+use crate::explorer::editing::{Draft, Kept, Side, Translation};
 use crate::explorer::typed_code::TypedCode;
 use crate::explorer::{Error, Reference, Result};
 use crate::urls;
@@ -40,8 +44,15 @@ struct Fields {
     hex: String,
     /// `asm` or `hex`: the side that the user wrote.
     side: String,
-    /// The offset of the chosen instruction.
-    at: usize,
+    /// The offset of the instruction that the user chose.
+    #[serde(deserialize_with = "optional")]
+    at: Option<usize>,
+    /// The GPU and wave size that were last worked out.
+    kept: String,
+    #[serde(deserialize_with = "optional")]
+    kept_wave: Option<u8>,
+    /// The side that they came from, while its text may still say otherwise. For any other text they hold.
+    kept_from: String,
     /// The line of the caret, which chooses an instruction too.
     line: Option<u32>,
     // The buttons.
@@ -50,6 +61,15 @@ struct Fields {
     flip: Option<usize>,
     fix: Option<usize>,
     choose: Option<String>,
+}
+
+/// A form sends a field that has no value as a blank.
+fn optional<'de, D: Deserializer<'de>, T: FromStr<Err: Display>>(field: D) -> std::result::Result<Option<T>, D::Error> {
+    given(&String::deserialize(field)?).map(str::parse).transpose().map_err(serde::de::Error::custom)
+}
+
+fn shown(number: &Option<impl ToString>) -> String {
+    number.as_ref().map(ToString::to_string).unwrap_or_default()
 }
 
 #[derive(Template)]
@@ -92,6 +112,13 @@ impl Example {
 }
 
 impl Editor {
+    /// What the code is read for though neither the user nor its text says so.
+    fn held(&self) -> Option<String> {
+        let Kept { gpu, wave } = self.form.kept();
+        let parts = Vec::from_iter(gpu.into_iter().chain(wave.map(|wave| format!("wave{wave}"))));
+        (!parts.is_empty() && !self.share.is_blank).then(|| parts.join(", "))
+    }
+
     fn examples(&self) -> [Example; 4] {
         [
             Example {
@@ -106,7 +133,7 @@ impl Editor {
             },
             Example {
                 title: "A hang report",
-                about: "Paste a dump as the tool printed it. The GPU is worked out.",
+                about: "Paste a dump as the tool printed it. The GPU is worked out, and the PC is marked.",
                 parameters: &[("hex", include_str!("../../../../templates/workbench/hang.txt"))],
             },
             Example {
@@ -168,9 +195,17 @@ fn answer(mut page: Page, mut form: Fields, origin: &OwnOrigin, quota: &Quota) -
     let asm = Pane::new("asm", "v_mov_b32 v0, v1", std::mem::take(&mut form.asm), marks(Side::Asm));
     let hex =
         Pane::new("hex", "7e000301, 01 03 00 7e, or a whole dump", std::mem::take(&mut form.hex), marks(Side::Hex));
-    let at = if form.at == 0 { String::new() } else { form.at.to_string() };
-    let settings =
-        [("gpu", &*form.gpu), ("wave", &form.wave), ("features", &form.features), ("as", &form.read_as), ("at", &at)];
+    let (at, kept) = (shown(&form.at), form.kept());
+    let kept_wave = shown(&kept.wave);
+    let settings = [
+        ("gpu", &*form.gpu),
+        ("wave", &form.wave),
+        ("features", &form.features),
+        ("as", &form.read_as),
+        ("at", &at),
+        ("kept", kept.gpu.as_deref().unwrap_or_default()),
+        ("kept_wave", &kept_wave),
+    ];
     let share =
         Share::new(page.urls, PATH, &settings, (side.name(), if side == Side::Asm { &asm.text } else { &hex.text }));
     render(&Editor { page, tab: PATH, share, asm, hex, error_pane: side.name(), errors, answer, problem, form })
@@ -196,10 +231,20 @@ impl Fields {
         (self.asm, self.hex) = (with_plain_lines(&self.asm), with_plain_lines(&self.hex));
         self.side = self.go.take().unwrap_or(std::mem::take(&mut self.side));
         self.side = self.side().name().to_owned();
-        self.gpu = self.choose.take().unwrap_or(std::mem::take(&mut self.gpu));
-        self.at = self.look.unwrap_or(self.at);
+        if let Some(gpu) = self.choose.take() {
+            (self.gpu, self.kept, self.kept_wave) = (gpu, String::new(), None);
+        }
+        if self.kept_from != self.side {
+            self.kept_from.clear();
+        }
+        self.at = self.look.or(self.at);
         self.line = self.line.filter(|_| self.look.is_none() && self.flip.is_none());
         self.side()
+    }
+
+    fn kept(&self) -> Kept {
+        let kept = || Kept { gpu: given(&self.kept).map(str::to_owned), wave: self.kept_wave };
+        if self.kept_from.is_empty() { kept() } else { Kept::default() }
     }
 
     /// Asks the form's question, and writes what changes back into it.
@@ -210,25 +255,30 @@ impl Fields {
             gpu: given(&self.gpu).map(str::to_owned),
             mode: super::mode(&self.wave, &self.features)?,
             read_as: read_as(&self.read_as)?,
+            kept: self.kept(),
         };
-        self.flip.map(|bit| draft.flip(reference, quota, self.at, bit)).transpose()?;
+        if let Some(bit) = self.flip {
+            // Its text may lose what chose the instruction, so the choice is written down.
+            self.at = Some(draft.flip(reference, quota, self.at, bit)?);
+        }
         self.fix.map(|line| draft.fix(reference, quota, line)).transpose()?;
         let translation = draft.translate(reference, quota)?;
         let Translation { target, program, .. } = &translation;
-        draft.keep_wave(reference, target);
-        if self.flip.is_some()
-            && let Some(wave) = draft.mode.wave
-        {
-            self.wave = wave.to_string();
-        }
+        let is_held = draft.kept.gpu.as_deref().map_or(draft.kept.wave.is_some(), |gpu| gpu == target.gpu());
+        let worked_out = draft.worked_out(reference, target);
+        self.kept_from = if is_held { String::new() } else { side.name().to_owned() };
+        (self.kept, self.kept_wave) = (worked_out.gpu.unwrap_or_default(), worked_out.wave);
+        draft.mode.wave = draft.mode.wave.or(worked_out.wave);
 
         let mut answer = Answer { copies: self.copies(&draft, &translation, reference, origin), ..Answer::default() };
-        let chosen = translation.chosen(self.line, self.at);
-        self.at = chosen.as_ref().map_or(0, |step| step.offset);
+        let first_look = translation.first_look();
+        let chosen = translation.chosen(self.line, self.at.unwrap_or(first_look));
+        let is_first_look = |step: &&Step| (step.offset..step.offset + step.bytes.len()).contains(&first_look);
+        self.at = chosen.as_ref().filter(|step| !is_first_look(step)).map(|step| step.offset);
         if let Some(step) = chosen {
             let steps = translation.steps().map(|(line, step)| (Some(line), step));
-            let mut listing = Listing::new(reference.urls, target, &draft.mode, steps, 0);
-            listing.choose(self.at);
+            let mut listing = Listing::new(reference.urls, target, &draft.mode, steps, translation.addresses.clone());
+            listing.choose(step.offset);
             listing.name_labels(program.labels());
             let instructions = counted(listing.len(), "instruction");
             answer.asm_status = format!("{}, wave{}, {instructions}", target.gpu(), target.wave());
@@ -242,9 +292,8 @@ impl Fields {
             answer.listing = Some(listing);
             answer.inspector = Some(Inspector::new(reference, target, &step, true));
         }
-        *self.sides(draft.side).1 = draft.other_side(&translation);
-        *self.sides(draft.side).0 = draft.text;
-        (self.side, self.gpu) = (draft.side.name().to_owned(), draft.gpu.unwrap_or_default());
+        *self.sides(side).1 = draft.other_side(&translation);
+        *self.sides(side).0 = draft.text;
         let Translation { program, notes, candidates, .. } = translation;
         Ok(Answer { errors: program.errors, notes, candidates, ..answer })
     }

@@ -69,7 +69,9 @@ impl FilePage {
 
     fn read(&mut self, reference: &Reference, quota: &Quota) -> Result<()> {
         let (file, form) = (std::mem::take(&mut self.form.file), &self.form);
-        self.page.choose(reference.find_optional_gpu(given(&form.gpu))?);
+        if let Some(gpu) = reference.find_optional_gpu(given(&form.gpu))? {
+            self.page.choose(Some(gpu));
+        }
         let (gpu, kernel, pick) = (given(&form.gpu), given(&form.kernel), form.pick.parse().ok());
         let opened = Opening { gpu, mode: super::mode(&form.wave, "")?, kernel, pick }.open(reference, quota, &file)?;
         self.open = opened.code.map(|code| Open::new(reference, code, &form.file_name));
@@ -106,10 +108,12 @@ fn hue(share: &Share) -> usize {
 
 impl Open {
     fn new(reference: &Reference, code: OpenCode, file_name: &str) -> Self {
-        let OpenCode { target, bytes, function, object_version } = code;
-        let (mode, address) = (code::mode(Some(target.wave()), ""), function.as_ref().map_or(0, |it| it.address));
-        let listing =
-            Listing::new(reference.urls, &target, &mode, steps(&target, &bytes).map(|step| (None, step)), address);
+        let OpenCode { target, bytes, addresses, function, object_version } = code;
+        let (mode, pc) = (code::mode(Some(target.wave()), ""), addresses.pcs.first().copied().unwrap_or(0));
+        let chosen = steps(&target, &bytes).take_while(|step| step.offset <= pc).last();
+        let mut listing =
+            Listing::new(reference.urls, &target, &mode, steps(&target, &bytes).map(|step| (None, step)), addresses);
+        listing.choose(chosen.as_ref().map_or(0, |step| step.offset));
         let mut figures = vec![
             ("GPU", target.gpu().to_owned()),
             ("Wave size", target.wave().to_string()),
@@ -123,7 +127,7 @@ impl Open {
             figures,
             mix: instruction_mix(&target, &bytes),
             listing,
-            inspector: steps(&target, &bytes).next().map(|first| Inspector::new(reference, &target, &first, false)),
+            inspector: chosen.map(|step| Inspector::new(reference, &target, &step, false)),
         }
     }
 
@@ -142,9 +146,8 @@ impl Open {
     }
 }
 
-pub(super) async fn empty(mut page: Page) -> Result<Response> {
-    // The GPU that follows the reader would hide the rest of a file.
-    page.choose(None);
+/// The form's own GPU starts blank, since the one that follows the reader would hide the rest of a file.
+pub(super) async fn empty(page: Page) -> Result<Response> {
     render(&FilePage::new(page, Fields::default()))
 }
 

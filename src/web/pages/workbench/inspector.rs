@@ -77,15 +77,12 @@ impl Inspector {
         }
         tokens.push(plain(&instruction.text[end..]));
 
-        let row = |field: &BitField| {
-            let run = |&(high, low): &(u8, u8)| if high == low { high.to_string() } else { format!("{high}:{low}") };
-            Row {
-                name: field.name.clone(),
-                class: class(&field.name),
-                bits: field.bits.iter().map(run).collect::<Vec<_>>().join(", "),
-                value: if field.value < 10 { field.value.to_string() } else { format!("{:#x}", field.value) },
-                meaning: field.meaning.clone(),
-            }
+        let row = |field: &BitField| Row {
+            name: field.name.clone(),
+            class: class(&field.name),
+            bits: field.bits_text(),
+            value: field.value_text(),
+            meaning: field.meaning.clone(),
         };
         let drawn = fields.iter().map(|field| bits::Field {
             name: field.name.clone().into(),

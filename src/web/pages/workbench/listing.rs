@@ -8,6 +8,7 @@ use isadex::amdgpu::listing::{Step, labels};
 use isadex::amdgpu::syntax::hex::as_dwords;
 use isadex::amdgpu::syntax::hex::write_address;
 use isadex::amdgpu::{Mode, Target};
+use isadex::input::Addresses;
 
 use crate::urls::Urls;
 use crate::web::components::bits::Escaped;
@@ -29,20 +30,21 @@ struct Row {
     /// The names in `text` that have a page.
     links: [Option<String>; 2],
     is_valid: bool,
+    /// Where a dump marks the instruction, or a byte of it, as a PC's.
+    pc: &'static str,
     target: Option<usize>,
 }
 
 impl Row {
     fn columns(&self) -> usize {
-        self.text.len() + self.mark.len()
+        self.text.len() + self.mark.len() + if self.pc.is_empty() { 0 } else { self.pc.len() + 2 }
     }
 }
 
 pub(super) struct Listing {
     rows: Vec<Row>,
     labels: BTreeMap<usize, String>,
-    /// Added to each offset.
-    base: u64,
+    addresses: Addresses,
     chosen: usize,
     gpu: String,
     urls: Urls,
@@ -56,7 +58,7 @@ impl Listing {
         target: &Target,
         mode: &Mode,
         steps: impl Iterator<Item = (Option<u32>, Step<'a>)>,
-        base: u64,
+        addresses: Addresses,
     ) -> Self {
         let isa = target.catalog().amdgpu();
         let page = |mnemonic| (!isa.gpus_with(mnemonic).is_empty()).then(|| isa.name(mnemonic).to_owned());
@@ -77,14 +79,20 @@ impl Listing {
                     record.and_then(|record| page(record.second?.0)),
                 ],
                 is_valid: step.decoded.is_valid(),
-                target: step.branch_target().and_then(|offset| offset.try_into().ok()),
+                target: step.branch_target().and_then(|to| addresses.reached(step.offset, to - step.offset as i64)),
+                pc: match addresses.pcs.get(addresses.pcs.partition_point(|&pc| pc < step.offset)) {
+                    Some(&pc) if pc == step.offset => "PC",
+                    Some(&pc) if pc < step.offset + step.bytes.len() => "PC inside",
+                    _ => "",
+                },
             }
         };
         let mut rows: Vec<Row> = steps.map(row).collect();
-        let labels = labels(rows.iter().map(|row| (row.offset, row.target.map(|target| target as i64))), base);
+        let mut labels = labels(rows.iter().map(|row| (row.offset, row.target.map(|target| target as i64))), 0);
+        labels.iter_mut().for_each(|(&offset, label)| *label = format!("L{:x}", addresses.of(offset)));
         rows.iter_mut().for_each(|row| row.target = row.target.filter(|target| labels.contains_key(target)));
 
-        Self { rows, labels, base, chosen: 0, gpu: target.gpu().to_owned(), urls, mode: mode.clone() }
+        Self { rows, labels, addresses, chosen: 0, gpu: target.gpu().to_owned(), urls, mode: mode.clone() }
     }
 
     pub fn len(&self) -> usize {
@@ -125,10 +133,10 @@ impl Listing {
 
     fn write_row(&self, out: &mut Formatter, row: &Row, width: usize) -> fmt::Result {
         let (mut address, hex) = (String::new(), &row.dwords);
-        write_address(self.base.wrapping_add(row.offset as u64), &mut address);
+        write_address(self.addresses.of(row.offset), &mut address);
         write!(out, "<p data-hex=\"{hex}\"")?;
         if let Some(line) = row.line {
-            write!(out, " data-line=\"{line}\"")?;
+            write!(out, " data-line=\"{line}\" data-at=\"{}\"", row.offset)?;
         }
         out.write_str(if row.offset == self.chosen { " aria-current=\"true\"" } else { "" })?;
         out.write_str(if row.is_valid { ">" } else { " class=\"invalid\">" })?;
@@ -138,6 +146,9 @@ impl Listing {
             None => {
                 write!(out, "<button form=\"edit\" name=\"hex\" value=\"{hex}\" tabindex=\"-1\">{address}</button>")?
             }
+        }
+        if !row.pc.is_empty() {
+            write!(out, "<mark class=\"pc\">{}</mark>", row.pc)?;
         }
         for (index, (half, link)) in row.text.splitn(2, " :: ").zip(&row.links).enumerate() {
             let (name, operands) = half.split_at(half.find(' ').unwrap_or(half.len()));
@@ -170,7 +181,10 @@ impl Display for Listing {
         let arrows = self.arrows();
         let lanes = arrows.iter().map(|&(.., lane)| lane + 1).max().unwrap_or(0);
         let width = self.rows.iter().map(|row| row.columns()).max().unwrap_or(0).min(50);
-        let columns = self.rows.iter().map(|row| row.columns().max(width) + row.dwords.len()).max().unwrap_or(0) + 12;
+        let columns = self.rows.iter().map(|row| row.columns().max(width) + row.dwords.len()).max().unwrap_or(0);
+        let mut address = String::new();
+        write_address(self.addresses.of(self.rows.last().map_or(0, |row| row.offset)), &mut address);
+        let columns = columns + address.len() + 6;
         write!(out, "<div class=\"listing lanes{lanes}\" tabindex=\"0\" role=\"group\" aria-label=\"Listing\">")?;
         let wave = self.mode.wave.map(|wave| wave.to_string()).unwrap_or_default();
         let flippable = if self.rows.iter().all(|row| row.line.is_some()) { "1" } else { "" };

@@ -8,6 +8,7 @@ mod pane;
 mod port;
 #[cfg(test)]
 mod tests;
+mod value;
 
 use axum::extract::{FromRequest, Request};
 use axum::http::Method;
@@ -33,6 +34,7 @@ pub(in crate::web) fn routes() -> OpenApiRouter<App> {
         .route("/workbench/port", get(port::show).post(port::show))
         .route("/workbench/file", get(file::empty).post(file::open))
         .route("/workbench/instruction", post(inspector::show))
+        .merge(value::routes())
 }
 
 /// A form's fields, from the body, or from the address of an example or an old link, still encoded: megabytes of them take a while to read.
@@ -91,12 +93,17 @@ struct Share {
     url: String,
     /// Without the code, it is no link to pass on.
     has_code: bool,
+    is_blank: bool,
 }
 
 impl Share {
     fn new(urls: Urls, tab: &str, settings: &[(&str, &str)], (key, code): (&str, &str)) -> Self {
         let has_code = code.len() <= LONGEST_SHARED;
-        Self { url: urls.shared(tab, settings, (key, if has_code { code } else { "" })), has_code }
+        Self {
+            url: urls.shared(tab, settings, (key, if has_code { code } else { "" })),
+            has_code,
+            is_blank: code.trim().is_empty(),
+        }
     }
 }
 

@@ -58,7 +58,7 @@ struct PortPage<'a> {
 impl PortPage<'_> {
     fn example(&self) -> String {
         let parameters = [("from", "gfx803"), ("to", "gfx1100"), ("wave", "64"), ("source", EXAMPLE)];
-        urls::with_all(self.page.urls.at(PATH), parameters)
+        urls::with_all(self.page.to(PATH), parameters)
     }
 }
 
@@ -74,7 +74,8 @@ pub(super) async fn show(page: Page, submission: Submission) -> Result<Response>
         let items = report.iter().flat_map(|report| &report.items);
         let needs_change = |item: &&PortItem| item.replacement.is_some() || item.reason.is_some();
         let all_fit = report.is_none_or(|report| report.total <= MOST_ROWS);
-        let settings = [("from", &*porting.from), ("to", &porting.to), ("wave", &form.wave)];
+        let gpu = page.gpu.as_deref().unwrap_or_default();
+        let settings = [("gpu", gpu), ("from", &*porting.from), ("to", &porting.to), ("wave", &form.wave)];
         render(&PortPage {
             page: page.clone(),
             tab: PATH,

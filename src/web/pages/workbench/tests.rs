@@ -34,6 +34,14 @@ fn a_flip_keeps_the_labels_and_comments_around_its_instruction() {
     let flip = |asm, at, bit| side(&submit(&[("gpu", "gfx942"), ("asm", asm), ("at", at), ("flip", bit)]), "asm");
     assert_eq!(flip("s_nop 0\ntop: v_mov_b32 v0, v1 // copy", "4", "17"), "s_nop 0\ntop: v_mov_b32_e32 v1, v1 // copy");
     assert_eq!(flip(".rept 2\ns_nop 0\n.endr", "4", "0"), "s_nop 0\ns_nop 1");
+    assert_eq!(flip(".long 0xbf800000 ; by hand", "0", "0"), "s_nop 1 ; by hand");
+    assert_eq!(flip("s_nop /* why */ 0 /* and\nmore */", "0", "0"), "s_nop 1 /* why */ /* and\nmore */");
+    let with_macro = ".macro two\ns_nop 0\ns_nop 0\n.endm\n  two ; both";
+    assert_eq!(flip(with_macro, "4", "0"), with_macro.replace("two ;", "s_nop 0\n  s_nop 1 ;"));
+    assert_eq!(flip("; top\n.rept 2\ns_nop 0 ; wait\n.endr", "4", "0"), "; top\ns_nop 0 ; wait\ns_nop 1");
+    // Bit 0 of this instruction is in no text, so the line becomes a `.long` and comes back.
+    let (line, flipped) = ("s_getpc_b64 s[0:1] ; here", ".long 0xbe801c01 ; s_getpc_b64 s[0:1] ; here");
+    assert_eq!([flip(line, "0", "0"), flip(flipped, "0", "0")], [flipped, line]);
 }
 
 #[test]
@@ -129,4 +137,60 @@ fn a_row_is_marked_where_its_text_does_not_say_all() {
     let marks = page.split("<p data-hex").skip(1).map(|row| row.split("</p>").next().unwrap().split_once("> ; "));
     let marks = Vec::from_iter(marks.map(|mark| mark.map(|(_, rest)| rest.split('<').next().unwrap())));
     assert_eq!(marks, [None, Some("loses bits"), Some("address width guessed")]);
+}
+
+#[test]
+fn a_dump_has_its_addresses_and_pc_in_json() {
+    let input = "   0x7f00 <f+0>: 0xbf800000\n=> 0x7f04 <f+4>: 0xbf810000";
+    let answer =
+        crate::web::testing::post("/api/v1/decode", serde_json::json!({ "gpu": "gfx942", "input": input })).json();
+    let [first, second] = [0, 1].map(|index| &answer["instructions"][index]);
+    assert!(first["address"] == "0x7f00" && first.get("at_pc").is_none() && second["at_pc"] == true, "{answer}");
+}
+
+#[test]
+fn a_value_has_fields_as_an_instruction_does_or_an_error_that_leads_on() {
+    let value = get("/api/v1/value?gpu=navi21&name=WaitCnt&value=0xC07F").json();
+    assert_eq!((&value["gpu"], &value["text"]), (&"gfx1030".into(), &"lgkmcnt(0)".into()));
+    assert_eq!(value["fields"][0]["bits"], serde_json::json!([[15, 14], [3, 0]]));
+    assert_eq!(value["fields"][0]["value"], "0x3f");
+    let successors = get("/api/v1/value?gpu=gfx1100&name=hw_id&value=1");
+    assert!(successors.status == 404 && successors.json()["suggestions"][0]["name"] == "hw_id1");
+    assert_eq!(get("/api/v1/value?gpu=gfx942&name=trapst&value=1").json()["suggestions"][0]["name"], "trapsts");
+    for query in ["name=mode&value=1", "gpu=gfx942&name=mode&value=0x100000000", "gpu=gfx942&name=mode"] {
+        assert_eq!(get(&format!("/api/v1/value?{query}")).status, 400, "{query}");
+    }
+    assert!(get("/workbench/value?gpu=gfx942&name=waitcnt&value=0&flip=200").body.contains("no such bit"));
+}
+
+#[test]
+fn every_kind_of_value_has_an_example_that_opens() {
+    for kind in isadex::catalog::values::ValueKind::all() {
+        let page = get(&crate::urls::Urls::ROOT.value(None, kind.name, kind.example)).body;
+        assert!(page.contains("id=\"readings\""), "{}", kind.name);
+    }
+}
+
+#[test]
+fn the_box_tells_a_value_from_a_phrase_and_from_assembly() {
+    let direct = |query| {
+        let found = crate::web::testing::post("/api/v1/search", serde_json::json!({ "q": query })).json();
+        found["direct"].as_str().and_then(|url| url.strip_prefix("/workbench/value?")).map(str::to_owned)
+    };
+    for query in ["mode 0x3f0 gfx1100", "RX 7900 XTX HW_REG_MODE: 0x3f0", "MODE gfx1100 0x3f0", "mode=0x3f0 gpu:navi31"]
+    {
+        assert_eq!(direct(query).as_deref(), Some("gpu=gfx1100&name=mode&value=0x3f0"), "{query}");
+    }
+    assert_eq!(direct("COMPUTE_PGM_RSRC2").as_deref(), Some("name=rsrc2"));
+    for query in [
+        "mode",
+        "buffer load 32",
+        "buffer 64",
+        "buffer add",
+        "s_waitcnt 0xc07f",
+        "waitcnt",
+        "s_getreg_b32 s0, hwreg(1)",
+    ] {
+        assert_eq!(direct(query), None, "{query}");
+    }
 }
