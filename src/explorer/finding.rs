@@ -84,7 +84,7 @@ impl Explorer {
     pub async fn find(&self, query: &str, gpu: Option<GpuId>, paging: Paging) -> Result<Found> {
         let opening =
             |code, hits: Vec<Hit>| Found { direct: Some(hits[0].url.clone()), code, ..paging.of(hits).into() };
-        if let Some(hit) = self.filtered_page(query.trim()) {
+        if let Some(hit) = self.filtered_page(query.trim()).or_else(|| self.as_value(query, gpu)) {
             return Ok(opening(None, vec![hit]));
         }
         // Before the filters, since a line of assembly can say `format:[BUF_FMT_8_UNORM]`.
