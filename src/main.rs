@@ -6,6 +6,7 @@ mod fingerprint;
 mod generation;
 mod ingest;
 mod progress;
+mod ptx;
 #[cfg(test)]
 #[path = "object/samples.rs"]
 #[allow(dead_code, reason = "the library's tests use the rest")]

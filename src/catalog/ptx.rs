@@ -130,7 +130,7 @@ impl WordKind {
             "pred" => Self::Type,
             _ if without_digits == word => Self::Modifier,
             "b" | "s" | "u" | "f" | "bf" | "tf" | "em" | "uem" => Self::Type,
-            "bx" | "sx" | "ux" | "fx" | "bfx" | "emx" | "uemx" | "bx_p" => Self::PackedType,
+            "bx" | "sx" | "ux" | "fx" | "bfx" | "emx" | "uemx" | "sfx" | "bx_p" => Self::PackedType,
             "v" => Self::Vector,
             _ => Self::Modifier,
         }

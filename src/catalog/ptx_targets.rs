@@ -19,7 +19,8 @@ pub struct TargetFacts {
 }
 
 impl TargetFacts {
-    fn all() -> impl Iterator<Item = Self> {
+    /// Oldest first.
+    pub fn all() -> impl Iterator<Item = Self> {
         data_rows(TARGETS).map(|[name, version, architecture, products]| Self {
             name,
             least_ptx: version.parse().expect("each target has a PTX version"),
@@ -66,7 +67,7 @@ fn key(name: &str) -> String {
 }
 
 /// 90 for `sm_90a`.
-fn number(target: &str) -> Option<u32> {
+pub fn number(target: &str) -> Option<u32> {
     target.strip_prefix("sm_")?.trim_end_matches(['a', 'f']).parse().ok()
 }
 

@@ -10,9 +10,11 @@ use super::lookup::gpu_argument;
 use super::output::print;
 use super::state::StateArg;
 use crate::explorer::Reference;
+use crate::explorer::crossref::ptx_answer::{find_name, find_opcode, find_target};
 use crate::explorer::encodings::Sample;
 use crate::explorer::folding::Folded;
 use crate::explorer::instructions::Opcode;
+use crate::urls::Urls;
 use isadex::atlas::releases;
 
 const LINE_WIDTH: usize = 100;
@@ -33,17 +35,19 @@ pub(super) struct Args {
 
 pub(super) fn run(args: Args) -> Result<ExitCode> {
     let reference = Reference::new(args.state.catalog()?);
-    let is_ptx_name = || {
-        reference.resolve(&args.name, None).is_none()
-            && crate::explorer::crossref::ptx::find_name(crate::urls::Urls::ROOT, reference.catalog.ptx(), &args.name)
-                .is_ok()
-    };
-    if args.gpu.as_deref().map_or_else(is_ptx_name, ptx::is_ptx_target) {
-        print(|out| super::show_ptx::write(out, reference.catalog.ptx(), &args.name, args.gpu.as_deref()))?;
-        return Ok(ExitCode::SUCCESS);
-    }
-    let chosen = args.gpu.as_deref().map(|name| gpu_argument(&reference, name)).transpose()?;
     let explained = |error: crate::explorer::Error| anyhow!(error.with_hint());
+    let (target, gpu) = match args.gpu.as_deref() {
+        Some(name) if ptx::is_ptx_target(name) => (Some(find_target(Urls::ROOT, name).map_err(explained)?), None),
+        name => (None, name),
+    };
+    let chosen = gpu.map(|name| gpu_argument(&reference, name)).transpose()?;
+    if target.is_some() || reference.resolve(&args.name, None).is_none() && find_name(Urls::ROOT, &args.name).is_ok() {
+        let opcode = find_opcode(Urls::ROOT, &args.name).map_err(explained)?;
+        let answer = reference.ptx_answer(Urls::ROOT, &opcode, target, chosen);
+        print(|out| super::show_ptx::write(out, &answer))?;
+        let is_lacking = answer.on_target.is_some_and(|verdict| !verdict.is_available);
+        return Ok(if is_lacking { ExitCode::FAILURE } else { ExitCode::SUCCESS });
+    }
     let named = reference.find_instruction(&args.name, chosen).map_err(explained)?;
     let (mnemonic, gpu) = reference.settle(named, chosen).map_err(explained)?;
     print(|out| write_text(out, &reference, mnemonic, gpu, args.all))?;

@@ -81,7 +81,7 @@ pub(crate) struct FormFilter {
     pub target: Option<u32>,
     /// Whole types and modifiers.
     pub words: Vec<String>,
-    /// Each must be somewhere in the syntax, or be a word that the form can print.
+    /// Each must start the name, or be a word that the form can print.
     pub fragments: Vec<String>,
 }
 
@@ -150,8 +150,8 @@ impl Store {
             query.push(" AND ").push(HAS_WORD).push_bind(word).push(")");
         }
         for fragment in &filter.fragments {
-            query.push(" AND (instr(lower(opcode || ' ' || arguments), ").push_bind(fragment);
-            query.push(") OR ").push(HAS_WORD).push_bind(fragment).push("))");
+            query.push(" AND (name IN (SELECT id FROM ptx_name WHERE instr(name, ").push_bind(fragment);
+            query.push(") = 1) OR ").push(HAS_WORD).push_bind(fragment).push("))");
         }
         let list: Option<String> = query.build_query_scalar().fetch_one(&self.pool).await?;
         let pair = |text: &str| text.split_once(':').and_then(|(name, at)| name.parse().ok().zip(at.parse().ok()));

@@ -33,7 +33,7 @@ pub(super) const PLACES: &[(&str, &str, &str)] = &[
     ("/workbench", "Workbench", "Encode, decode, check a port, or open a code object"),
     ("/features", "Features", "What each of LLVM's features unlocks"),
     ("/diff", "Compare GPUs", "What is added, removed, renamed and re-encoded"),
-    ("/ptx", "PTX", "NVIDIA's virtual instruction set, as LLVM knows it"),
+    ("/ptx", "PTX", "NVIDIA's virtual instruction set: what each opcode needs"),
     ("/intrinsics", "Intrinsics", "From a builtin or an intrinsic to its instructions"),
     ("/matcher", "Matcher", "Every form of a line that LLVM's assembler takes"),
     ("/refs", "References", "Where a name occurs in LLVM's .td files"),

@@ -36,14 +36,3 @@ pageTest("a reference leads through its multiclass to an instruction", async (pa
   await page.waitForURL("**/amdgpu/buffer_atomic_add");
   assert.match(await page.locator(".chain").first().innerText(), /defm BUFFER_ATOMIC_ADD/);
 });
-
-pageTest("PTX forms narrow by target and then by type", async (page) => {
-  await page.goto("/ptx/fma");
-  await page.getByLabel("Target").selectOption("sm_53");
-  await page.waitForURL("**/ptx/fma?sm=sm_53");
-  await page.getByRole("link", { name: ".f16x2", exact: true }).click();
-  await page.waitForURL("**/ptx/fma?sm=sm_53&type=f16x2");
-  const opcodes = await page.locator(".forms b").allInnerTexts();
-  assert.ok(opcodes.includes("fma.rn.f16x2"));
-  assert.deepEqual(opcodes.filter((opcode) => !opcode.endsWith(".f16x2") || opcode.includes("relu")), []);
-});

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-const LAYERS: [&str; 28] = [
+const LAYERS: [&str; 29] = [
     "limits",
     "wording",
     "nearest",
@@ -25,6 +25,7 @@ const LAYERS: [&str; 28] = [
     "fingerprint",
     "progress",
     "td_lexer",
+    "ptx",
     "store",
     "search",
     "generation",

@@ -31,6 +31,10 @@ fn show_gives_the_encoding_on_the_gpu_and_the_other_generations() {
 fn ptx_can_be_shown_but_not_encoded() {
     let (status, text) = run("show FMA.rn.f16x2 --gpu sm_53");
     assert!(status == 0 && text.contains("  fma.rn.f16x2 ") && !text.contains("relu"), "{text}");
+    let (status, text) = run("show ld.global.L2::256B.f32 --gpu T4");
+    assert!(status == 1 && text.contains("Needs: sm_80 or later; PTX 7.4") && text.contains("Not on sm_75."), "{text}");
+    assert!(run("show shfl --gpu MI300X").1.contains("ds_bpermute_b32 (gfx942)"));
+    assert!(run("show fma.banana.f32").1.contains("`.banana` is not a modifier or type"));
     for gpu in ["sm_90a", "H100"] {
         assert!(run(&format!("encode --gpu {gpu}")).1.contains("PTX has no binary encoding"));
     }

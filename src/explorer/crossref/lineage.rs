@@ -9,7 +9,7 @@ use isadex::catalog::sources::{Declaration, DeclarationKind, Sources};
 use isadex::catalog::{GpuSet, Isa, MnemonicId, RecordId};
 use rustc_hash::FxHashMap;
 
-use super::ptx::Survey;
+use super::ptx_records::Survey;
 use super::records::Statement;
 use super::references::Scope;
 use crate::explorer::Reference;

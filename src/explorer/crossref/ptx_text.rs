@@ -1,39 +1,25 @@
-//! PTX's requirements and operand lists in words.
+//! PTX's summaries, and LLVM's requirements and operand lists, in words.
 
-use isadex::catalog::ptx::{Form, Ptx, Requirement, version_text};
-use isadex::catalog::ptx_targets::is_in_family;
+use isadex::catalog::ptx::{Ptx, Requirement, version_text};
 
 use super::sorted;
 use crate::explorer::Link;
+use crate::ptx::{Opcode, targets_text};
 use crate::urls::Urls;
 
-pub(super) fn first_word(opcode: &str) -> &str {
+fn first_word(opcode: &str) -> &str {
     opcode.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').next().unwrap_or_default()
 }
 
-pub(crate) fn summary(name: &str) -> String {
-    isadex::atlas::summary::ptx(name).unwrap_or_else(|| "No summary has been written for this instruction.".to_owned())
-}
-
-/// The longest start of an opcode, past its name, that has a summary of its own: `tcgen05.mma.sp`. With that summary.
-pub(crate) fn operation(opcode: &str) -> Option<(&str, String)> {
+/// Of the longest start of an opcode that has one: `tcgen05.mma.sp`, or else `tcgen05`.
+pub(crate) fn opcode_summary(opcode: &str) -> String {
     let ends = opcode.match_indices(['.', ':', '{']).map(|(end, _)| end).chain([opcode.len()]);
-    let mut starts = ends.rev().map(|end| &opcode[..end]).filter(|start| start.contains('.'));
-    starts.find_map(|start| Some((start, isadex::atlas::summary::ptx(start)?)))
+    let summary = ends.rev().find_map(|end| isadex::atlas::summary::ptx(&opcode[..end]));
+    summary.unwrap_or_else(|| "No summary has been written for this instruction.".to_owned())
 }
 
-/// The operations that some forms are of, each once, with their summaries.
-pub(crate) fn operations<'a>(forms: &[&'a Form]) -> Vec<(&'a str, String)> {
-    sorted(sorted(forms.iter().map(|form| &form.opcode)).into_iter().filter_map(|opcode| operation(opcode)))
-}
-
-pub(super) fn operation_url(urls: Urls, operation: &str) -> String {
-    urls.ptx_where(first_word(operation), "operation", operation)
-}
-
-/// The summary of an opcode's operation, or else of its name.
-pub(super) fn opcode_summary(opcode: &str) -> String {
-    operation(opcode).map_or_else(|| summary(first_word(opcode)), |(_, summary)| summary)
+pub(super) fn summary_of(opcode: &Opcode) -> String {
+    opcode_summary(opcode.operation().unwrap_or(opcode.name.name))
 }
 
 /// A link to an opcode's rows on its name's page.
@@ -58,43 +44,12 @@ pub(super) fn target_names(ptx: &Ptx, requirement: &Requirement) -> Vec<String> 
     requirement.targets.iter().map(|&target| ptx.targets[target as usize].name.clone()).collect()
 }
 
-/// `sm_90a, and the sm_100f and sm_120f families`.
-fn listed(ptx: &Ptx, requirement: &Requirement) -> String {
-    let names = target_names(ptx, requirement);
-    let is_whole = |head: &&String| {
-        head.ends_with('f') && ptx.targets.iter().all(|it| !is_in_family(&it.name, head) || names.contains(&it.name))
-    };
-    let whole: Vec<&String> = names.iter().filter(is_whole).collect();
-    let own = names.iter().filter(|&name| !whole.iter().any(|&head| head != name && is_in_family(name, head)));
-    let (families, alone): (Vec<&str>, Vec<&str>) =
-        own.map(String::as_str).partition(|name| whole.iter().any(|head| head == name));
-    let families = match &families[..] {
-        [] => return alone.join(", "),
-        [one] => format!("the {one} family"),
-        [others @ .., last] => format!("the {} and {last} families", others.join(", ")),
-    };
-    if alone.is_empty() { families } else { format!("{}, and {families}", alone.join(", ")) }
-}
-
-/// `sm_80 or later, PTX 7.0`.
+/// `sm_80 or later; PTX 7.0`.
 pub(crate) fn needs(ptx: &Ptx, requirement: &Requirement) -> String {
     let name = |target: u32| ptx.targets[target as usize].name.as_str();
-    let mut parts = Vec::new();
-    match requirement.targets[..] {
-        [] => parts.push("no target".to_owned()),
-        _ if requirement.targets.len() == ptx.targets.len() => {}
-        [first, .., last]
-            if (last - first) as usize + 1 == requirement.targets.len() && !name(first).ends_with(['a', 'f']) =>
-        {
-            let is_open = last as usize + 1 == ptx.targets.len();
-            parts.push(format!(
-                "{} {}",
-                name(first),
-                if is_open { "or later".into() } else { format!("to {}", name(last)) }
-            ));
-        }
-        _ => parts.push(listed(ptx, requirement)),
-    }
+    let names = Vec::from_iter(requirement.targets.iter().copied().map(name));
+    let mut parts =
+        Vec::from_iter(targets_text(&names, &Vec::from_iter(ptx.targets.iter().map(|it| it.name.as_str()))));
     parts.extend(requirement.least_ptx.map(|version| format!("PTX {}", version_text(version))));
     let withdrawn = |(target, version)| format!("from {} only up to PTX {}", name(target), version_text(version));
     parts.extend(requirement.withdrawn.map(withdrawn));

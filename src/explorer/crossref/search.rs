@@ -6,7 +6,7 @@ use isadex::catalog::sources::{References, Sources};
 use isadex::catalog::{GpuSet, Isa};
 
 use super::selection::{KINDS, main_instructions};
-use super::{Lineage, ptx_text, references, sorted};
+use super::{Lineage, ptx_search, references, sorted};
 use crate::explorer::Reference;
 use crate::explorer::{Explorer, Link};
 use crate::search::{Document, Hit};
@@ -16,42 +16,8 @@ const NAMED_INSTRUCTIONS: usize = 4;
 
 pub(crate) fn documents(reference: &Reference) -> Vec<Document> {
     let (catalog, lineage) = (&reference.catalog, Lineage::new(reference));
-    let (ptx, selection) = (catalog.ptx(), catalog.selection());
-    let mut documents = Vec::new();
-    documents.extend(ptx.names.iter().map(|name| Document {
-        kind: "ptx",
-        name: name.name.clone(),
-        url: Urls::ROOT.ptx(&name.name),
-        summary: ptx_text::summary(&name.name),
-        other_names: vec![format!("ptx {}", name.name)],
-        keywords: sorted(name.forms.iter().flat_map(|form| ptx.words(form))).join(" ") + " nvidia nvptx cuda",
-        weight: 0.7,
-        ..Document::default()
-    }));
-    let operations = ptx.names.iter().flat_map(|name| ptx_text::operations(&Vec::from_iter(&name.forms)));
-    documents.extend(operations.map(|(name, summary)| Document {
-        kind: "ptx",
-        name: name.to_owned(),
-        url: ptx_text::operation_url(Urls::ROOT, name),
-        summary,
-        keywords: "nvidia nvptx cuda".to_owned(),
-        weight: 0.5,
-        ..Document::default()
-    }));
-    documents.extend(ptx.targets.iter().map(|target| {
-        let facts = TargetFacts::of(&target.name);
-        let hardware = facts.as_ref().and_then(TargetFacts::hardware).map(|it| format!(" {it}.")).unwrap_or_default();
-        let products = facts.iter().flat_map(TargetFacts::other_names).map(String::from);
-        Document {
-            kind: "ptx target",
-            name: target.name.clone(),
-            url: Urls::ROOT.ptx_target(&target.name),
-            summary: format!("The PTX instructions that LLVM allows on `{}`.{hardware}", target.name),
-            other_names: products.chain([target.name.replace('_', "")]).collect(),
-            weight: 0.3,
-            ..Document::default()
-        }
-    }));
+    let selection = catalog.selection();
+    let mut documents = Vec::from_iter(ptx_search::documents());
     let converters =
         sorted(reference.isa().rows.iter().map(|row| row.converter)).into_iter().map(|id| &reference.isa().words[id]);
     documents.extend(converters.filter(|name| name.starts_with("cvt")).map(|name| Document {
@@ -141,8 +107,16 @@ impl Explorer {
                 _ => words.push(word.to_owned()),
             }
         }
-        let url = self.urls.ptx_names(&sm, &words.join(" "));
-        is_ptx.then(|| hit("ptx", Link::new(typed, url), "The PTX instructions that match.".into()))
+        let words = is_ptx.then(|| words.join(" "))?;
+        let list = || {
+            hit("ptx", Link::new(typed, self.urls.ptx_names(&sm, &words)), "The PTX instructions that match.".into())
+        };
+        let target = if sm.is_empty() || is_ptx_target(&sm) { sm.clone() } else { format!("sm_{sm}") };
+        Some(
+            ptx_search::opcode_hit(self.urls, &format!("{words} {target}"))
+                .filter(|hit| hit.name.contains('.'))
+                .unwrap_or_else(list),
+        )
     }
 
     /// The pages that a query names exactly and the index does not hold as such, best first: a PTX opcode, a record,
@@ -166,26 +140,12 @@ impl Explorer {
                 });
                 [own].into_iter().chain(instructions).collect()
             }
-            None => self
-                .ptx_opcode(typed)
+            None => ptx_search::opcode_hit(self.urls, typed)
                 .or_else(|| self.nvidia_product(typed))
                 .into_iter()
                 .chain(self.records_named(typed))
                 .collect(),
         }
-    }
-
-    /// `fma.rn.f32`, alone or as the start of a line of PTX.
-    fn ptx_opcode(&self, typed: &str) -> Option<Hit> {
-        let opcode = typed.split_whitespace().find(|word| !word.starts_with('@'))?.trim_end_matches(';');
-        let (first, rest) = opcode.split_once('.')?;
-        let (_, name) = super::ptx::find_name(self.urls, self.catalog.ptx(), first).ok()?;
-        let lower = opcode.to_lowercase();
-        let url = match ptx_text::operation(&lower) {
-            Some((operation, _)) if operation == lower => ptx_text::operation_url(self.urls, operation),
-            _ => self.urls.ptx_where(name, "q", rest),
-        };
-        Some(hit("ptx", Link::new(opcode, url), ptx_text::opcode_summary(&lower)))
     }
 
     /// `NVIDIA H100 80GB HBM3`, which has more words than the index knows.

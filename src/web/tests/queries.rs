@@ -58,7 +58,7 @@ const QUERIES: &[(&str, &str)] = &[
     ("glc", "/operands/CPol"),
     ("__builtin_amdgcn_mfma_f32_16x16x16f16", "/amdgpu/v_mfma_f32_16x16x16_f16 /amdgpu/v_mfma_f32_16x16x16f16"),
     ("llvm.amdgcn.ds.bpermute", "/amdgpu/ds_bpermute_b32"),
-    ("fma.rn.f32", "/ptx/fma"),
+    ("fma.rn.f32", "/ptx/fma.rn.f32"),
     ("bf810000", "/amdgpu/s_endpgm"),
     ("01 03 00 7e", "/amdgpu/v_mov_b32"),
     ("v_add_f32 v0, v1, v2", "/amdgpu/v_add_f32"),

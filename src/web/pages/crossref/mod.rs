@@ -4,6 +4,8 @@ mod highlight;
 mod intrinsics;
 pub(in crate::web) mod matcher;
 mod ptx;
+#[cfg(test)]
+mod ptx_tests;
 mod records;
 mod references;
 mod source;

@@ -1,19 +1,26 @@
 //! `/ptx`.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use askama::Template;
+use askama::filters::Safe;
 use axum::Json;
 use axum::extract::{FromRequestParts, Path, State};
 use axum::http::request::Parts;
-use axum::response::{IntoResponse, Redirect, Response};
+use axum::response::Response;
 use axum::routing::get;
+use isadex::catalog::ptx::WordKind;
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
-use crate::explorer::crossref::ptx::{PtxForm, PtxInstruction, PtxQuery, PtxRow};
-use crate::explorer::{Error, Explorer, List, Paging, Result};
+use crate::explorer::crossref::ptx::{PtxInstruction, PtxQuery, PtxRow};
+use crate::explorer::crossref::ptx_answer::find_target;
+use crate::explorer::crossref::ptx_records::PtxForm;
+use crate::explorer::{Error, Explorer, Link, List, Paging, Result};
+use crate::ptx::TARGETS;
 use crate::urls;
+use crate::web::components::bits::Escaped;
 use crate::web::{App, Page, Pager, Query, render};
 
 pub(super) fn routes() -> OpenApiRouter<App> {
@@ -36,20 +43,11 @@ impl FromRequestParts<App> for PtxPage {
         page.choose(page.parameter("gpu").and_then(|name| explorer.reference.isa().resolve_gpu(name)));
         for (key, value) in &mut page.parameters {
             if key == "sm" || key == "gpu" && page.gpu.is_none() {
-                let target = &explorer.catalog.ptx().targets[crate::explorer::crossref::ptx::find_target(
-                    explorer.urls,
-                    explorer.catalog.ptx(),
-                    value,
-                )? as usize];
-                (*key, *value) = ("sm".to_owned(), target.name.clone());
+                (*key, *value) = ("sm".to_owned(), TARGETS[find_target(explorer.urls, value)?].name.to_owned());
             }
         }
         Ok(Self(page))
     }
-}
-
-fn for_page(query: PtxQuery, page: &Page) -> PtxQuery {
-    PtxQuery { sm: page.parameter("sm").map(String::from), gpu: None, ..query }
 }
 
 #[derive(Template)]
@@ -70,15 +68,8 @@ fn with_target(page: &Page, url: &str) -> String {
     page.link(page.parameter("sm").map_or_else(|| url.to_owned(), |sm| urls::with(url, "sm", sm)))
 }
 
-/// Without the AMD GPU that follows the reader about, which the API would take for an SM target.
-fn twin(page: &Page, route: impl AsRef<str>) -> String {
-    let mut page = page.clone();
-    page.parameters.retain(|(key, _)| key != "gpu");
-    page.twin(route)
-}
-
 async fn list(PtxPage(page): PtxPage, Query(query): Query<PtxQuery>) -> Result<Response> {
-    let names = page.explorer.ptx_names(&for_page(query, &page)).await?;
+    let names = page.explorer.ptx_names(&query).await?;
     render(&Names { names, fragments: page.explorer.ptx_fragments(), page })
 }
 
@@ -91,19 +82,40 @@ struct Show {
 }
 
 impl Show {
-    /// Each row of chips: its title, the parameter that its words set, and the words.
-    fn facets(&self) -> [(&'static str, &'static str, &[String]); 4] {
-        [
-            ("Types", "type", &self.found.types),
-            ("Packed", "type", &self.found.packed_types),
-            ("Vectors", "modifier", &self.found.vectors),
-            ("Modifiers", "modifier", &self.found.modifiers),
-        ]
+    /// The words that can be added, in rows with a title.
+    fn further_words(&self) -> Vec<(&'static str, Vec<&Link>)> {
+        let titles = [
+            ("Modifiers", WordKind::Modifier),
+            ("Vectors", WordKind::Vector),
+            ("Types", WordKind::Type),
+            ("Packed", WordKind::PackedType),
+        ];
+        let of_kind =
+            |kind| Vec::from_iter(self.found.further_words.iter().filter(|it| WordKind::of(&it.name) == kind));
+        titles.into_iter().map(|(title, kind)| (title, of_kind(kind))).filter(|row| !row.1.is_empty()).collect()
     }
 
-    fn is_filtered(&self) -> bool {
-        ["sm", "type", "modifier", "q", "opcode", "operation"].into_iter().any(|key| self.page.parameter(key).is_some())
+    /// The targets by the first PTX version in which they have the opcode.
+    fn targets_by_version(&self) -> BTreeMap<&str, Vec<&str>> {
+        let mut rows: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        self.found.answer.needs.targets.iter().for_each(|it| rows.entry(&*it.least_ptx).or_default().push(it.name));
+        rows
     }
+
+    /// One operation's summary may be the page's own.
+    fn lists_operations(&self) -> bool {
+        self.found.operations.iter().any(|it| it.summary != self.found.answer.summary)
+    }
+
+    fn has_one_syntax(&self) -> bool {
+        self.found.answer.is_whole && self.found.answer.syntax.len() == 1
+    }
+}
+
+/// Lets a long syntax break before a part or a choice, and nowhere else.
+fn breakable(syntax: &str) -> Safe<String> {
+    let text = Escaped(syntax).to_string();
+    Safe(text.replace('.', "<wbr>.").replace("{<wbr>", "<wbr>{").replace('|', "|<wbr>"))
 }
 
 async fn show(
@@ -112,13 +124,9 @@ async fn show(
     Query(query): Query<PtxQuery>,
     Query(paging): Query<Paging>,
 ) -> Result<Response> {
-    let (_, name) = crate::explorer::crossref::ptx::find_name(page.urls, page.explorer.catalog.ptx(), &typed)?;
-    if let Some((_, rest)) = typed.split_once('.').filter(|_| page.parameter("q").is_none()) {
-        return Ok(Redirect::to(&with_filters(&page, &page.urls.ptx_where(name, "q", rest))).into_response());
-    }
     let paging = paging.or_limit(60);
-    let found = page.explorer.ptx_instruction(name, &for_page(query, &page), paging).await?;
-    render(&Show { pager: page.pager(paging, found.forms.total), found, page })
+    let found = page.explorer.ptx_instruction(&typed, &query, paging).await?;
+    render(&Show { pager: page.pager(paging, found.llvm.forms.total), found, page })
 }
 
 /// PTX's instructions, by the first word of their opcodes.
@@ -126,7 +134,7 @@ async fn show(
     get,
     path = "/api/v1/ptx",
     params(PtxQuery, Paging),
-    responses((status = 200, description = "The names that have a form which passes", body = List<PtxRow>)),
+    responses((status = 200, description = "The names that have an opcode which passes", body = List<PtxRow>)),
 )]
 async fn names(
     State(explorer): State<Arc<Explorer>>,
@@ -136,21 +144,20 @@ async fn names(
     Ok(Json(paging.of(explorer.ptx_names(&query).await?)))
 }
 
-/// A PTX instruction with its forms.
+/// A PTX opcode: what it needs, its syntax, its counterparts on AMD's GPUs, and LLVM's forms of it.
 ///
-/// All forms are given unless `limit` says otherwise. PTX has no binary encoding, so `encodings` is empty.
+/// A part that is not known gets a 404 which names it. All forms are given unless `limit` says otherwise. PTX has no binary encoding, so `encodings` is empty.
 #[utoipa::path(
     get,
     path = "/api/v1/instructions/ptx/{name}",
-    params(("name" = String, Path, description = "An opcode's first word", example = "fma"), PtxQuery, Paging),
+    params(("name" = String, Path, description = "An opcode, or its first word and some others", example = "fma.rn.f32"), PtxQuery, Paging),
     responses((status = 200, description = "The instruction", body = PtxInstruction)),
 )]
 async fn instruction(
     State(explorer): State<Arc<Explorer>>,
     Path(name): Path<String>,
-    Query(mut query): Query<PtxQuery>,
+    Query(query): Query<PtxQuery>,
     Query(paging): Query<Paging>,
 ) -> Result<Json<PtxInstruction>> {
-    query.q = query.q.or_else(|| Some(name.split_once('.')?.1.to_owned()));
     Ok(Json(explorer.ptx_instruction(&name, &query, paging.or_limit(u32::MAX)).await?))
 }

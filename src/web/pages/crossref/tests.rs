@@ -6,13 +6,13 @@ use serde_json::Value;
 use crate::web::components::bits::Escaped;
 use crate::web::testing::{explorer, get};
 
-fn api(route: &str) -> Value {
+pub(super) fn api(route: &str) -> Value {
     let reply = get(&format!("/api/v1{route}"));
     assert_eq!(reply.status, 200, "{route}: {}", reply.body);
     reply.json()
 }
 
-fn column<'a>(list: &'a Value, key: &str) -> Vec<&'a str> {
+pub(super) fn column<'a>(list: &'a Value, key: &str) -> Vec<&'a str> {
     list.as_array().unwrap().iter().map(|item| item[key].as_str().unwrap()).collect()
 }
 
@@ -162,9 +162,9 @@ fn the_box_finds_each_kind_of_name() {
         ("opName", "/refs/opName"),
         ("MUBUF_Pseudo_Atomics", "/records/amdgpu/MUBUF_Pseudo_Atomics"),
         ("cvtMubufAtomic", "/matcher?converter=cvtMubufAtomic"),
-        ("ld.global.v4.f32+%25f1,[%25rd1];", "/ptx/ld?q=global.v4.f32"),
+        ("ld.global.v4.f32+%25f1,[%25rd1];", "/ptx/ld.global.v4.f32"),
         ("mma+gpu:sm_90a", "/ptx?sm=sm_90a&q=mma"),
-        ("tcgen05.mma", "/ptx/tcgen05?operation=tcgen05.mma"),
+        ("tcgen05.mma", "/ptx/tcgen05.mma"),
         ("NVIDIA+H100+80GB+HBM3", "/ptx?sm=sm_90a"),
         ("b200", "/ptx?sm=sm_100a"),
         ("sm_110a", "/ptx?sm=sm_110a"),
@@ -184,10 +184,10 @@ fn ptx_forms_filter_by_target_and_type() {
     assert!(opcodes("/instructions/ptx/fma?type=f16x2&sm=sm_53").contains("fma.rn.f16x2"));
     assert!(opcodes("/instructions/ptx/fma?type=f16x2&gpu=SM52").is_empty());
     assert!(opcodes("/instructions/ptx/ld?modifier=.v4&q=shared").contains("ld{.sem}{.scope}{.space}.v4.<kind><bits>"));
-    assert!(opcodes("/instructions/ptx/ld?modifier=release").is_empty());
+    assert_eq!(get("/api/v1/instructions/ptx/ld?modifier=release").status, 404);
     let has_wgmma = |sm: &str| column(&api(&format!("/ptx?sm={sm}"))["items"], "mnemonic").contains(&"wgmma");
     assert_eq!(["sm_90", "sm_90a", "sm_100f"].map(has_wgmma), [false, true, false]);
-    assert_eq!(get("/ptx/FMA.rn.f32?gpu=sm_90a").location(), Some("/ptx/fma?q=rn.f32&sm=sm_90a"));
+    assert!(get("/ptx/FMA.rn.f32?gpu=sm_90a").body.contains("On sm_90a from PTX 8.0."));
 }
 
 #[test]
