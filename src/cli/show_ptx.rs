@@ -9,8 +9,9 @@ pub(super) fn write(out: &mut dyn Write, answer: &PtxAnswer) -> Result<()> {
     writeln!(out, "{} (PTX, which has no binary encoding)", answer.opcode)?;
     hanging(out, "", &format!("{} (Model-written.)", answer.summary))?;
     writeln!(out, "\n{}: {}", if answer.is_whole { "Needs" } else { "Needs at least" }, answer.needs.needs)?;
-    if answer.reasons.len() > 1 {
-        answer.reasons.iter().try_for_each(|it| hanging(out, "  ", &format!("{}: {}", it.part, it.needs)))?;
+    answer.reasons.iter().try_for_each(|it| hanging(out, "  ", &format!("{}: {}", it.part, it.needs)))?;
+    if let Some(missing) = &answer.missing {
+        writeln!(out, "To be whole it lacks {missing}")?;
     }
     if let Some(verdict) = &answer.on_target {
         writeln!(out, "{}", verdict.text)?;

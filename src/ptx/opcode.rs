@@ -167,6 +167,12 @@ impl Fit {
         })
     }
 
+    /// The words of each empty part that may not be left out.
+    pub fn missing(&self) -> impl Iterator<Item = &[Word]> {
+        let parts = self.chosen.iter().zip(&self.syntax.parts);
+        parts.filter(|(word, part)| word.is_none() && !part.is_optional).map(|(_, part)| &part.words[..])
+    }
+
     pub(super) fn open_words(&self) -> impl Iterator<Item = Word> {
         let open = self.chosen.iter().zip(&self.syntax.parts).filter(|(word, _)| word.is_none());
         open.flat_map(|(_, part)| part.words.iter().copied())

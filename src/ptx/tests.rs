@@ -124,5 +124,6 @@ fn the_table_has_each_word_that_llvm_prints() {
             words.iter().filter(|it| !name.words().contains(&it.as_str())).map(|it| format!("{}.{it}", own.name)),
         );
     }
-    assert_eq!(Vec::from_iter(missing), [""; 0]);
+    // LLVM has a record for `lg2.approx.f64`, which ptxas refuses.
+    assert_eq!(Vec::from_iter(missing), ["lg2.f64"]);
 }

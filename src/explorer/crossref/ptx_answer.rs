@@ -18,13 +18,15 @@ pub(crate) struct PtxAnswer {
     pub opcode: String,
     /// If not, the needs are the least of any opcode that has these words.
     pub is_whole: bool,
+    /// What the shortest way to make it whole adds, where that is plain: `.<rn|rz|rm|rp>`.
+    pub missing: Option<String>,
     /// Model-written.
     pub summary: String,
     #[serde(flatten)]
     pub needs: PtxNeeds,
     /// The names of its `targets`.
     pub gpus: Vec<String>,
-    /// The parts of a whole opcode that ask for something.
+    /// The parts of a whole opcode that ask for something, if any of its words does.
     pub reasons: Vec<PtxReason>,
     /// On the target that was asked about.
     pub on_target: Option<PtxVerdict>,
@@ -190,6 +192,14 @@ fn syntax(opcode: &Opcode, fit: &Fit) -> PtxSyntax {
     }
 }
 
+fn missing(opcode: &Opcode) -> Option<String> {
+    let each = Vec::from_iter(opcode.fits.iter().map(|fit| Vec::from_iter(fit.missing())));
+    let fewest = each.iter().map(Vec::len).min()?;
+    let mut shortest = each.iter().filter(|parts| parts.len() == fewest);
+    let first = shortest.next().filter(|first| (1..=2).contains(&fewest) && shortest.all(|other| other == *first))?;
+    Some(first.iter().map(|words| PtxPart { words: words.to_vec(), is_optional: false }.text()).collect())
+}
+
 pub(super) fn verdict(needs: &Needs, target: Target) -> PtxVerdict {
     let (name, versions) = (TARGETS[target].name, needs.on(target));
     let text = versions.map_or(format!("Not on {name}."), |versions| {
@@ -200,7 +210,11 @@ pub(super) fn verdict(needs: &Needs, target: Target) -> PtxVerdict {
 }
 
 fn reasons(opcode: &Opcode) -> Vec<PtxReason> {
-    let reasons = opcode.reasons().into_iter().filter(|(_, needs)| !needs.is_nothing());
+    let mut reasons = opcode.reasons();
+    reasons.retain(|(_, needs)| !needs.is_nothing());
+    if reasons.iter().all(|(words, _)| words.is_empty()) {
+        return Vec::new();
+    }
     let reason = |(words, needs): (Vec<&str>, &Needs)| PtxReason {
         part: match words[..] {
             [] => format!("this form of `{}`", opcode.fits[0].operation()),
@@ -208,7 +222,7 @@ fn reasons(opcode: &Opcode) -> Vec<PtxReason> {
         },
         needs: needs.text(),
     };
-    reasons.map(reason).collect()
+    reasons.into_iter().map(reason).collect()
 }
 
 impl Reference {
@@ -223,6 +237,7 @@ impl Reference {
         PtxAnswer {
             opcode: opcode.text(),
             is_whole: opcode.is_whole,
+            missing: missing(opcode),
             summary: ptx_text::summary_of(opcode),
             needs: (&opcode.needs).into(),
             gpus: opcode.needs.targets().map(|(target, _)| target.name.to_owned()).collect(),

@@ -118,7 +118,7 @@ impl Explorer {
                 self.lineage().surveys[name].get_or_init(|| Survey::new(&ptx.names[name].forms)).0[&form.record];
             let is_wanted = match spelling {
                 Some(spelling) => form.opcode == spelling,
-                None if opcode.is_whole => prints(form, opcode),
+                None if opcode.is_whole && !opcode.words.is_empty() => prints(form, opcode),
                 None => operation.is_none() || place.operation == operation,
             };
             if is_wanted {

@@ -112,10 +112,10 @@ impl Show {
     }
 }
 
-/// Lets a long syntax break before a part or a choice, and nowhere else.
+/// Lets a long syntax break before a part or a choice, and dims the parts that may be left out.
 fn breakable(syntax: &str) -> Safe<String> {
-    let text = Escaped(syntax).to_string();
-    Safe(text.replace('.', "<wbr>.").replace("{<wbr>", "<wbr>{").replace('|', "|<wbr>"))
+    let text = Escaped(syntax).to_string().replace('.', "<wbr>.").replace('|', "|<wbr>");
+    Safe(text.replace("{<wbr>", "<wbr><span class=\"optional\">{").replace('}', "}</span>"))
 }
 
 async fn show(

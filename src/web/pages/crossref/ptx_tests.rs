@@ -35,6 +35,7 @@ fn a_part_that_is_not_known_is_named_everywhere() {
     assert!(get("/ptx/fma.banana.f32").body.contains("<code>.banana</code> is not"));
     let hit = &api("/search?q=fma.banana.f32")["items"][0];
     assert!(hit["name"] == "fma" && hit["summary"].as_str().unwrap().starts_with(MESSAGE), "{hit}");
+    assert_eq!(api("/instructions/ptx/ld.acquire.global.u32")["missing"], ".<cta|cluster|gpu|sys>");
     assert_eq!(api("/ptx?q=glob")["total"], 0);
 }
 
@@ -51,7 +52,7 @@ fn what_llvm_has_no_record_for_has_a_page() {
 #[test]
 fn an_opcode_keeps_only_the_records_that_print_it() {
     let forms = |opcode: &str| api(&format!("/instructions/ptx/{opcode}"))["forms"]["items"].clone();
-    assert_eq!(column(&forms("st.global.f32"), "opcode"), ["st{.sem}{.scope}{.space}.<kind><bits>"]);
+    assert_eq!(column(&forms("st.global.b32"), "opcode"), ["st{.sem}{.scope}{.space}.b<bits>"]);
     assert!(column(&forms("cvt.rn.f32.s32"), "opcode").iter().all(|it| it.ends_with(".f32.s32")));
     assert!(column(&forms("cp.async"), "opcode").iter().all(|it| it.starts_with("cp.async.c")));
 }

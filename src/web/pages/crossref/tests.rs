@@ -185,7 +185,7 @@ fn ptx_forms_filter_by_target_and_type() {
     assert!(opcodes("/instructions/ptx/fma?type=f16x2&gpu=SM52").is_empty());
     assert!(opcodes("/instructions/ptx/ld?modifier=.v4&q=shared").contains("ld{.sem}{.scope}{.space}.v4.<kind><bits>"));
     assert_eq!(get("/api/v1/instructions/ptx/ld?modifier=release").status, 404);
-    let has_wgmma = |sm: &str| column(&api(&format!("/ptx?sm={sm}"))["items"], "mnemonic").contains(&"wgmma");
+    let has_wgmma = |sm: &str| column(&api(&format!("/ptx?sm={sm}&limit=200"))["items"], "mnemonic").contains(&"wgmma");
     assert_eq!(["sm_90", "sm_90a", "sm_100f"].map(has_wgmma), [false, true, false]);
     assert!(get("/ptx/FMA.rn.f32?gpu=sm_90a").body.contains("On sm_90a from PTX 8.0."));
 }
