@@ -8,9 +8,10 @@ use crate::web::testing::{explorer, get};
 
 const LARGEST_INSTRUCTION_PAGE: usize = 150_000;
 
-/// Pages about LLVM's sources number about 100,000 and have a crawl of their own, and each workbench link is checked
-/// by encoding it. Of each of these families, this many links are followed.
-const SAMPLED: [&str; 7] = ["/records/", "/refs/", "/source/", "/matcher", "/intrinsics/", "/workbench", "/api/v1/"];
+/// Pages about LLVM's sources and PTX opcodes are too many and have a crawl of their own, and each workbench link is
+/// checked by encoding it. Of each of these families, this many links are followed.
+const SAMPLED: [&str; 8] =
+    ["/ptx/", "/records/", "/refs/", "/source/", "/matcher", "/intrinsics/", "/workbench", "/api/v1/"];
 const SAMPLE_SIZE: usize = 60;
 
 fn attributes<'a>(html: &'a str, name: &'a str) -> impl Iterator<Item = String> {
