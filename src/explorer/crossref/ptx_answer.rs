@@ -165,9 +165,9 @@ impl From<&Needs> for PtxNeeds {
 }
 
 impl PtxPart {
-    /// A long run of sizes is given by its ends.
+    /// Only the evenly spaced shapes of `wgmma` are so many that they are given by their ends.
     fn text(&self) -> String {
-        const MOST_LISTED: usize = 17;
+        const MOST_LISTED: usize = 20;
         let choices = match self.words[..] {
             [first, second, .., last] if self.words.len() > MOST_LISTED => format!("{first}|{second}|…|{last}"),
             _ => self.words.join("|"),
