@@ -89,3 +89,12 @@ pageTest("the workbench's links keep the choice, and follow its own menu", async
   await page.keyboard.press("Enter");
   await page.waitForURL("**/amdgpu/s_nop?gpu=gfx942");
 });
+
+pageTest("a visit to the workbench is still one after an edit and a reload", async (page) => {
+  await page.goto("/workbench?on=gfx1100&gpu=gfx942");
+  await page.locator("#asm").fill("s_endpgm");
+  await page.waitForURL(/on=gfx1100.*gpu=gfx942#asm=s_endpgm/);
+  await page.reload();
+  await page.locator(".listing").getByText("bfb00000").waitFor();
+  assert.equal(await page.locator("html").getAttribute("data-gpu"), "gfx942");
+});

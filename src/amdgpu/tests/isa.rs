@@ -187,3 +187,14 @@ fn a_later_value_or_a_relocation_in_64_bits_takes_a_wide_literal() {
     let program = target("gfx1250").assemble(program, Allowance { needs_linker: true, ..Allowance::default() });
     assert_eq!((program.bytes, program.errors), (dwords(expected), vec![]));
 }
+
+#[test]
+fn gfx12_ignores_the_counts_of_s_waitcnt() {
+    let meanings = |gpu| {
+        let target = target(gpu);
+        let fields = target.decode(target.encode("s_waitcnt vmcnt(3)").unwrap().bytes()).fields();
+        String::from_iter(fields.into_iter().map(|field| field.meaning))
+    };
+    assert!(meanings("gfx1201").contains("waits for everything"), "{}", meanings("gfx1201"));
+    assert!(meanings("gfx1100").contains("is at most 3"), "{}", meanings("gfx1100"));
+}

@@ -131,6 +131,9 @@ fn describe_counts(counters: &[Counter]) -> Description {
 
 pub(super) struct WaitCounts;
 
+/// As the RDNA4 manual has it. LLVM reads and prints the operand with gfx11's counters.
+const IGNORED: &str = "the operand is ignored, and the wave waits for everything";
+
 fn wait_counters(chip: &Chip) -> [Counter; 3] {
     let [vm, exp, lgkm] = match chip.generation {
         ..=8 => [0x000f, 0x0070, 0x0f00],
@@ -156,7 +159,10 @@ impl OperandKind for WaitCounts {
     }
 
     fn meaning(&self, instruction: &Instruction, field: &Field) -> String {
-        counts_meaning(&wait_counters(instruction.chip), instruction.value(field))
+        match instruction.chip.generation {
+            12 => format!("on this GPU, {IGNORED}"),
+            _ => counts_meaning(&wait_counters(instruction.chip), instruction.value(field)),
+        }
     }
 
     fn parts(&self, instruction: &Instruction, field: &Field) -> Vec<(&'static str, u32, String)> {
@@ -164,7 +170,8 @@ impl OperandKind for WaitCounts {
     }
 
     fn describe(&self, _: &Family, _: &Field, chip: &Chip) -> Description {
-        describe_counts(&wait_counters(chip))
+        let counts = describe_counts(&wait_counters(chip));
+        if chip.generation == 12 { Description { about: format!("On this GPU, {IGNORED}."), ..counts } } else { counts }
     }
 
     fn spelt_bits(&self, _: &Family, _: &Field, chip: &Chip) -> u32 {

@@ -207,7 +207,7 @@ fn answer(mut page: Page, mut form: Fields, origin: &OwnOrigin, quota: &Quota) -
         ("kept_wave", &kept_wave),
     ];
     let share =
-        Share::new(page.urls, PATH, &settings, (side.name(), if side == Side::Asm { &asm.text } else { &hex.text }));
+        Share::new(&page, PATH, &settings, (side.name(), if side == Side::Asm { &asm.text } else { &hex.text }));
     render(&Editor { page, tab: PATH, share, asm, hex, error_pane: side.name(), errors, answer, problem, form })
 }
 

@@ -21,9 +21,9 @@ use utoipa_axum::router::OpenApiRouter;
 use crate::explorer::budget::Output;
 use crate::explorer::code::{self, Quota};
 use crate::explorer::{Error, Result};
-use crate::urls::Urls;
 use crate::web::App;
 use crate::web::choice::Choice;
+use crate::web::page::Page;
 use crate::web::server::{Expected, Received};
 
 /// Of the code in a link. Longer code lives in the tab's history alone.
@@ -109,10 +109,12 @@ struct Share {
 }
 
 impl Share {
-    fn new(urls: Urls, tab: &str, settings: &[(&str, &str)], (key, code): (&str, &str)) -> Self {
+    fn new(page: &Page, tab: &str, settings: &[(&str, &str)], (key, code): (&str, &str)) -> Self {
         let has_code = code.len() <= LONGEST_SHARED;
+        let (url, choice) = (page.urls.shared(tab, settings, (key, if has_code { code } else { "" })), page.choice());
         Self {
-            url: urls.shared(tab, settings, (key, if has_code { code } else { "" })),
+            // A reload must not turn a visit into a choice.
+            url: if choice.visited.is_some() { choice.carried(&url) } else { url },
             has_code,
             is_blank: code.trim().is_empty(),
         }

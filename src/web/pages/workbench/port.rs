@@ -79,7 +79,7 @@ pub(super) async fn show(page: Page, submission: Submission) -> Result<Response>
         render(&PortPage {
             page: page.clone(),
             tab: PATH,
-            share: Share::new(page.urls, PATH, &settings, ("source", &porting.source)),
+            share: Share::new(&page, PATH, &settings, ("source", &porting.source)),
             source: Pane::new("source", "v_add_u32 v0, vcc, v1, v2", porting.source.clone(), errors),
             error_pane: "source",
             errors: errors.clone(),
