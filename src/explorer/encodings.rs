@@ -34,7 +34,7 @@ pub(crate) struct InstructionDetail {
     pub aliases: Vec<String>,
     /// The LLVM intrinsics that are selected to it.
     pub intrinsics: Vec<String>,
-    /// The clang builtins of those intrinsics.
+    /// The clang builtins that emit it, those that emit nothing else first.
     pub builtins: Vec<String>,
     /// The operation's names and opcodes through the generations, oldest first.
     pub generations: Vec<Era>,

@@ -119,6 +119,7 @@ impl Explorer {
     /// Gives a hit the chosen GPU, and that GPU's meaning of the name.
     fn on_gpu(&self, found: Hit, gpu: Option<GpuId>) -> Hit {
         let Some(gpu) = gpu else { return found };
+        let found = Hit { summary: self.builtin_summary(&found.name, Some(gpu)).unwrap_or(found.summary), ..found };
         match self.reference.isa().mnemonic_named(&found.name).filter(|_| found.kind == "instruction") {
             Some(mnemonic) => self.instruction_hit(mnemonic, Some(gpu)),
             None => Hit { url: self.urls.on_gpu(&found.url, Some(self.reference.gpu_name(gpu))), ..found },
@@ -128,7 +129,8 @@ impl Explorer {
     fn find_words(&self, text: &str, gpu: Option<GpuId>, paging: Paging) -> Result<Found> {
         let name = bare(text);
         let named = self.as_name(name, gpu);
-        let referred = self.cross_references(text.trim_matches(['"', '\'', '`', '(', ')', ';', ',']));
+        let typed = text.trim_matches(['"', '\'', '`', '(', ')', ';', ',']);
+        let referred = self.construct_hits(typed.trim(), gpu).unwrap_or_else(|| self.cross_references(typed));
         // A short word such as `exp` is a name, but may as well be the start of a search. A class is a record too.
         let direct = named.as_ref().filter(|hit| name.contains('_') || hit.kind == "gpu" && name.len() > 4);
         let direct = direct.filter(|hit| referred.is_empty() || hit.kind == "instruction");

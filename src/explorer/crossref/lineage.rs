@@ -9,6 +9,7 @@ use isadex::catalog::sources::{Declaration, DeclarationKind, Sources};
 use isadex::catalog::{GpuSet, Isa, MnemonicId, RecordId};
 use rustc_hash::FxHashMap;
 
+use super::compiled::Compiled;
 use super::ptx::Survey;
 use super::records::Statement;
 use super::references::Scope;
@@ -37,6 +38,7 @@ pub(crate) struct Lineage {
     pattern_gpus: Vec<GpuSet>,
     /// By operator: the builtins that give it.
     builtins: FxHashMap<u32, Vec<u32>>,
+    pub(super) compiled: Compiled,
 }
 
 #[derive(Default)]
@@ -60,7 +62,7 @@ fn list<'a, K: std::hash::Hash + Eq + std::borrow::Borrow<Q>, Q: std::hash::Hash
 impl Lineage {
     pub fn new(reference: &Reference) -> Self {
         let catalog = &reference.catalog;
-        let mut lineage = Self::default();
+        let mut lineage = Self { compiled: Compiled::new(reference), ..Self::default() };
         if let Some(sources) = catalog.section::<Sources>() {
             lineage.made_by = vec![Vec::new(); sources.declarations.len()];
             lineage.statements = sources.declarations.iter().map(|_| OnceLock::new()).collect();
@@ -99,7 +101,8 @@ impl Lineage {
             lineage.forms.extend(ptx_name.forms.iter().enumerate().map(|(at, form)| (form.record, (name, at))));
         }
         for (id, builtin) in (0..).zip(&catalog.selection().builtins) {
-            builtin.intrinsic.into_iter().for_each(|intrinsic| lineage.builtins.entry(intrinsic).or_default().push(id));
+            let intrinsic = super::constructs::intrinsic_of(catalog.selection(), &lineage, builtin).0;
+            intrinsic.into_iter().for_each(|intrinsic| lineage.builtins.entry(intrinsic).or_default().push(id));
         }
         lineage.surveys = vec![OnceLock::new(); catalog.ptx().names.len()];
         lineage.add_patterns(reference);

@@ -1,5 +1,8 @@
 //! The questions that cross from instructions to LLVM's sources, records, matcher tables, intrinsics and PTX.
 
+pub(crate) mod builtins;
+mod compiled;
+pub(crate) mod constructs;
 mod lineage;
 pub(crate) mod matcher;
 pub(crate) mod places;

@@ -1,22 +1,19 @@
 //! What search knows of PTX, intrinsics, builtins, classes and records.
 
+use isadex::catalog::Isa;
 use isadex::catalog::ptx::is_ptx_target;
 use isadex::catalog::ptx_targets::TargetFacts;
 use isadex::catalog::sources::{References, Sources};
-use isadex::catalog::{GpuSet, Isa};
 
-use super::selection::{KINDS, main_instructions};
-use super::{Lineage, ptx_text, references, sorted};
+use super::{Lineage, constructs, ptx_text, references, sorted};
 use crate::explorer::Reference;
 use crate::explorer::{Explorer, Link};
 use crate::search::{Document, Hit};
 use crate::urls::Urls;
 
-const NAMED_INSTRUCTIONS: usize = 4;
-
 pub(crate) fn documents(reference: &Reference) -> Vec<Document> {
     let (catalog, lineage) = (&reference.catalog, Lineage::new(reference));
-    let (ptx, selection) = (catalog.ptx(), catalog.selection());
+    let ptx = catalog.ptx();
     let mut documents = Vec::new();
     documents.extend(ptx.names.iter().map(|name| Document {
         kind: "ptx",
@@ -62,19 +59,7 @@ pub(crate) fn documents(reference: &Reference) -> Vec<Document> {
         weight: 0.2,
         ..Document::default()
     }));
-    let construct = |kind, name: &String, operator: Option<u32>| Document {
-        kind,
-        name: name.clone(),
-        url: Urls::ROOT.intrinsic(name),
-        summary: becomes(reference, &operator.map_or_else(Vec::new, |id| main_instructions(reference, &lineage, id))),
-        weight: 0.3,
-        ..Document::default()
-    };
-    documents.extend((0..).zip(&selection.operators).map(|(id, operator)| Document {
-        other_names: vec![operator.symbol.clone()],
-        ..construct(operator.kind.label(), &operator.name, Some(id))
-    }));
-    documents.extend(selection.builtins.iter().map(|builtin| construct(KINDS[0], &builtin.name, builtin.intrinsic)));
+    documents.extend(constructs::documents(reference, &lineage));
     if let Some(sources) = catalog.section::<Sources>() {
         let templates = sources.declarations.iter().filter(|declaration| declaration.kind.is_template());
         // A short name such as `FMA` would come before the instructions. Typed in its own case, it is still found.
@@ -105,18 +90,6 @@ pub(crate) fn documents(reference: &Reference) -> Vec<Document> {
     documents
 }
 
-fn becomes(reference: &Reference, instructions: &[(Link, GpuSet)]) -> String {
-    let described = instructions.iter().take(NAMED_INSTRUCTIONS).map(|(link, gpus)| match gpus.is_empty() {
-        true => format!("`{}` in PTX", link.name),
-        false => format!("`{}` on {}", link.name, reference.isa().gpu_ranges(*gpus)),
-    });
-    let more = if instructions.len() > NAMED_INSTRUCTIONS { "; and more" } else { "" };
-    match instructions {
-        [] => "Lowered in C++: the records link it to no instruction.".to_owned(),
-        _ => format!("Becomes {}{more}.", described.collect::<Vec<_>>().join("; ")),
-    }
-}
-
 fn hit(kind: &str, link: Link, summary: String) -> Hit {
     Hit { kind: kind.to_owned(), name: link.name, url: link.url, summary }
 }
@@ -145,34 +118,12 @@ impl Explorer {
         is_ptx.then(|| hit("ptx", Link::new(typed, url), "The PTX instructions that match.".into()))
     }
 
-    /// The pages that a query names exactly and the index does not hold as such, best first: a PTX opcode, a record,
-    /// an identifier, or a builtin or intrinsic with its instructions.
+    /// The pages that a query names exactly and the index does not hold as such, best first: a PTX opcode, a record
+    /// or an identifier.
     pub fn cross_references(&self, typed: &str) -> Vec<Hit> {
         let typed = typed.trim();
-        let is_construct =
-            ["__", "llvm.", "@llvm.", "int_"].iter().any(|start| typed.to_lowercase().starts_with(start));
-        match is_construct.then(|| self.construct(typed).ok()).flatten() {
-            Some(construct) => {
-                let operator = self.construct_named(typed).and_then(|found| found.1);
-                let main = operator.map_or_else(Vec::new, |id| main_instructions(&self.reference, self.lineage(), id));
-                let own = hit(
-                    construct.kind,
-                    self.urls.link(&construct.name, Urls::intrinsic),
-                    becomes(&self.reference, &main),
-                );
-                let instructions = construct.instructions.into_iter().map(|it| {
-                    let kind = if it.isa == Isa::Ptx.name() { "ptx" } else { "instruction" };
-                    hit(kind, Link::new(it.mnemonic, it.url), it.summary)
-                });
-                [own].into_iter().chain(instructions).collect()
-            }
-            None => self
-                .ptx_opcode(typed)
-                .or_else(|| self.nvidia_product(typed))
-                .into_iter()
-                .chain(self.records_named(typed))
-                .collect(),
-        }
+        let opcode = self.ptx_opcode(typed).or_else(|| self.nvidia_product(typed));
+        opcode.into_iter().chain(self.records_named(typed)).collect()
     }
 
     /// `fma.rn.f32`, alone or as the start of a line of PTX.

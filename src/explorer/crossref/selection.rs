@@ -1,61 +1,23 @@
-//! From a builtin, intrinsic or node to its instructions and their GPUs, and back.
+//! What LLVM's selection patterns make of an intrinsic or node, and what they make an instruction from.
 
 use std::collections::BTreeMap;
 
 use isadex::catalog::records::RecordKind;
-use isadex::catalog::selection::{Builtin, OperatorKind, Pattern, Shape};
+use isadex::catalog::selection::{OperatorKind, Pattern, Shape};
 use isadex::catalog::{GpuId, GpuSet, Isa, MnemonicId};
-use serde::{Deserialize, Serialize};
-use utoipa::{IntoParams, ToSchema};
+use serde::Serialize;
+use utoipa::ToSchema;
 
+use super::compiled::{Entry, Step};
 use super::lineage::instruction_link;
 use super::places::Location;
-use super::{Lineage, find_isa, fragments, ptx_text, sorted};
+use super::{Lineage, ptx_text, sorted};
 use crate::explorer::Reference;
-use crate::explorer::{Error, Explorer, Link, List, Paging, Result, quoted};
+use crate::explorer::{Explorer, Link};
 use crate::urls::Urls;
 use isadex::atlas::merge;
 
-pub(crate) const KINDS: [&str; 4] = ["builtin", "intrinsic", "generic node", "target node"];
 const SAMPLE_LOCATIONS: usize = 3;
-
-/// A builtin, intrinsic or node, and what it becomes.
-#[derive(Serialize, ToSchema)]
-pub(crate) struct Construct {
-    pub name: String,
-    /// `builtin`, `intrinsic`, `generic node` or `target node`.
-    pub kind: &'static str,
-    /// A builtin itself; or those that give an intrinsic.
-    pub builtins: Vec<BuiltinView>,
-    /// The intrinsic or node. A builtin that clang lowers in C++ has none.
-    pub operator: Option<OperatorView>,
-    /// Empty where LLVM selects in C++, and the records show no link.
-    pub instructions: Vec<Selected>,
-    /// The pseudo-instructions that it becomes which have no encoding, since C++ expands them later.
-    pub expanded_later: Vec<Link>,
-}
-
-#[derive(Serialize, ToSchema)]
-pub(crate) struct BuiltinView {
-    pub name: String,
-    pub url: String,
-    pub signature: Option<String>,
-    /// The target features that clang asks for.
-    pub requires: Option<String>,
-    /// True when no record ties it to the intrinsic, and only their names agree.
-    pub matched_by_name: bool,
-}
-
-#[derive(Serialize, ToSchema)]
-pub(crate) struct OperatorView {
-    pub name: String,
-    pub url: String,
-    pub kind: &'static str,
-    /// An intrinsic's record, or a node's opcode.
-    pub symbol: String,
-    pub signature: Option<String>,
-    pub location: Location,
-}
 
 #[derive(Serialize, ToSchema)]
 pub(crate) struct Selected {
@@ -75,7 +37,8 @@ pub(crate) struct Selected {
 /// What some patterns have in common.
 #[derive(Serialize, ToSchema)]
 pub(crate) struct Patterns {
-    /// The most direct way: `one to one`, `by table`, `for certain operands`, `in a sequence` or `with other nodes`.
+    /// The most direct way: `one to one`, `by table`, `for certain operands`, `in a sequence` or `with other nodes`;
+    /// `by name` where only the names agree, and `compiled` where no pattern is the source but a compiled call.
     pub how: &'static str,
     /// The result types that the most direct patterns state.
     pub types: Vec<String>,
@@ -88,7 +51,6 @@ pub(crate) struct Patterns {
 pub(crate) struct Origin {
     pub operator: Link,
     pub kind: &'static str,
-    pub builtins: Vec<BuiltinView>,
     #[serde(flatten)]
     pub patterns: Patterns,
 }
@@ -101,26 +63,6 @@ pub(crate) struct Counterpart {
     pub types: String,
     pub ptx: Vec<Link>,
     pub amdgpu: Vec<Link>,
-}
-
-#[derive(Serialize, ToSchema)]
-pub(crate) struct ConstructRow {
-    pub name: String,
-    pub url: String,
-    pub kind: &'static str,
-    pub instructions: Vec<Link>,
-}
-
-#[derive(Default, Deserialize, IntoParams)]
-#[into_params(parameter_in = Query)]
-pub(crate) struct ConstructQuery {
-    /// Pieces of the name.
-    #[param(example = "mfma 16x16")]
-    pub q: Option<String>,
-    /// `amdgpu` or `ptx`.
-    pub isa: Option<String>,
-    /// `builtin`, `intrinsic`, `generic node` or `target node`.
-    pub kind: Option<String>,
 }
 
 /// The instructions that a pattern gives, by name, each with its AMD GPUs.
@@ -137,21 +79,61 @@ fn targets<'a>(reference: &'a Reference, lineage: &Lineage, id: u32) -> Vec<(&'a
     merge(encoded.map(|(mnemonic, gpus)| (reference.isa().name(mnemonic), gpus & lineage.pattern_gpus(id))))
 }
 
-/// The instructions that an operator becomes most directly in each ISA, with their AMD GPUs.
-pub(super) fn main_instructions(reference: &Reference, lineage: &Lineage, operator: u32) -> Vec<(Link, GpuSet)> {
-    let selection = reference.catalog.selection();
-    let mut found = Vec::new();
-    for isa in Isa::ALL {
-        let own = || selection.patterns_of(operator).filter(move |(_, pattern)| pattern.isa == isa);
-        let encoded = own().filter(|&(id, _)| !targets(reference, lineage, id).is_empty());
-        let best = encoded.map(|(_, pattern)| pattern.shape).min();
-        let direct = own()
-            .filter(|(_, pattern)| Some(pattern.shape) == best)
-            .flat_map(|(id, _)| targets(reference, lineage, id));
-        let mut by_name: BTreeMap<&str, GpuSet> = BTreeMap::new();
-        direct.for_each(|(name, gpus)| _ = by_name.entry(name).and_modify(|all| *all = *all | gpus).or_insert(gpus));
-        found.extend(by_name.into_iter().map(|(name, gpus)| (link(reference.urls, isa, name), gpus)));
+/// One instruction that an operator becomes.
+pub(super) struct Way<'a> {
+    pub isa: Isa,
+    pub name: &'a str,
+    pub gpus: GpuSet,
+    /// Empty where only a compiled call shows it.
+    pub patterns: Vec<&'a Pattern>,
+}
+
+impl Way<'_> {
+    pub fn shape(&self) -> Shape {
+        self.patterns.iter().map(|pattern| pattern.shape).min().unwrap_or(Shape::Direct)
     }
+
+    pub fn link(&self, urls: Urls) -> Link {
+        link(urls, self.isa, self.name)
+    }
+}
+
+fn compiled_builtins<'a>(
+    reference: &'a Reference,
+    lineage: &'a Lineage,
+    operator: u32,
+) -> impl Iterator<Item = &'a Entry> {
+    let builtins = &reference.catalog.selection().builtins;
+    lineage.builtins(operator).iter().filter_map(|&id| lineage.compiled.named(&builtins[id as usize].name))
+}
+
+/// An operator's instructions, the most direct first in each ISA. A GPU leaves out the AMDGPU ones that are not for it.
+pub(super) fn ways<'a>(reference: &'a Reference, lineage: &Lineage, operator: u32, gpu: Option<GpuId>) -> Vec<Way<'a>> {
+    let selection = reference.catalog.selection();
+    let mut found: BTreeMap<(Isa, &str), Way> = BTreeMap::new();
+    let mut add = |isa, name, gpus, pattern: Option<&'a Pattern>| {
+        let way = found.entry((isa, name)).or_insert(Way { isa, name, gpus, patterns: Vec::new() });
+        way.gpus = way.gpus | gpus;
+        way.patterns.extend(pattern);
+    };
+    // The records do not show what C++ selects, but a builtin that is this intrinsic does.
+    let mut is_compiled = false;
+    for outcome in compiled_builtins(reference, lineage, operator).flat_map(|it| &it.calls).flat_map(|it| &it.outcomes)
+    {
+        if let [Step { mnemonic: Some(mnemonic), .. }] = outcome.steps[..] {
+            add(Isa::Amdgpu, reference.isa().name(mnemonic), outcome.gpus, None);
+            is_compiled = true;
+        }
+    }
+    for (id, pattern) in selection.patterns_of(operator).filter(|it| !is_compiled || it.1.shape != Shape::Namesake) {
+        for (name, gpus) in targets(reference, lineage, id) {
+            let applies = pattern.isa == Isa::Ptx || gpu.is_none_or(|gpu| gpus.contains(gpu));
+            add(pattern.isa, name, gpus, applies.then_some(pattern));
+        }
+    }
+    let mut found: Vec<_> = found.into_values().collect();
+    found.retain(|way| way.isa == Isa::Ptx || gpu.is_none_or(|gpu| way.gpus.contains(gpu)));
+    found.sort_by_key(|way| (way.isa, way.shape()));
     found
 }
 
@@ -159,102 +141,28 @@ fn link(urls: Urls, isa: Isa, name: &str) -> Link {
     if isa == Isa::Ptx { ptx_text::opcode_link(urls, name) } else { instruction_link(urls, isa, name) }
 }
 
-fn builtin_view(urls: Urls, builtin: &Builtin) -> BuiltinView {
-    BuiltinView {
-        name: builtin.name.clone(),
-        url: urls.intrinsic(&builtin.name),
-        signature: builtin.signature.clone(),
-        requires: builtin.requires.clone(),
-        matched_by_name: builtin.is_matched_by_name,
-    }
-}
-
 impl Explorer {
-    /// A builtin and its intrinsic, or an operator alone. An intrinsic may be written as in IR, with `@` and types.
-    pub(super) fn construct_named(&self, typed: &str) -> Option<(Option<&Builtin>, Option<u32>)> {
-        let selection = self.catalog.selection();
-        let mut name = typed.trim().trim_start_matches('@').split('(').next()?.trim_end();
-        if let Some(builtin) = selection.builtins.iter().find(|builtin| builtin.name.eq_ignore_ascii_case(name)) {
-            return Some((Some(builtin), builtin.intrinsic));
+    /// The pseudo-instructions that an operator becomes which have no encoding, unless a builtin shows what follows.
+    pub(super) fn expanded_later(&self, operator: u32) -> Vec<Link> {
+        if compiled_builtins(&self.reference, self.lineage(), operator).any(|entry| !entry.gpus().is_empty()) {
+            return Vec::new();
         }
-        let find = |name: &str| {
-            let in_any_case = |it: &(u32, _)| {
-                let operator = selection.operator(it.0);
-                operator.name.eq_ignore_ascii_case(name) || operator.symbol.eq_ignore_ascii_case(name)
-            };
-            selection.find_operator(name).or_else(|| (0..).zip(&selection.operators).find(in_any_case).map(|it| it.0))
-        };
-        // An overloaded intrinsic has at most a handful of types after its name.
-        for _ in 0..8 {
-            if let Some(operator) = find(name) {
-                return Some((None, Some(operator)));
-            }
-            let is_type = |last: &str| {
-                last.starts_with(['i', 'f', 'b', 'v', 'p']) && last.ends_with(|c: char| c.is_ascii_digit())
-            };
-            name = name.rsplit_once('.').filter(|(stem, last)| stem.starts_with("llvm.") && is_type(last))?.0;
-        }
-        None
-    }
-
-    pub fn construct(&self, typed: &str) -> Result<Construct> {
-        let (builtin, operator) = self.construct_named(typed).ok_or_else(|| {
-            Error::not_found(format!("There is no builtin, intrinsic or node named {}.", quoted(typed)))
-                .suggesting(self.near(typed, &KINDS))
-        })?;
-        let selection = self.catalog.selection();
-        let mut groups: BTreeMap<(Isa, &str), Vec<(&Pattern, GpuSet)>> = BTreeMap::new();
-        let mut expanded_later = Vec::new();
-        for (id, pattern) in operator.into_iter().flat_map(|operator| selection.patterns_of(operator)) {
-            for (name, gpus) in targets(&self.reference, self.lineage(), id) {
-                groups.entry((pattern.isa, name)).or_default().push((pattern, gpus));
-            }
+        let patterns = self.catalog.selection().patterns_of(operator).map(|(_, pattern)| pattern);
+        let unencoded = patterns.filter(|pattern| {
             let record = self.catalog.records(pattern.isa).get(pattern.record);
-            if record.kind == RecordKind::Pseudo && record.encodings.is_empty() {
-                expanded_later.extend(self.record_link(pattern.isa, pattern.record));
-            }
-        }
-        let mut groups: Vec<_> = groups.into_iter().collect();
-        groups.sort_by_key(|((isa, _), patterns)| (*isa, patterns.iter().map(|it| it.0.shape).min()));
-        let view = operator.map(|operator| selection.operator(operator)).map(|operator| OperatorView {
-            name: operator.name.clone(),
-            url: self.urls.intrinsic(&operator.name),
-            kind: operator.kind.label(),
-            symbol: operator.symbol.clone(),
-            signature: operator.signature.clone(),
-            location: self.location(&operator.file, operator.line),
+            record.kind == RecordKind::Pseudo && record.encodings.is_empty()
         });
-        let (name, kind, builtins) = match (builtin, operator.zip(view.as_ref())) {
-            (Some(builtin), _) => (builtin.name.clone(), KINDS[0], vec![builtin_view(self.urls, builtin)]),
-            (None, Some((id, view))) => (view.name.clone(), view.kind, self.builtins_of(id)),
-            (None, None) => return Err(Error::internal("a name was found that names nothing")),
-        };
-        Ok(Construct {
-            name,
-            kind,
-            builtins,
-            operator: view,
-            instructions: groups
-                .into_iter()
-                .map(|((isa, name), patterns)| self.selected(isa, name, &patterns))
-                .collect(),
-            expanded_later: sorted(expanded_later),
-        })
+        sorted(unencoded.filter_map(|pattern| self.record_link(pattern.isa, pattern.record)))
     }
 
-    fn builtins_of(&self, operator: u32) -> Vec<BuiltinView> {
-        let builtins = &self.catalog.selection().builtins;
-        self.lineage().builtins(operator).iter().map(|&id| builtin_view(self.urls, &builtins[id as usize])).collect()
-    }
-
-    fn selected(&self, isa: Isa, name: &str, patterns: &[(&Pattern, GpuSet)]) -> Selected {
+    pub(super) fn selected(&self, way: &Way) -> Selected {
+        let Way { isa, name, gpus, ref patterns } = *way;
         let (summary, gpus, availability) = if isa == Isa::Ptx {
             let ptx = self.catalog.ptx();
-            let requirements = patterns.iter().filter_map(|it| Some(&ptx.requirements[it.0.requirement? as usize]));
+            let requirements = patterns.iter().filter_map(|it| Some(&ptx.requirements[it.requirement? as usize]));
             let weakest = ptx_text::weakest(requirements);
             (ptx_text::opcode_summary(name), ptx_text::target_names(ptx, &weakest), ptx_text::needs(ptx, &weakest))
         } else {
-            let gpus = patterns.iter().fold(GpuSet::default(), |all, it| all | it.1);
             let summary = self
                 .reference
                 .isa()
@@ -262,7 +170,7 @@ impl Explorer {
                 .map(|id| self.reference.summary(id, self.reference.typical(gpus)));
             (summary.unwrap_or_default(), self.reference.gpu_names(gpus), self.reference.isa().gpu_ranges(gpus))
         };
-        let patterns = self.in_common(&patterns.iter().map(|it| it.0).collect::<Vec<_>>());
+        let patterns = self.in_common(patterns);
         Selected {
             isa: isa.name(),
             mnemonic: name.to_owned(),
@@ -275,11 +183,11 @@ impl Explorer {
     }
 
     fn in_common(&self, patterns: &[&Pattern]) -> Patterns {
-        let best = patterns.iter().map(|pattern| pattern.shape).min().unwrap_or(Shape::Direct);
-        let direct = || patterns.iter().filter(|pattern| pattern.shape == best);
+        let best = patterns.iter().map(|pattern| pattern.shape).min();
+        let direct = || patterns.iter().filter(|pattern| Some(pattern.shape) == best);
         let places = sorted(direct().map(|pattern| (pattern.isa, pattern.place)));
         Patterns {
-            how: best.label(),
+            how: best.map_or("compiled", Shape::label),
             types: sorted(direct().filter_map(|pattern| pattern.result_type.clone())),
             locations: places.iter().take(SAMPLE_LOCATIONS).map(|&(isa, place)| self.location_of(isa, place)).collect(),
         }
@@ -302,7 +210,6 @@ impl Explorer {
         let origins = groups.into_iter().map(|group| Origin {
             operator: self.urls.link(&operator(group).name, Urls::intrinsic),
             kind: operator(group).kind.label(),
-            builtins: self.builtins_of(group[0].operator),
             patterns: self.in_common(group),
         });
         origins.collect()
@@ -323,7 +230,13 @@ impl Explorer {
 
     /// The intrinsics and the builtins that give an AMDGPU instruction.
     pub fn source_names(&self, mnemonic: MnemonicId, gpu: Option<GpuId>) -> (Vec<String>, Vec<String>) {
-        self.source_names_of(self.patterns_for(mnemonic, gpu).into_iter())
+        let (mut intrinsics, _) = self.source_names_of(self.patterns_for(mnemonic, gpu).into_iter());
+        let emitters = self.emitters(mnemonic, gpu);
+        for emitter in emitters.iter().filter(|it| it.others == 0) {
+            let operator = self.construct_named(&emitter.builtin.name).and_then(|(_, operator)| operator);
+            intrinsics.extend(operator.map(|id| self.catalog.selection().operator(id).name.clone()));
+        }
+        (sorted(intrinsics), emitters.into_iter().map(|it| it.builtin.name).collect())
     }
 
     pub fn ptx_counterparts(&self, mnemonic: MnemonicId, gpu: GpuId) -> Vec<Counterpart> {
@@ -353,31 +266,5 @@ impl Explorer {
             })
         });
         counterparts.collect()
-    }
-
-    pub async fn constructs(&self, query: &ConstructQuery, paging: Paging) -> Result<List<ConstructRow>> {
-        let isa = query.isa.as_deref().map(find_isa).transpose()?;
-        let kind = query.kind.as_ref().map(|kind| kind.to_lowercase().replace(['_', '-'], " "));
-        if kind.as_deref().is_some_and(|kind| !KINDS.contains(&kind)) {
-            return Err(Error::bad_request(format!("A kind is one of: {}.", KINDS.join(", "))));
-        }
-        // An intrinsic has dots where its builtin has underscores.
-        let wanted = fragments(query.q.as_ref().map(|typed| typed.replace('_', " ")).as_deref());
-        let found = self.store.source_constructs(isa, kind.as_deref(), &wanted).await?;
-        let selection = self.catalog.selection();
-        Ok(paging.of(found).map(|(is_builtin, id)| {
-            let (name, kind, operator) = match is_builtin {
-                true => (&selection.builtins[id as usize].name, KINDS[0], selection.builtins[id as usize].intrinsic),
-                false => (&selection.operator(id).name, selection.operator(id).kind.label(), Some(id)),
-            };
-            let instructions =
-                operator.into_iter().flat_map(|id| main_instructions(&self.reference, self.lineage(), id));
-            ConstructRow {
-                name: name.clone(),
-                url: self.urls.intrinsic(name),
-                kind,
-                instructions: instructions.map(|it| it.0).collect(),
-            }
-        }))
     }
 }

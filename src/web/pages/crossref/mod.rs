@@ -1,5 +1,7 @@
 //! Pages and REST routes for references, source text, records, matcher rows, intrinsics and PTX.
 
+#[cfg(test)]
+mod builtin_tests;
 mod highlight;
 mod intrinsics;
 pub(in crate::web) mod matcher;
@@ -14,6 +16,7 @@ use askama::Template;
 use isadex::catalog::{GpuId, MnemonicId};
 use utoipa_axum::router::OpenApiRouter;
 
+use crate::explorer::crossref::builtins::Emitter;
 use crate::explorer::crossref::matcher::MatcherEntry;
 use crate::explorer::crossref::records::RecordOrigin;
 use crate::explorer::crossref::selection::{Counterpart, Origin};
@@ -41,6 +44,7 @@ struct Section<'a> {
     page: &'a Page,
     mnemonic: &'a str,
     gpu: &'a str,
+    emitters: Vec<Emitter>,
     origins: Vec<Origin>,
     /// Whether a pattern gives the instruction on some other GPU.
     is_selected_elsewhere: bool,
@@ -50,8 +54,9 @@ struct Section<'a> {
 }
 
 impl Section<'_> {
-    fn has_builtins(&self) -> bool {
-        self.origins.iter().any(|origin| !origin.builtins.is_empty())
+    fn first_and_further_emitters(&self) -> [&[Emitter]; 2] {
+        const IN_SIGHT: usize = 8;
+        self.emitters.split_at(self.emitters.len().min(IN_SIGHT)).into()
     }
 }
 
@@ -64,6 +69,7 @@ pub(in crate::web) fn section(page: &Page, mnemonic: MnemonicId, gpu: GpuId) -> 
         mnemonic: explorer.reference.isa().name(mnemonic),
         gpu: explorer.reference.gpu_name(gpu),
         is_selected_elsewhere: origins.is_empty() && !explorer.origins(mnemonic, None).is_empty(),
+        emitters: explorer.emitters(mnemonic, Some(gpu)),
         origins,
         counterparts: explorer.ptx_counterparts(mnemonic, gpu),
         records: explorer.records_of(mnemonic, gpu, Paging::first(4)),

@@ -6,13 +6,13 @@ use serde_json::Value;
 use crate::web::components::bits::Escaped;
 use crate::web::testing::{explorer, get};
 
-fn api(route: &str) -> Value {
+pub(super) fn api(route: &str) -> Value {
     let reply = get(&format!("/api/v1{route}"));
     assert_eq!(reply.status, 200, "{route}: {}", reply.body);
     reply.json()
 }
 
-fn column<'a>(list: &'a Value, key: &str) -> Vec<&'a str> {
+pub(super) fn column<'a>(list: &'a Value, key: &str) -> Vec<&'a str> {
     list.as_array().unwrap().iter().map(|item| item[key].as_str().unwrap()).collect()
 }
 
@@ -108,7 +108,7 @@ fn a_builtin_leads_to_its_instructions_and_their_gpus() {
     assert_eq!(column(&found["instructions"], "mnemonic"), ["v_mfma_f32_16x16x16_f16", "v_mfma_f32_16x16x16f16"]);
     assert_eq!(column(&found["instructions"], "availability"), ["gfx942, gfx950", "gfx908, gfx90a"]);
 
-    assert_eq!(api("/intrinsics/__builtin_amdgcn_rcpf")["builtins"][0]["matched_by_name"], true);
+    assert_eq!(api("/intrinsics/__builtin_amdgcn_rcpf")["builtins"][0]["matched_by_name"], false);
     assert_eq!(api("/intrinsics/@llvm.amdgcn.rcp.f32")["name"], "llvm.amdgcn.rcp");
     assert_eq!(column(&api("/intrinsics/llvm.amdgcn.image.sample.2d")["instructions"], "mnemonic"), ["image_sample"]);
     assert!(get("/intrinsics/llvm.amdgcn.raw.buffer.load").body.contains("in C++"));
@@ -131,7 +131,7 @@ fn new_instructions_have_their_builtins() {
         assert!(builtins.as_array().unwrap().contains(&format!("__builtin_amdgcn_{builtin}").into()), "{mnemonic}");
     }
     let found = api("/intrinsics/__builtin_amdgcn_tensor_load_to_lds");
-    assert_eq!(found["instructions"][0]["how"], "by name");
+    assert_eq!(found["instructions"][0]["how"], "compiled");
     assert_eq!(found["builtins"][0]["requires"], "gfx1250-insts");
     assert_eq!(api("/intrinsics/__builtin_amdgcn_rcph")["builtins"][0]["signature"], "half (half)");
 }
