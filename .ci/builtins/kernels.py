@@ -6,7 +6,7 @@ Empty inline assembly makes the arguments and takes the result, so they are in r
 import re
 from collections import Counter
 
-from calls import Call, Parameter
+from calls import Call, Parameter, fits
 
 PRELUDE = """
 #define DEVICE static __attribute__((device, always_inline))
@@ -100,6 +100,9 @@ def own_instructions(call: Call, lines: list[str], empty: list[str], with_stores
     if call.result.endswith(("char", "short", "_Float16", "__bf16")):
         lines = [line for line in lines if not WIDENING.match(line)]
     found = mnemonics(lines)
+    # Such an atomic branches on its pointer's address space, in a way that the code around it decides.
+    if fits(call.builtin, "atomic_???64 flat_atomic_*_f64") and any(it.startswith("s_cbranch") for it in found):
+        found = [it for it in found if not re.match(r"s_(?!wait)|v_", it)]
     around = Counter(mnemonics(with_stores if orders_memory(call) else empty))
     # What `make` and `take` cost for a bool, which lives in a lane mask, and for a descriptor.
     for parameter in call.parameters:
