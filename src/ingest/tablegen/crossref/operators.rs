@@ -48,11 +48,13 @@ enum Type {
 }
 
 fn intrinsic_type(def: &Def) -> Type {
-    if let Some(number) = def.number("Number").filter(|_| !def.flag("isAny")) {
+    if let Some(number) = def.number("OverloadIndex").or(def.number("Number")).filter(|_| !def.flag("isAny")) {
         return Type::Matching { number, is_exact: def.superclasses.last() == Some(&"LLVMMatchType") };
     }
     match def.def("VT").unwrap_or_default() {
         "Any" => Type::Overloaded("any"),
+        // LLVM 23 gives some of its families of floats the integers' value type.
+        "iAny" if def.name.contains("float") => Type::Overloaded("any float"),
         "iAny" => Type::Overloaded("any integer"),
         "fAny" => Type::Overloaded("any float"),
         "vAny" => Type::Overloaded("any vector"),
