@@ -134,7 +134,7 @@ fn new_instructions_have_their_builtins() {
     assert_eq!(found["instructions"][0]["how"], "compiled");
     assert_eq!(found["builtins"][0]["requires"], "gfx1250-insts");
     assert_eq!(api("/intrinsics/__builtin_amdgcn_rcph")["builtins"][0]["signature"], "half (half)");
-    assert_eq!(api("/intrinsics/llvm.amdgcn.rcp")["signature"], "T0 (T0) for T0: any float");
+    assert_eq!(api("/intrinsics/llvm.amdgcn.rcp")["operator"]["signature"], "T0 (T0) for T0: any float");
 }
 
 #[test]
