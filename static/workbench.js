@@ -79,7 +79,6 @@ function show(page, button) {
     Object.assign(old.dataset, /** @type {HTMLElement} */ (fresh).dataset);
     old.replaceChildren(...fresh.childNodes);
   }
-  followGpu(page);
   for (const editor of editors) {
     const text = /** @type {HTMLTextAreaElement} */ (page.getElementById(editor.id)).value;
     if (editor.value !== text) editor.value = text;
@@ -94,17 +93,6 @@ function show(page, button) {
   if (button?.name === "flip") form.querySelector(`[name=flip][value="${button.value}"]`)?.focus({ preventScroll: true });
   // A flip or a fix rewrites the text, so Back undoes it.
   remember(Boolean(button));
-}
-
-/**
- * Gives the links and the search box around the form the GPU that it has now.
- * @param {Document} page
- */
-function followGpu(page) {
-  for (const part of [".top nav", "footer nav"]) document.querySelector(part)?.replaceWith(page.querySelector(part) ?? "");
-  document.querySelector(".brand")?.setAttribute("href", page.querySelector(".brand")?.getAttribute("href") ?? "");
-  document.querySelector(".box [name=gpu]")?.remove();
-  document.querySelector(".box")?.append(...page.querySelectorAll(".box [name=gpu]"));
 }
 
 /** @param {boolean} isStep */

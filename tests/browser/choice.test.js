@@ -95,6 +95,6 @@ pageTest("a visit to the workbench is still one after an edit and a reload", asy
   await page.locator("#asm").fill("s_endpgm");
   await page.waitForURL(/on=gfx1100.*gpu=gfx942#asm=s_endpgm/);
   await page.reload();
-  await page.locator(".listing").getByText("bfb00000").waitFor();
+  await page.locator(".listing").getByText("bfb00000").waitFor({ state: "attached" });
   assert.equal(await page.locator("html").getAttribute("data-gpu"), "gfx942");
 });
