@@ -54,8 +54,8 @@ struct Tables {
     implying: OnceLock<Vec<Vec<FeatureId>>>,
     /// By GPU, in its default mode.
     features: OnceLock<Vec<FeatureSet>>,
-    /// By GPU, for those that can write registers in halves.
-    true16_features: OnceLock<Vec<Option<FeatureSet>>>,
+    /// By mnemonic: the GPUs that have it when registers are written in halves.
+    with_true16: OnceLock<Vec<GpuSet>>,
     /// By GPU.
     instruction_counts: OnceLock<Vec<usize>>,
     /// By class: the GPUs whose records or matcher rows name it.

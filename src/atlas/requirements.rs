@@ -29,16 +29,25 @@ impl Atlas {
 
     /// Whether a GPU that lacks an instruction in its default mode has it when registers are written in halves.
     pub fn has_with_true16(&self, gpu: GpuId, mnemonic: MnemonicId) -> bool {
+        self.tables.with_true16.get_or_init(|| self.gpus_with_true16())[mnemonic.index()].contains(gpu)
+    }
+
+    fn gpus_with_true16(&self) -> Vec<GpuSet> {
         let isa = self.isa();
-        let with_true16 = |(gpu, _)| {
+        let met = |(gpu, _)| {
             let mut features = Some(self.features_of(gpu)).filter(|it| it.has_named(isa, "true16"))?.clone();
             features.enable(isa, isa.feature_named("real-true16")?);
-            Some(features)
+            Some((gpu, features.requirements_met(isa)))
         };
-        let all = self.tables.true16_features.get_or_init(|| isa.gpus.entries().map(with_true16).collect());
-        let Some(features) = &all[gpu.index()] else { return false };
-        isa.rows_of(mnemonic)
-            .any(|row| holds(isa, row.requirement, features) && isa.records[row.record].mnemonic == mnemonic)
+        let met = Vec::from_iter(isa.gpus.entries().filter_map(met));
+        let meeting =
+            |requirement: usize| met.iter().filter(|(_, met)| met[requirement]).map(|&(gpu, _)| gpu).collect();
+        let meeting: Vec<GpuSet> = (0..isa.requirements.len()).map(meeting).collect();
+        let mut gpus = vec![GpuSet::default(); isa.mnemonics.len()];
+        for row in isa.rows.iter().filter(|row| isa.records[row.record].mnemonic == row.mnemonic) {
+            gpus[row.mnemonic.index()] = gpus[row.mnemonic.index()] | meeting[row.requirement.index()];
+        }
+        gpus
     }
 
     /// A feature and all that imply it, in any number of steps.
