@@ -2,18 +2,15 @@
 
 use std::collections::BTreeSet;
 
-use crate::catalog::{Amdgpu, Feature, FeatureId, FeatureSet, GpuId, GpuSet, MnemonicId, RequirementId};
+use crate::catalog::{Feature, FeatureId, FeatureSet, GpuId, GpuSet, MnemonicId, RequirementId};
 
 use super::{Atlas, merge};
-
-fn holds(isa: &Amdgpu, requirement: RequirementId, features: &FeatureSet) -> bool {
-    isa.requirements[requirement].0.iter().all(|&predicate| isa.predicates[predicate].condition.holds(features))
-}
 
 impl Atlas {
     /// In the GPU's default mode.
     pub fn meets(&self, gpu: GpuId, requirement: RequirementId) -> bool {
-        holds(self.isa(), requirement, self.features_of(gpu))
+        let (isa, features) = (self.isa(), self.features_of(gpu));
+        isa.requirements[requirement].0.iter().all(|&predicate| isa.predicates[predicate].condition.holds(features))
     }
 
     /// All but LLVM's nameless placeholder.

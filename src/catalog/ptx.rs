@@ -135,6 +135,11 @@ impl WordKind {
             _ => Self::Modifier,
         }
     }
+
+    /// Packed or not.
+    pub fn is_type(self) -> bool {
+        matches!(self, Self::Type | Self::PackedType)
+    }
 }
 
 /// What a record's predicates ask of the target.

@@ -64,7 +64,7 @@ pub(crate) enum Cause {
 /// Most words may come in any order, but not types, the two spaces of a copy, and the like. This is a word's group.
 fn ordered_group(word: Word) -> Option<usize> {
     static GROUPS: LazyLock<Vec<Vec<Word>>> = LazyLock::new(|| expanded("$ordered").split(' ').map(choice).collect());
-    let is_type = || matches!(WordKind::of(word), WordKind::Type | WordKind::PackedType);
+    let is_type = || WordKind::of(word).is_type();
     GROUPS.iter().position(|group| group.contains(&word)).or_else(|| is_type().then_some(GROUPS.len()))
 }
 

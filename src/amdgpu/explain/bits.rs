@@ -13,7 +13,7 @@ use crate::amdgpu::isa::operand::{
 use crate::amdgpu::isa::slot::Slot;
 use crate::amdgpu::syntax::constant;
 use crate::amdgpu::syntax::register::ACCUMULATOR;
-use crate::amdgpu::syntax::text::{Text, bit_ranges};
+use crate::amdgpu::syntax::text::{Text, bit_ranges, range_text};
 use crate::catalog::{Flag, FormatField, FormatLayout, Variant};
 use crate::wording::listed;
 
@@ -56,8 +56,7 @@ impl BitField {
 
     /// `15:14, 3:0`.
     pub fn bits_text(&self) -> String {
-        let run = |&(high, low): &(u8, u8)| if high == low { high.to_string() } else { format!("{high}:{low}") };
-        Vec::from_iter(self.bits.iter().map(run)).join(", ")
+        Vec::from_iter(self.bits.iter().map(range_text)).join(", ")
     }
 
     /// In hex, unless it is one digit.

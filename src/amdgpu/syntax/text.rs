@@ -195,11 +195,14 @@ pub(crate) fn bit_ranges(bits: impl IntoIterator<Item = u8>) -> Vec<(u8, u8)> {
     ranges
 }
 
+pub(crate) fn range_text(&(high, low): &(u8, u8)) -> String {
+    if high == low { high.to_string() } else { format!("{high}:{low}") }
+}
+
 pub(crate) fn ranges_text(bits: &[u8]) -> String {
-    let range = |&(high, low): &(u8, u8)| if high == low { high.to_string() } else { format!("{high}:{low}") };
     format!(
         "{} {}",
         if bits.len() == 1 { "bit" } else { "bits" },
-        listed(bit_ranges(bits.iter().copied()).iter().map(range), "and")
+        listed(bit_ranges(bits.iter().copied()).iter().map(range_text), "and")
     )
 }

@@ -140,7 +140,7 @@ pub(super) fn not_known(urls: Urls, name: &Name, problem: Problem) -> Error {
         }
         Cause::Clash(words) if words.is_empty() => format!("isadex knows no such operation of `{name}`."),
         Cause::Clash(words) => {
-            let types = words.iter().filter(|word| matches!(WordKind::of(word), WordKind::Type | WordKind::PackedType));
+            let types = words.iter().filter(|word| WordKind::of(word).is_type());
             let order = if types.count() > 1 { ", in that order" } else { "" };
             format!(
                 "isadex knows no `{name}` with {}{order}.",

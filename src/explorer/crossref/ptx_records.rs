@@ -81,7 +81,7 @@ pub(super) fn fixed_words(opcode: &str) -> Vec<&str> {
 
 /// Whether a form, which can print each of an opcode's words, can print the opcode.
 fn prints(form: &Form, opcode: &Opcode) -> bool {
-    let is_type = |word: &&&str| matches!(WordKind::of(word), WordKind::Type | WordKind::PackedType);
+    let is_type = |word: &&&str| WordKind::of(word).is_type();
     let (fixed, mut types) = (fixed_words(&form.opcode), opcode.words.iter().filter(is_type));
     fixed.iter().all(|word| opcode.words.contains(word))
         && fixed.iter().filter(is_type).all(|word| types.any(|own| own == word))

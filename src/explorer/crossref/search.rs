@@ -6,8 +6,8 @@ use isadex::catalog::ptx_targets::TargetFacts;
 use isadex::catalog::sources::{References, Sources};
 
 use super::{Lineage, constructs, ptx_search, references, sorted};
-use crate::explorer::Reference;
-use crate::explorer::{Explorer, Link};
+use crate::explorer::finding::hit;
+use crate::explorer::{Explorer, Reference};
 use crate::search::{Document, Hit};
 use crate::urls::Urls;
 
@@ -55,19 +55,11 @@ pub(crate) fn documents(reference: &Reference) -> Vec<Document> {
     documents
 }
 
-fn hit(kind: &str, link: Link, summary: String) -> Hit {
-    Hit { kind: kind.to_owned(), name: link.name, url: link.url, summary }
-}
-
 impl Explorer {
     /// The one page that a query's filters lead to: `refs:NAME`, `defs:NAME`, or `gpu:sm_90a` and `isa:ptx`.
     pub fn filtered_page(&self, typed: &str) -> Option<Hit> {
         if let Some(query) = references::read_query(typed) {
-            return Some(hit(
-                "references",
-                Link::new(typed, query.url(self.urls)),
-                "The lines of LLVM's .td files that have it.".into(),
-            ));
+            return Some(hit("references", typed, query.url(self.urls), "The lines of LLVM's .td files that have it."));
         }
         let (mut sm, mut words, mut is_ptx) = (String::new(), Vec::new(), false);
         for word in typed.to_lowercase().split_whitespace() {
@@ -80,9 +72,7 @@ impl Explorer {
             }
         }
         let words = is_ptx.then(|| words.join(" "))?;
-        let list = || {
-            hit("ptx", Link::new(typed, self.urls.ptx_names(&sm, &words)), "The PTX instructions that match.".into())
-        };
+        let list = || hit("ptx", typed, self.urls.ptx_names(&sm, &words), "The PTX instructions that match.");
         let target = if sm.is_empty() || is_ptx_target(&sm) { sm.clone() } else { format!("sm_{sm}") };
         Some(
             ptx_search::opcode_hit(self.urls, &format!("{words} {target}"))
@@ -111,9 +101,8 @@ impl Explorer {
             return Vec::new();
         }
         let isas = Isa::ALL.into_iter().filter(|&isa| self.has_record_page(isa, typed));
-        let record = |isa: Isa| {
-            hit("record", Link::new(typed, self.urls.record(isa, typed)), format!("In LLVM's {} target.", isa.title()))
-        };
+        let record =
+            |isa: Isa| hit("record", typed, self.urls.record(isa, typed), format!("In LLVM's {} target.", isa.title()));
         let mut hits: Vec<Hit> = isas.map(record).collect();
         let is_camel_case =
             typed.as_bytes().windows(2).any(|pair| pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase());
