@@ -389,3 +389,14 @@ for (const [name, options] of Object.entries({ wide: {}, "dark and narrow": { ..
     options,
   );
 }
+
+pageTest(
+  "on a phone, a ported line stands clear of its number and fills its row",
+  async (page) => {
+    await page.goto("/workbench/port?from=gfx803&to=gfx900&source=v_add_u32+v0,vcc,v1,v2");
+    const [number, line, status] = await Promise.all([0, 1, 2].map((at) => page.locator(".ported td").nth(at).boundingBox()));
+    assert.ok(number.x + number.width <= line.x);
+    assert.ok(status.x - (line.x + line.width) < 16);
+  },
+  PHONE,
+);
