@@ -10,7 +10,7 @@ use std::process::{Command, Stdio};
 use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
-use isadex::amdgpu::asm::program::Allowance;
+use isadex::amdgpu::asm::program::{Allowance, Product};
 use isadex::amdgpu::{Mode, Target};
 use isadex::catalog::Catalog;
 
@@ -43,7 +43,7 @@ fn race(folder: &Path, runs: usize, lines: &[String]) -> Result<Vec<f64>> {
 fn compiled(llvm: &str, target: &Target) -> Result<Vec<String>> {
     let clang = format!("{llvm}/clang --target=amdgcn-amd-amdhsa -mcpu={} -nogpulib -O2 -S -o -", target.gpu());
     let source = String::from_utf8(command(&clang, Path::new(".")).arg(KERNELS).output()?.stdout)?;
-    let program = target.assemble(&source, Allowance { needs_linker: true, ..Allowance::default() });
+    let program = target.assemble(&source, Allowance { product: Product::Unlinked, ..Allowance::default() });
     let instructions = target.decode_all(&program.bytes).map(|decoded| decoded.to_string());
     Ok(instructions.filter(|text| text != "s_nop 0" && text != "s_code_end").collect())
 }

@@ -61,7 +61,16 @@ codes! {
     VopdSlot = "vopd-slot",
     VopdRegisters = "vopd-registers",
     WrongTarget = "wrong-target",
+    Descriptor = "descriptor",
+    Metadata = "metadata",
     PassedOver = "passed-over",
+    MissingWait = "missing-wait",
+    EarlyWait = "early-wait",
+    Hazard = "hazard",
+    UnallottedRegister = "unallotted-register",
+    BranchTarget = "branch-target",
+    InvalidCode = "invalid-code",
+    MissingEnd = "missing-end",
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
@@ -69,9 +78,11 @@ codes! {
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Severity {
-    /// There is no result.
+    /// There is no result, or some path through a kernel is wrong.
     Error,
     Warning,
+    /// The code is right, and could be faster.
+    Advice,
     Note,
 }
 

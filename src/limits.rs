@@ -21,8 +21,10 @@ pub const PROGRAM_CODE_BYTES: usize = if cfg!(fuzzing) { 1 << 18 } else { 256 <<
 pub const PROGRAM_EXPANSION_BYTES: usize = if cfg!(fuzzing) { 1 << 16 } else { 64 << 20 };
 /// Macros, repetitions and includes within each other, and pushed sections.
 pub const PROGRAM_NESTING: usize = 100;
-/// The sections of one program.
-pub const PROGRAM_SECTIONS: usize = 60_000;
+/// The sections of one program. With their relocations and groups, they must fit ELF's 16-bit indices.
+pub const PROGRAM_SECTIONS: usize = 20_000;
+/// The different files that one program includes.
+pub const PROGRAM_FILES: usize = 1000;
 /// Bad lines after which a program is read no further.
 pub const PROGRAM_ERRORS: usize = 1000;
 /// The parameters of one macro.
@@ -31,6 +33,10 @@ pub const MACRO_PARAMETERS: usize = 256;
 pub const SYMBOL_DEPTH: usize = 16;
 /// The code that is read on every GPU to tell which one it is for.
 pub const IDENTIFY_BYTES: usize = 32 << 10;
+/// Lists and maps within each other in a kernel's metadata.
+pub const METADATA_DEPTH: usize = 32;
+/// The different PCs of one dump that are looked up.
+pub const DUMP_STOPS: usize = 64;
 /// The functions in one code object.
 pub const OBJECT_FUNCTIONS: usize = 250_000;
 

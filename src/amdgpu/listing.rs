@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering;
 
 use super::asm::program::{Content, Program};
 use super::disasm::Decoded;
-use super::disasm::vgpr_banks::MsbTracker;
+use super::disasm::mode_plan::ModePlan;
 use super::explain::notes::GUESSED_ADDRESS;
 use super::isa::Target;
 use super::isa::instruction::MOST_DWORDS;
@@ -48,7 +48,7 @@ impl Program {
         let runs = self.pieces.chunk_by(|a, b| {
             a.content == Content::Data && b.content == Content::Data && a.range().end == b.range().start
         });
-        let mut msbs = MsbTracker::default();
+        let plan = ModePlan::new(target, &self.bytes);
         let steps = runs.flat_map(move |run| {
             let (start, end) = (run[0].range().start, run[run.len() - 1].range().end);
             let mut offset = start;
@@ -60,7 +60,7 @@ impl Program {
             })
         });
         steps.map(move |(line, mut step)| {
-            msbs.follow(&mut step.decoded, step.offset as u64);
+            plan.apply(&mut step.decoded, step.offset);
             (line, step)
         })
     }
@@ -150,7 +150,6 @@ pub struct Writer<'a> {
     page: Page,
     held: VecDeque<Page>,
     labels: BTreeSet<u64>,
-    msbs: MsbTracker,
     /// The lines that were no instruction.
     pub invalid: usize,
 }
@@ -158,30 +157,28 @@ pub struct Writer<'a> {
 impl<'a> Writer<'a> {
     pub fn new(target: &'a Target, style: Style, address: u64) -> Self {
         let page = Page { address, ..Page::default() };
-        Self {
-            target,
-            style,
-            page,
-            held: VecDeque::new(),
-            labels: BTreeSet::new(),
-            msbs: MsbTracker::default(),
-            invalid: 0,
-        }
+        Self { target, style, page, held: VecDeque::new(), labels: BTreeSet::new(), invalid: 0 }
     }
 
     /// Returns how much of `code` it used; the rest is to come again at the start of the next part.
     pub fn write(&mut self, code: &[u8], is_last: bool, out: &mut dyn Write) -> io::Result<usize> {
+        // Which VGPRs a line names may depend on any later code.
+        let plan = match self.target.chip.has_1024_vgprs {
+            true if !is_last => return Ok(0),
+            true => ModePlan::new(self.target, code),
+            false => ModePlan::default(),
+        };
         let end = if is_last { code.len() } else { code.len().saturating_sub(LONGEST_INSTRUCTION) };
         let (mut decoded, mut line, mut used) = (self.target.decode(&[]), Text::new(), 0);
         let listed = self.target.listed_bytes.fetch_add(end, Ordering::Relaxed).saturating_add(end);
         let uses_stencils = listed >= STENCIL_BYTES && self.style != Style::Exact;
         while used < end {
-            if uses_stencils && self.msbs.is_idle() {
-                used += self.write_stencilled(&code[used..], &mut line);
+            if uses_stencils {
+                used += self.write_stencilled(&code[used..plan.clear_until(used).min(code.len())], &mut line);
             }
             if used < end && self.page.text.len() < PAGE_BYTES {
                 decoded.replace_with(&code[used..]);
-                self.msbs.follow(&mut decoded, self.page.end());
+                plan.apply(&mut decoded, used);
                 self.write_line(&decoded, &mut line);
                 self.page.code_bytes += decoded.bytes().len() as u32;
                 used += decoded.bytes().len();

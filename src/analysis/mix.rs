@@ -9,7 +9,7 @@ use crate::amdgpu::semantics::Unit;
 use crate::amdgpu::{Instruction, Target};
 
 /// The instructions of one kind.
-#[derive(Debug, Serialize)]
+#[derive(Debug, PartialEq, Eq, Serialize)]
 #[cfg_attr(feature = "app", derive(utoipa::ToSchema))]
 pub struct Share {
     pub kind: &'static str,
@@ -19,16 +19,33 @@ pub struct Share {
     pub unit: Option<Unit>,
 }
 
+/// Counts by unit, with `None` for bytes that are no instruction.
+#[derive(Clone, Default)]
+pub(super) struct Tally(BTreeMap<Option<Unit>, usize>);
+
+impl Tally {
+    pub fn count(&mut self, instruction: Option<&Instruction>) {
+        *self.0.entry(instruction.map(Instruction::unit)).or_default() += 1;
+    }
+
+    pub fn add(&mut self, other: &Self) {
+        other.0.iter().for_each(|(&unit, count)| *self.0.entry(unit).or_default() += count);
+    }
+
+    pub fn shares(&self) -> Vec<Share> {
+        let share =
+            |(&unit, &count): (&Option<Unit>, _)| Share { kind: unit.map_or("invalid", Unit::name), count, unit };
+        let mut mix = Vec::from_iter(self.0.iter().map(share));
+        mix.sort_by_key(|share| (Reverse(share.count), share.unit.is_none()));
+        mix
+    }
+}
+
 /// The commonest kind first.
 pub fn instruction_mix(target: &Target, code: &[u8]) -> Vec<Share> {
-    let mut counts = BTreeMap::new();
-    for decoded in target.decode_all(code) {
-        *counts.entry(decoded.instruction().map(Instruction::unit)).or_default() += 1;
-    }
-    let share = |(unit, count): (Option<Unit>, _)| Share { kind: unit.map_or("invalid", Unit::name), count, unit };
-    let mut mix = Vec::from_iter(counts.into_iter().map(share));
-    mix.sort_by_key(|share| (Reverse(share.count), share.unit.is_none()));
-    mix
+    let mut tally = Tally::default();
+    target.decode_all(code).for_each(|decoded| tally.count(decoded.instruction()));
+    tally.shares()
 }
 
 #[cfg(test)]

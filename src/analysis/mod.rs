@@ -12,10 +12,26 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod addresses;
+pub mod check;
+mod compare;
+mod graph;
 mod identify;
+mod liveness;
+mod locate;
 mod mix;
+mod nodes;
+mod occupancy;
 mod port;
+mod selector;
+mod source;
+mod uses;
 
+pub use self::compare::{Comparison, Figures, Profile, compare};
 pub use self::identify::{Candidate, Identified, IdentifyError, ReadingDifference, identify, identify_unless};
+pub use self::liveness::Live;
+pub use self::locate::{ContextLine, Evidence, Located, candidates, locate};
 pub use self::mix::{Share, instruction_mix};
+pub use self::occupancy::{Demand, Occupancy, Shed, occupancy};
 pub use self::port::{PortItem, PortStatus, PortSummary, Ported, port, port_unless};
+pub use self::source::{SourceError, source_of};

@@ -139,7 +139,9 @@ pub fn port_unless<E>(
         if items.len() % 64 == 0 {
             check()?;
         }
-        let line = lines.get(piece.line as usize - 1).filter(|_| per_line[&piece.line] == 1 && !piece.is_expanded);
+        let line = lines
+            .get(piece.line as usize - 1)
+            .filter(|_| per_line[&piece.line] == 1 && !piece.is_expanded && piece.in_file.0 == 0);
         let written = line.map(|line| &line[statement_in(line)]);
         items.extend(
             steps(from, &program.bytes[piece.range()]).take(1).map(|step| porter.item(piece.line, written, &step)),

@@ -25,6 +25,11 @@ macro_rules! flags {
                 match self { $(Self::$llvm => $field,)* $(Self::$own => stringify!($own),)* }
             }
 
+            /// As this type spells it.
+            pub(crate) fn by_variant(name: &str) -> Option<Self> {
+                match name { $(stringify!($llvm) => Some(Self::$llvm),)* _ => Self::named(name) }
+            }
+
             fn named(name: &str) -> Option<Self> {
                 match name { $($field => Some(Self::$llvm),)* $(stringify!($own) => Some(Self::$own),)* _ => None }
             }
@@ -117,6 +122,27 @@ flags! {
         SetsHardwareRegister,
         /// It chooses which 256 of 1024 VGPRs later instructions name.
         SetsVgprBanks,
+        /// It gives the address of the next instruction.
+        GetsPc,
+        /// It goes so far from the next instruction.
+        AddsToPc,
+        /// The scalar additions that addresses are made with.
+        AddsScalars,
+        AddsCarry,
+        /// M0 is added to the numbers of later vector instructions' VGPRs.
+        StartsIndexing,
+        EndsIndexing,
+        /// Its result has 16 bits.
+        HalfResult,
+        /// That half is the high one.
+        HighResult,
+        /// It loads into, or stores from, only that half of its data register.
+        LowData,
+        HighData,
+        /// It waits for the other waves of its workgroup, or tells them that it is there.
+        Barrier,
+        AllotsVgprs,
+        WaitsForAll,
         /// It stores and returns nothing, though it may load its data from LDS.
         Store,
         /// A memory instruction that raises no wait counter.

@@ -27,9 +27,37 @@ impl Gfx {
         self.0 >> 4 == 0x125
     }
 
+    /// gfx90a, gfx942 and gfx950 keep their AGPRs after their VGPRs.
+    pub fn has_one_vector_file(self) -> bool {
+        matches!(self.0, 0x90a | 0x940..=0x950)
+    }
+
     /// 9 for gfx90a, and 11 for gfx1100.
     pub fn generation(self) -> u8 {
         ((self.0 >> 12) * 10 + (self.0 >> 8 & 15)) as u8
+    }
+}
+
+/// The GPUs that a row of a table in `data/` is for.
+#[derive(Debug)]
+pub struct GfxRanges(Vec<(Gfx, Gfx)>);
+
+impl GfxRanges {
+    /// Reads `gfx900-gfx906,gfx90c`, or `*` for all.
+    pub fn parse(text: &str) -> Self {
+        let range = |range: &str| {
+            let (first, last) = range.split_once('-').unwrap_or((range, range));
+            Gfx::of(first).zip(Gfx::of(last)).expect("the GPUs in data/ are well formed")
+        };
+        Self(if text == "*" { vec![(Gfx(0), Gfx(u16::MAX))] } else { text.split(',').map(range).collect() })
+    }
+
+    pub fn has(&self, gfx: Gfx) -> bool {
+        self.0.iter().any(|&(first, last)| (first..=last).contains(&gfx))
+    }
+
+    pub fn contains(&self, gpu: &str) -> bool {
+        Gfx::of(gpu).is_some_and(|gfx| self.has(gfx))
     }
 }
 

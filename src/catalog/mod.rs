@@ -41,7 +41,7 @@ use file::Container;
 pub use file::{CatalogWriter, Section};
 pub use flags::*;
 pub use formats::*;
-pub use gfx::Gfx;
+pub use gfx::{Gfx, GfxRanges};
 pub use gpu_names::ProductLine;
 pub use gpus::*;
 pub use isa::Isa;

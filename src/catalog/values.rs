@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use super::{Gfx, data_rows};
+use super::{GfxRanges, data_rows};
 
 const NAMES: &str = include_str!("../../data/values/names.tsv");
 const LAYOUTS: &str = include_str!("../../data/values/layouts.tsv");
@@ -38,24 +38,6 @@ pub struct ValueLayout {
     pub source: &'static str,
     /// Where the sources disagree.
     pub note: Option<&'static str>,
-}
-
-#[derive(Debug)]
-struct GfxRanges(Vec<(Gfx, Gfx)>);
-
-impl GfxRanges {
-    /// Reads `gfx900-gfx906,gfx90c`, or `*` for all.
-    fn parse(text: &str) -> Self {
-        let range = |range: &str| {
-            let (first, last) = range.split_once('-').unwrap_or((range, range));
-            Gfx::of(first).zip(Gfx::of(last)).expect("the GPUs in data/values are well formed")
-        };
-        Self(if text == "*" { vec![(Gfx(0), Gfx(u16::MAX))] } else { text.split(',').map(range).collect() })
-    }
-
-    fn contains(&self, gpu: &str) -> bool {
-        Gfx::of(gpu).is_some_and(|gfx| self.0.iter().any(|&(first, last)| (first..=last).contains(&gfx)))
-    }
 }
 
 impl ValueKind {

@@ -9,11 +9,9 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::builder::TypedValueParser;
-use isadex::amdgpu::asm::program::Allowance;
-use isadex::amdgpu::{Diagnostic, Mode, Program, Target};
+use isadex::amdgpu::{Mode, Target};
 use isadex::catalog::Catalog;
 use isadex::input::{self, Opened, Pasted, ReadAs};
-use isadex::limits::PROGRAM_EXPANSION_BYTES;
 use memmap2::Mmap;
 
 use super::output::{print, print_notes, say};
@@ -87,11 +85,16 @@ impl Deref for Contents {
 }
 
 impl Input {
+    /// For a command that takes several files.
+    pub fn at(path: &Path, state: &StateArg) -> Self {
+        Self { file: Some(path.to_owned()), state: state.clone() }
+    }
+
     pub fn catalog(&self) -> Result<Catalog> {
         self.state.catalog()
     }
 
-    fn path(&self) -> Option<&Path> {
+    pub fn path(&self) -> Option<&Path> {
         self.file.as_deref().filter(|path| *path != Path::new("-"))
     }
 
@@ -204,7 +207,7 @@ impl Input {
         let pasted = match file {
             Opened::Code(code) | Opened::Objects(code) => Pasted::binary(code),
             Opened::Text(text) => input::read_text(&text, Form::read_as(form)).map_err(|error| {
-                self.report(&text, &[error]);
+                report::print(&[error], &self.name(), &text, &|_| Ok(String::new()));
                 Reported
             })?,
         };
@@ -217,33 +220,6 @@ impl Input {
             bail!("{} is not text; `isadex decode` reads machine code", self.name());
         };
         Ok(text)
-    }
-
-    /// Looks beside the file, then here.
-    fn included(&self, name: &str) -> io::Result<String> {
-        let beside = self.path().and_then(Path::parent).map(|folder| folder.join(name)).filter(|path| path.exists());
-        let mut bytes = Vec::new();
-        File::open(beside.unwrap_or(name.into()))?.take(PROGRAM_EXPANSION_BYTES as u64 + 1).read_to_end(&mut bytes)?;
-        if bytes.len() > PROGRAM_EXPANSION_BYTES {
-            return Err(io::ErrorKind::FileTooLarge.into());
-        }
-        match input::open(&bytes, PROGRAM_EXPANSION_BYTES as u64) {
-            Ok(Opened::Text(text)) => Ok(text.into_owned()),
-            Err(input::FileError::Empty) => Ok(String::new()),
-            Ok(_) => Err(io::Error::other("it is not text")),
-            Err(error) => Err(io::Error::other(error)),
-        }
-    }
-
-    pub fn assemble(&self, target: &Target, source: &str, allowance: Allowance) -> Result<Program> {
-        let program = target.assemble(source, Allowance { include: Some(&|name| self.included(name)), ..allowance });
-        self.report(source, &program.errors);
-        ensure!(program.errors.is_empty(), Reported);
-        Ok(program)
-    }
-
-    pub fn report(&self, source: &str, diagnostics: &[Diagnostic]) {
-        report::print(diagnostics, &self.name(), source, &|name| self.included(name));
     }
 }
 

@@ -1,6 +1,7 @@
 //! `isadex decode`
 
 use std::io::Read;
+use std::num::NonZeroUsize;
 use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
@@ -37,6 +38,9 @@ pub(super) struct Args {
     /// Of a code object, only this kernel: its symbol, its demangled name, or else part of one
     #[arg(long, value_name = "NAME")]
     kernel: Option<String>,
+    /// With `--format source`, which of a file's code objects, counted from 1 among those that are chosen
+    #[arg(long, value_name = "N")]
+    object: Option<NonZeroUsize>,
     /// With JSON, give each instruction's fields
     #[arg(long)]
     explain: bool,
@@ -52,6 +56,8 @@ enum Format {
     Text,
     /// As the REST API answers
     Json,
+    /// A whole code object as assembly that `encode` builds again
+    Source,
 }
 
 impl Args {
@@ -90,6 +96,11 @@ pub(super) fn run(args: Args) -> Result<ExitCode> {
     ensure!(!args.each_line || args.form != Some(Form::Binary), wrong("--each-line reads lines of hex, not binary"));
     const NO_KERNELS: &str = "--kernel needs a code object, a bundle or a library, read without --as";
     ensure!(args.kernel.is_none() || args.form.is_none(), wrong(NO_KERNELS));
+    let is_source = args.format == Some(Format::Source);
+    const NO_SOURCE: &str =
+        "--format source needs a code object, a bundle or a library, read without --as or --each-line";
+    ensure!(!is_source || args.form.is_none() && !args.each_line, wrong(NO_SOURCE));
+    ensure!(is_source || args.object.is_none(), wrong("--object needs --format source"));
     let (catalog, mode) = (args.input.catalog()?, args.mode.mode());
     if let Some(gpu) = args.gpu.as_ref().filter(|_| args.each_line) {
         let (target, mut bytes) = (target(&catalog, gpu, &mode)?, Vec::new());
@@ -112,6 +123,7 @@ pub(super) fn run(args: Args) -> Result<ExitCode> {
         file => file,
     };
     ensure!(args.kernel.is_none(), wrong(NO_KERNELS));
+    ensure!(!is_source, wrong(NO_SOURCE));
     let mut pasted = args.input.plain_code(file, args.form)?;
     let (target, guess) = code::target_for(&reference, args.gpu.as_deref(), &mode, &mut pasted)?;
     args.gpu.iter().for_each(|gpu| super::code::note_own_name(gpu, &target));
@@ -144,6 +156,15 @@ fn print_code(args: &Args, target: &Target, style: Style, read_as: &str, code: i
 
 fn decode_objects(args: &Args, reference: &Reference, file: &[u8]) -> Result<ExitCode> {
     let selection = Selection::new(&reference.targets, file, u64::MAX, args.gpu.as_deref(), args.kernel.as_deref())?;
+    if args.format == Some(Format::Source) {
+        let source = code::source(reference, file, &selection, args.object)?;
+        print_notes(
+            source
+                .contains("; fixed: ")
+                .then_some("Some distances stay numbers, so a rebuild that moves anything is refused."),
+        );
+        return print(|out| out.write_all(source.as_bytes())).map(|()| ExitCode::SUCCESS);
+    }
     let mode = args.mode.mode();
     let Some(style) = args.style() else {
         let mut invalid = 0;

@@ -1,34 +1,42 @@
 //! `isadex encode`
 
 use std::io::{IsTerminal, Write};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
-use isadex::amdgpu::asm::program::{Allowance, Content, statement_in};
+use isadex::amdgpu::asm::program::{Allowance, Content, Product, statement_in};
 use isadex::amdgpu::listing::steps;
 use isadex::amdgpu::syntax::hex::{write_bytes, write_dwords};
 use isadex::amdgpu::{Program, Target};
 
 use super::WrongCall;
+use super::assembly::AssemblyArgs;
 use super::code::{Input, ModeArgs, target};
-use super::output::{print, print_file, print_json};
-use crate::explorer::code::{Detail, Encoding, Instruction};
+use super::output::{print, print_file, save, write_json};
+use crate::explorer::Reference;
+use crate::explorer::code::{self, Detail, Encoding, Instruction};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
-    /// A name such as gfx942, a target id, a product or an architecture
+    /// A name such as gfx942, a target id, a product or an architecture [default: the program's .amdgcn_target]
     #[arg(long)]
-    gpu: String,
+    gpu: Option<String>,
     #[command(flatten)]
     mode: ModeArgs,
     #[arg(long, value_enum, default_value = "bytes", ignore_case = true)]
     format: Format,
     /// Take each line as one instruction on its own, and print exactly one line for it
-    #[arg(long)]
+    #[arg(long, requires = "gpu", conflicts_with_all = ["output", "defined"])]
     each_line: bool,
     /// With JSON, give each instruction's fields
     #[arg(long)]
     explain: bool,
+    /// Write to this file, not to standard output
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    #[command(flatten)]
+    assembly: AssemblyArgs,
     #[command(flatten)]
     input: Input,
 }
@@ -43,37 +51,56 @@ enum Format {
     Binary,
     /// As the REST API answers
     Json,
+    /// A relocatable ELF file, for a linker
+    Object,
+    /// An ELF file that the HIP or HSA runtime can load
+    CodeObject,
 }
 
 pub(super) fn run(args: Args) -> Result<ExitCode> {
     let wrong = |message: &str| WrongCall(message.into());
     ensure!(!args.explain || args.format == Format::Json, wrong("--explain needs --format json"));
-    if args.format == Format::Binary {
-        ensure!(!args.each_line, wrong("--each-line prints lines, which --format binary has none of"));
-        ensure!(
-            !std::io::stdout().is_terminal(),
-            wrong("--format binary is not for a terminal: redirect it to a file")
-        );
-    }
-    let target = target(&args.input.catalog()?, &args.gpu, &args.mode.mode())?;
+    let is_object = matches!(args.format, Format::Object | Format::CodeObject);
+    let (is_file, output) =
+        (is_object || args.format == Format::Binary, args.output.as_ref().filter(|path| *path != "-"));
+    ensure!(!is_file || !args.each_line, wrong("--each-line prints lines, which this format has none of"));
+    ensure!(
+        !is_file || output.is_some() || !std::io::stdout().is_terminal(),
+        wrong("this format is not for a terminal: give -o FILE, or redirect it")
+    );
+    let is_input = |path: &PathBuf| {
+        path.canonicalize().is_ok_and(|path| args.input.path().and_then(|it| it.canonicalize().ok()) == Some(path))
+    };
+    ensure!(!output.is_some_and(is_input), wrong("-o names the input, which would be lost"));
+    let (catalog, mode) = (args.input.catalog()?, args.mode.mode());
     let detail = Detail { explain: args.explain, ..Detail::default() };
-    if args.each_line {
+    if let Some(gpu) = args.gpu.as_ref().filter(|_| args.each_line) {
+        let target = target(&catalog, gpu, &mode)?;
         return args.input.each_line(|line, out| one_line(&target, line, args.format, detail, out));
     }
+    let (reference, gpu) = (Reference::new(catalog), args.gpu.as_deref());
+    // A wrong name is refused before standard input is waited for.
+    gpu.map(|gpu| code::target(&reference, gpu, &mode)).transpose()?;
     let contents = args.input.contents()?;
-    let allowance = Allowance { keeps_pieces: args.format != Format::Binary, ..Allowance::default() };
     let source = args.input.source(&contents)?;
-    let program = args.input.assemble(&target, &source, allowance)?;
-    if args.format == Format::Json {
-        print_json(&Encoding::new(&target, &program, detail))?;
-    } else {
-        args.input.report(&source, &program.notes);
-        if args.format == Format::Binary {
-            print_file(&program.bytes)
-        } else {
-            print(|out| write_code(out, &program, args.format))
-        }?;
+    let assembly = args.assembly.with(&args.input, &source);
+    let target = assembly.target(&reference, gpu, &mode)?;
+    let product = if is_object { Product::Object } else { Product::Code };
+    let program = assembly.assemble(&target, Allowance { keeps_pieces: !is_file, product, ..Allowance::default() })?;
+    if args.format != Format::Json {
+        assembly.report(&program.notes);
     }
+    let object = is_object.then(|| code::object_file(&program, args.format == Format::CodeObject)).transpose()?;
+    let write = |out: &mut dyn Write| match args.format {
+        Format::Json => write_json(out, &Encoding::new(&target, &program, detail)),
+        Format::Bytes | Format::Dwords => write_code(out, &program, args.format),
+        _ => out.write_all(object.as_ref().unwrap_or(&program.bytes)),
+    };
+    match output {
+        Some(path) => save(path, write),
+        None if is_file => print_file(object.as_ref().unwrap_or(&program.bytes)),
+        None => print(write),
+    }?;
     Ok(ExitCode::SUCCESS)
 }
 

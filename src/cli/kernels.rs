@@ -4,41 +4,46 @@ use std::collections::HashSet;
 use std::io::Write;
 use std::process::ExitCode;
 
-use anyhow::{Context, Result};
-use isadex::amdgpu::Targets;
-use isadex::input::Opened;
-use isadex::object::{CodeObject, FileError, Function, demangle, read_objects};
+use anyhow::Result;
+use isadex::object::{CodeObject, Function, Module, demangle, read_objects};
 use rustc_hash::FxHashMap;
 
+use super::assembly::{AssemblyArgs, KernelArgs};
 use super::code::Input;
 use super::lookup::Output;
 use super::output::{print, print_json, print_notes};
+use crate::explorer::Reference;
 use crate::explorer::code::text::one_line;
-use crate::explorer::code::{Objects, Selection};
+use crate::explorer::code::{Build, Objects, object_file};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
-    /// Only this GPU's code objects
-    #[arg(long)]
-    gpu: Option<String>,
-    /// Only this kernel: its symbol, its demangled name, or else part of one
-    #[arg(long, value_name = "NAME")]
-    kernel: Option<String>,
+    #[command(flatten)]
+    kernels: KernelArgs,
     /// Print symbols as the file has them
     #[arg(long)]
     mangled: bool,
     #[arg(long, value_enum, default_value_t, ignore_case = true)]
     format: Output,
     #[command(flatten)]
+    assembly: AssemblyArgs,
+    #[command(flatten)]
     input: Input,
 }
 
 pub(super) fn run(args: Args) -> Result<ExitCode> {
-    let (targets, contents) = (Targets::new(args.input.catalog()?), args.input.contents()?);
-    let Opened::Objects(file) = args.input.open(&contents, None)? else {
-        return Err(FileError::UnknownFormat).with_context(|| format!("cannot read {}", args.input.name()));
+    let (reference, contents) = (Reference::new(args.input.catalog()?), args.input.contents()?);
+    let mode = args.kernels.mode.mode();
+    let choice = args.kernels.choice(&reference, &mode);
+    let file = match args.assembly.build(&args.input, &contents, choice)?.0 {
+        Build::Objects(file) => file,
+        Build::Program(_, program) => object_file(&program, false)?.into(),
+        Build::Bare(target, code, notes) => {
+            print_notes(notes);
+            Module::of_code(target.platform(), code).relocatable().into()
+        }
     };
-    let selection = Selection::new(&targets, &file, u64::MAX, args.gpu.as_deref(), args.kernel.as_deref())?;
+    let (selection, _) = choice.select(&file)?;
     if matches!(args.format, Output::Json) {
         print_json(&Objects::read(&file, u64::MAX, &selection, |_, _| Ok(None))?)?;
         return Ok(ExitCode::SUCCESS);

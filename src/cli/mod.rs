@@ -2,7 +2,10 @@
 
 #![deny(clippy::print_stdout, clippy::print_stderr, reason = "they panic on a closed pipe, and pass escapes on")]
 
+mod assembly;
+mod check;
 mod code;
+mod compare;
 mod completions;
 mod decode;
 mod diff;
@@ -11,6 +14,7 @@ mod health;
 mod identify;
 mod ingest;
 mod kernels;
+mod locate;
 mod lookup;
 mod output;
 mod port;
@@ -48,8 +52,14 @@ enum Command {
     Decode(decode::Args),
     /// Rank the GPUs by how well some code decodes on each
     Identify(identify::Args),
-    /// List the kernels in a code object, a bundle or a library
+    /// List the kernels in a code object, a bundle, a library or assembly
     Kernels(kernels::Args),
+    /// Find missing waits, hazards and other faults in kernels, with their loops, live registers and occupancy
+    Check(check::Args),
+    /// Find the kernel, the instruction and the source line at a PC
+    Locate(locate::Args),
+    /// Compare two builds, kernel by kernel
+    Compare(compare::Args),
     /// Say what becomes of each line of a kernel on another GPU
     Port(port::Args),
     /// Show an instruction: what it does, its GPUs, syntax, operands and bits
@@ -98,6 +108,9 @@ fn run() -> anyhow::Result<ExitCode> {
         Command::Decode(args) => decode::run(args),
         Command::Identify(args) => identify::run(args),
         Command::Kernels(args) => kernels::run(args),
+        Command::Check(args) => check::run(args),
+        Command::Locate(args) => locate::run(args),
+        Command::Compare(args) => compare::run(args),
         Command::Port(args) => port::run(args),
         Command::Show(args) => show::run(args),
         Command::Diff(args) => diff::run(args),

@@ -1,9 +1,11 @@
 //! Everything that a command prints goes through here, so that no input can drive a terminal or fail unseen.
 
 use std::fmt::Display;
+use std::fs::File;
 use std::io::{self, BufWriter, IsTerminal, Write, stderr, stdout};
+use std::path::Path;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 
 /// Runs `write` on standard output, and reports a failure to write any of it.
 pub(super) fn print<T, E: Into<anyhow::Error>>(write: impl FnOnce(&mut dyn Write) -> Result<T, E>) -> Result<T> {
@@ -22,8 +24,18 @@ pub(super) fn print_file(contents: &[u8]) -> Result<()> {
     Ok(out.write_all(contents).and_then(|()| out.flush()).map_err(unwritten)?)
 }
 
+pub(super) fn save(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+    let saved =
+        File::create(path).map(BufWriter::new).and_then(|mut file| write(&mut file).and_then(|()| file.flush()));
+    saved.with_context(|| format!("cannot write {}", path.display()))
+}
+
+pub(super) fn write_json(out: &mut dyn Write, answer: &impl serde::Serialize) -> io::Result<()> {
+    serde_json::to_writer_pretty(&mut *out, answer).map_err(io::Error::from).and_then(|()| writeln!(out))
+}
+
 pub(super) fn print_json(answer: &impl serde::Serialize) -> Result<()> {
-    print(|out| serde_json::to_writer_pretty(&mut *out, answer).map_err(io::Error::from).and_then(|()| writeln!(out)))
+    print(|out| write_json(out, answer))
 }
 
 /// A line on standard error, about whose own failure nothing can be said.

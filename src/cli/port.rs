@@ -4,7 +4,7 @@ use std::io::Write;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
-use isadex::amdgpu::asm::program::Allowance;
+use isadex::amdgpu::asm::program::{Allowance, Product};
 use isadex::analysis::{Ported, port};
 use isadex::input;
 
@@ -31,6 +31,8 @@ pub(super) struct Args {
     #[arg(long, value_enum, default_value_t, ignore_case = true)]
     format: Output,
     #[command(flatten)]
+    assembly: super::assembly::AssemblyArgs,
+    #[command(flatten)]
     input: Input,
 }
 
@@ -39,8 +41,8 @@ pub(super) fn run(args: Args) -> Result<ExitCode> {
     let (from, to) = (target(&reference.catalog, &args.from, &mode)?, target(&reference.catalog, &args.to, &mode)?);
     let contents = args.input.contents()?;
     let source = args.input.source(&contents)?;
-    let allowance = Allowance { needs_linker: true, ..Allowance::default() };
-    let program = args.input.assemble(&from, &source, allowance)?;
+    let allowance = Allowance { product: Product::Unlinked, ..Allowance::default() };
+    let program = args.assembly.with(&args.input, &source).assemble(&from, allowance)?;
     let report = port(&from, &to, &source, &program);
     if matches!(args.format, Output::Json) {
         print_json(&report)?;

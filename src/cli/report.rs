@@ -2,7 +2,7 @@
 
 use std::io::{IsTerminal, Write, stderr};
 
-use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
+use annotate_snippets::{AnnotationKind, Level, Origin, Renderer, Snippet};
 use isadex::amdgpu::asm::program::Include;
 use isadex::amdgpu::{Diagnostic, Severity};
 use isadex::input::with_plain_lines;
@@ -27,10 +27,16 @@ pub(super) fn print(diagnostics: &[Diagnostic], name: &str, source: &str, includ
     }
 }
 
+/// For standard output.
+pub(super) fn plain(diagnostic: &Diagnostic, name: &str, line: &str) -> String {
+    rendered(&Renderer::plain(), diagnostic, name, line)
+}
+
 fn rendered(renderer: &Renderer, diagnostic: &Diagnostic, name: &str, line: &str) -> String {
     let level = match diagnostic.severity {
         Severity::Error => Level::ERROR,
         Severity::Warning => Level::WARNING,
+        Severity::Advice => Level::HELP.with_name(Some("advice")),
         _ => Level::NOTE,
     };
     let line =
@@ -39,8 +45,12 @@ fn rendered(renderer: &Renderer, diagnostic: &Diagnostic, name: &str, line: &str
     let offset = |column: usize| line.char_indices().nth(column - 1).map_or(line.len(), |(at, _)| at);
     let cause = AnnotationKind::Primary.span(offset(diagnostic.column)..offset(diagnostic.end_column));
     let path = inert(diagnostic.file.as_deref().unwrap_or(name));
-    let snippet = Snippet::source(&line).path(path).line_start(diagnostic.line).annotation(cause);
     let help = diagnostic.help().map(|help| Level::HELP.message(inert(help)));
     let title = level.primary_title(inert(&diagnostic.message)).id(diagnostic.code);
+    if diagnostic.line == 0 {
+        // Code without source has a place but no lines.
+        return renderer.render(&[title.element(Origin::path(format!("{path}: {line}"))).elements(help)]);
+    }
+    let snippet = Snippet::source(&line).path(path).line_start(diagnostic.line).annotation(cause);
     renderer.render(&[title.element(snippet).elements(help)])
 }

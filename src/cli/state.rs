@@ -7,7 +7,7 @@ use isadex::catalog::Catalog;
 
 use crate::ingest::catalog_in;
 
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 pub(super) struct StateArg {
     /// Use the catalog in this state folder [default: that of $ISADEX_STATE if it has one, else the embedded one]
     #[arg(long, value_name = "DIR")]

@@ -134,7 +134,7 @@ impl Draft {
     }
 
     fn mode_in_force(&self) -> Mode {
-        let kept = self.kept.wave.filter(|_| !code::sets_wave(&self.mode));
+        let kept = self.kept.wave.filter(|_| !self.mode.sets_wave());
         code::mode(self.mode.wave.or(kept), &self.mode.features)
     }
 

@@ -120,6 +120,8 @@ impl Explorer {
                 cost.records.push(self.catalog.origins().of(id).name.clone());
             }
         }
+        let target = self.reference.targets.usual(gpu_id, None);
+        let may_use_gds = self.reference.records_on(mnemonic, gpu_id).any(|(id, _)| target.may_use_gds(id));
         Timing {
             gpu: gpu.name.clone(),
             mnemonic: name.to_owned(),
@@ -127,7 +129,7 @@ impl Explorer {
             clocks_per_cycle: if gpu.generation < 10 { 4 } else { 1 },
             costs: costs.into_iter().map(|(_, cost)| cost).collect(),
             counters: Gfx::of(&gpu.name)
-                .map(|gfx| counters(self.reference.flags_on(mnemonic, gpu_id), gfx))
+                .map(|gfx| counters(self.reference.flags_on(mnemonic, gpu_id), gfx, may_use_gds))
                 .unwrap_or_default(),
         }
     }

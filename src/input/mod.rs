@@ -10,6 +10,7 @@ mod file;
 mod hex;
 mod paste;
 mod text;
+pub mod wave_dump;
 
 pub use file::{Opened, open};
 pub use hex::ReadAs;

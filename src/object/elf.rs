@@ -10,11 +10,12 @@ use super::{CodeObject, FileError, NameBudget, functions, header, relocations};
 use crate::catalog::{Gfx, target_id};
 
 pub(super) const MAGIC: &[u8] = b"\x7fELF";
-const HSA_ABI: elf::OsAbi = elf::OsAbi(64);
+pub(super) const HSA_ABI: elf::OsAbi = elf::OsAbi(64);
 const ISA_VERSION_NOTE: u32 = 3;
-const METADATA_NOTE: u32 = 32;
+pub(super) const METADATA_NOTE: u32 = 32;
+pub(super) const METADATA_OWNER: &[u8] = b"AMDGPU";
 
-type Header = elf::FileHeader64<LE>;
+pub(super) type Header = elf::FileHeader64<LE>;
 type Section = elf::SectionHeader64<LE>;
 pub(super) type Sections<'a> = SectionTable<'a, Header>;
 
@@ -108,7 +109,7 @@ fn parse<'a>(data: &'a [u8], entry_id: Option<&str>) -> Result<CodeObject<'a>, C
         while let Some(note) = list.next().or_else(|error| noted_target.as_ref().map(|_| None).ok_or(error))? {
             match (note.name(), note.n_type(LE).0) {
                 (b"AMD", ISA_VERSION_NOTE) => noted_target = header::target_from_isa_note(note.desc()),
-                (b"AMDGPU", METADATA_NOTE) => metadata.add(note.desc())?,
+                (METADATA_OWNER, METADATA_NOTE) => metadata.add(note.desc())?,
                 _ => {}
             }
         }
@@ -127,7 +128,7 @@ fn parse<'a>(data: &'a [u8], entry_id: Option<&str>) -> Result<CodeObject<'a>, C
     if gpu.as_deref().and_then(Gfx::of).is_some_and(Gfx::is_cdna5) {
         functions.iter_mut().for_each(|function| function.wave = Some(32));
     }
-    Ok(CodeObject { gpu, target, version, functions, notes, member: None })
+    Ok(CodeObject { gpu, target, version, functions, notes, member: None, image: data })
 }
 
 pub(super) fn is_code(section: &Section) -> bool {

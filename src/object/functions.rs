@@ -8,9 +8,10 @@ use object::read::elf::{SectionHeader, Sym};
 use object::{LittleEndian as LE, SectionIndex, elf};
 use rustc_hash::FxHashMap;
 
+use super::descriptor::DESCRIPTOR_SIZE;
 use super::elf::{Cause, Sections, contents, is_code};
 use super::metadata::Metadata;
-use super::resources::{self, DESCRIPTOR_SIZE, V2_HEADER_SIZE};
+use super::resources::{self, V2_HEADER_SIZE};
 use super::{Function, NameBudget, Relocation, Resources, name, number};
 use crate::limits::OBJECT_FUNCTIONS;
 
@@ -108,6 +109,7 @@ pub(super) fn read<'a>(
                 around: [&[], &[]],
                 is_kernel: false,
                 is_alias: false,
+                descriptor: None,
                 wave: None,
                 resources: Resources::default(),
                 relocations: relocations
@@ -153,15 +155,27 @@ pub(super) fn read<'a>(
             }
             let is_sized = symbol.size > 0 && covered == symbol.offset + symbol.size;
             let end = if is_sized { covered } else { start + without_padding(&contents[start..covered]) };
-            let own =
-                Function { is_kernel: is_kernel(symbol), wave, resources, ..function(name(symbol.name), start..end) };
+            let own = Function {
+                is_kernel: is_kernel(symbol),
+                wave,
+                resources,
+                descriptor: descriptors.get(symbol.name).copied(),
+                ..function(name(symbol.name), start..end)
+            };
             functions.push(own.clone());
             let own = Function { name: "".into(), is_alias: true, ..own };
             functions.extend(aliases.iter().map(|alias| {
                 // Kernels that a linker folded into one keep their own descriptors.
                 let (resources, wave) =
                     if descriptors.contains_key(alias.name) { described(alias) } else { (resources, wave) };
-                Function { name: name(alias.name), is_kernel: is_kernel(alias), wave, resources, ..own.clone() }
+                Function {
+                    name: name(alias.name),
+                    is_kernel: is_kernel(alias),
+                    wave,
+                    resources,
+                    descriptor: descriptors.get(alias.name).copied(),
+                    ..own.clone()
+                }
             }));
         }
         functions.extend(unnamed(covered..contents.len()));
@@ -194,7 +208,7 @@ fn share_wave_size(functions: &mut [Function]) {
 }
 
 /// Zeros, `s_nop 0` or `s_code_end`.
-fn is_padding(dword: &[u8]) -> bool {
+pub(crate) fn is_padding(dword: &[u8]) -> bool {
     dword.iter().all(|&byte| byte == 0) || matches!(number(dword, 0, 4), Some(0xbf80_0000 | 0xbf9f_0000))
 }
 

@@ -1,7 +1,7 @@
 //! Which GPU a code object is for. The numbers are those of LLVM's "User Guide for AMDGPU Backend".
 
 use super::number;
-use crate::catalog::target_id;
+use crate::catalog::{Gfx, target_id};
 
 /// The GPUs by the low byte of `e_flags`, from 0x20. `-` marks a number that is not in use.
 const MACHINES: &str = "\
@@ -12,20 +12,101 @@ const MACHINES: &str = "\
     1153 12-generic 1251 12-5-generic 1172 1170 1171 9-4-generic \
     - - 11-7-generic 13-generic";
 
+const FIRST_MACHINE: usize = 0x20;
+
+/// Whether code needs a feature on or off, as a target id says after a colon. The order is that of their numbers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Setting {
+    Unsupported,
+    Any,
+    Off,
+    On,
+}
+
+impl Setting {
+    pub fn may_be_on(self) -> bool {
+        matches!(self, Self::Any | Self::On)
+    }
+}
+
+/// All that an object's header and descriptors depend on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Platform {
+    /// Its name without `gfx`; empty for a GPU that has no number.
+    machine: &'static str,
+    pub gfx: Gfx,
+    /// That of the code object, 4 to 6.
+    pub version: u8,
+    pub xnack: Setting,
+    pub sramecc: Setting,
+    /// These two are only what descriptors default to.
+    pub wave: u8,
+    pub is_cu_mode: bool,
+}
+
+impl Platform {
+    /// For the newest version, and with no feature supported.
+    pub fn new(gpu: &str, wave: u8) -> Self {
+        let machine = MACHINES.split(' ').find(|name| gpu.strip_prefix("gfx") == Some(name)).unwrap_or_default();
+        let (gfx, none) = (Gfx::of(gpu).unwrap_or(Gfx(0)), Setting::Unsupported);
+        Self { machine, gfx, version: 6, xnack: none, sramecc: none, wave, is_cu_mode: false }
+    }
+
+    pub(super) fn from_flags(flags: u32, version: u8) -> Option<Self> {
+        let name =
+            MACHINES.split(' ').nth((flags as usize & 0xff).checked_sub(FIRST_MACHINE)?).filter(|name| *name != "-")?;
+        let settings = [Setting::Unsupported, Setting::Any, Setting::Off, Setting::On];
+        let [xnack, sramecc] =
+            [8, 10].map(|shift| settings[if version >= 4 { flags as usize >> shift & 3 } else { 0 }]);
+        Some(Self { version, xnack, sramecc, ..Self::new(&format!("gfx{name}"), 64) })
+    }
+
+    pub(super) fn flags(&self) -> u32 {
+        const FIRST_GENERIC_VERSION: u32 = 1 << 24;
+        let number = MACHINES.split(' ').position(|name| name == self.machine).map_or(0, |at| at + FIRST_MACHINE);
+        let generic = if self.is_generic() { FIRST_GENERIC_VERSION } else { 0 };
+        number as u32 | (self.xnack as u32) << 8 | (self.sramecc as u32) << 10 | generic
+    }
+
+    pub fn is_generic(&self) -> bool {
+        self.machine.ends_with("generic")
+    }
+
+    /// `gfx90a:sramecc+:xnack-`.
+    pub fn target_id(&self) -> String {
+        let stated = [("sramecc", self.sramecc), ("xnack", self.xnack)].map(|(name, setting)| match setting {
+            Setting::Off => format!(":{name}-"),
+            Setting::On => format!(":{name}+"),
+            _ => String::new(),
+        });
+        format!("gfx{}{}", self.machine, stated.concat())
+    }
+
+    /// Takes settings such as `xnack-`, or says why the GPU or an earlier setting rules one out.
+    pub fn with_settings<'s>(mut self, settings: impl IntoIterator<Item = &'s str>) -> Result<Self, String> {
+        for written in settings {
+            let (wanted, own_id) = (if written.ends_with('+') { Setting::On } else { Setting::Off }, self.target_id());
+            let setting = match written.strip_suffix(['+', '-']) {
+                Some("xnack") => &mut self.xnack,
+                Some("sramecc") => &mut self.sramecc,
+                _ => {
+                    return Err(format!(
+                        "`{written:.40}` is no setting; there are `xnack` and `sramecc`, with `+` or `-`"
+                    ));
+                }
+            };
+            if *setting != Setting::Any && *setting != wanted {
+                return Err(format!("code for {own_id} cannot have `{written}`"));
+            }
+            *setting = wanted;
+        }
+        Ok(self)
+    }
+}
+
 /// The target id in an ELF header's flags.
 pub(super) fn target_from_flags(flags: u32, version: Option<u8>) -> Option<String> {
-    let index = (flags as usize & 0xff).checked_sub(0x20)?;
-    let mut target = format!("gfx{}", MACHINES.split(' ').nth(index).filter(|name| *name != "-")?);
-    if version >= Some(4) {
-        for (feature, shift) in [("sramecc", 10), ("xnack", 8)] {
-            match flags >> shift & 3 {
-                2 => target += &format!(":{feature}-"),
-                3 => target += &format!(":{feature}+"),
-                _ => {}
-            }
-        }
-    }
-    Some(target)
+    Platform::from_flags(flags, version.unwrap_or(0)).map(|platform| platform.target_id())
 }
 
 /// The GPU in the ISA note of a version 2 code object.

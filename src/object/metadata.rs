@@ -8,7 +8,7 @@ use serde::de::IgnoredAny;
 
 use super::Resources;
 use super::elf::Cause;
-use crate::limits::OBJECT_FUNCTIONS;
+use crate::limits::{METADATA_DEPTH, OBJECT_FUNCTIONS};
 
 /// What all of an object's notes say.
 #[derive(Default)]
@@ -106,6 +106,8 @@ struct Entry<'a> {
     vgpr_spills: Option<u64>,
     #[serde(rename = ".kernarg_segment_size")]
     kernarg_bytes: Option<u64>,
+    #[serde(rename = ".max_flat_workgroup_size")]
+    workgroup_size: Option<u64>,
     #[serde(rename = ".lds_size")]
     lds_bytes: Option<u64>,
     #[serde(rename = ".scratch_memory_size")]
@@ -117,7 +119,7 @@ struct Entry<'a> {
 impl<'a> Metadata<'a> {
     pub fn add(&mut self, note: &'a [u8]) -> Result<(), Cause> {
         let mut reader = rmp_serde::Deserializer::from_read_ref(note);
-        reader.set_max_depth(32);
+        reader.set_max_depth(METADATA_DEPTH);
         let unreadable = |error: rmp_serde::decode::Error| {
             Cause(format!("its metadata cannot be read ({:.100})", error.to_string()))
         };
@@ -174,6 +176,7 @@ impl Entry<'_> {
                 lds_bytes,
                 scratch_bytes,
                 kernarg_bytes,
+                workgroup_size: self.workgroup_size,
             },
             wave: self.wave.filter(|wave| matches!(wave, 32 | 64)).map(|wave| wave as u8),
             is_stage: false,

@@ -1,19 +1,27 @@
 //! Code objects, alone or inside clang's offload bundles, host programs, static archives and gzip.
+//! A [`Module`] is one of them taken apart, to be written or rebuilt.
 
 mod bundle;
 mod container;
 mod demangle;
+pub mod descriptor;
 mod elf;
 mod foreign;
 mod functions;
 mod header;
+mod lines;
+mod link;
 mod metadata;
+pub mod module;
 mod relocations;
 mod resources;
 #[cfg(test)]
 pub(crate) mod samples;
 #[cfg(test)]
 mod tests;
+mod unlink;
+mod write;
+mod yaml;
 
 use std::borrow::Cow;
 use std::sync::Arc;
@@ -21,8 +29,14 @@ use std::sync::Arc;
 pub use container::is_object_file;
 pub(crate) use container::unpacked;
 pub use demangle::demangle;
+pub(crate) use functions::is_padding;
+pub use header::{Platform, Setting};
+pub use lines::Frame;
+pub use link::LinkError;
+pub use module::Module;
 pub use relocations::Relocation;
 pub use resources::Resources;
+pub use yaml::{YamlError, note_from_yaml, yaml_from_note};
 
 /// One GPU's code in a file.
 #[derive(Clone, Debug)]
@@ -39,6 +53,8 @@ pub struct CodeObject<'a> {
     pub notes: Vec<String>,
     /// In a static archive, the name of the member that holds it.
     pub member: Option<String>,
+    /// Its own ELF file.
+    pub image: &'a [u8],
 }
 
 /// A kernel, or a function that kernels call.
@@ -60,6 +76,8 @@ pub struct Function<'a> {
     /// 32 or 64, when the file says.
     pub wave: Option<u8>,
     pub resources: Resources,
+    /// A kernel's 64 bytes.
+    pub descriptor: Option<&'a [u8]>,
     /// In a file that is not linked, the places whose bytes are not their final value, in order.
     pub relocations: Arc<[Relocation]>,
 }

@@ -27,19 +27,7 @@ pub struct Relocation {
 /// As assembly writes it: `table@rel32@lo+4`.
 impl fmt::Display for Relocation {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let specifier = match self.kind {
-            1 => "@abs32@lo",
-            2 => "@abs32@hi",
-            3 => "@abs64",
-            4 => "@rel32",
-            5 => "@rel64",
-            7 => "@gotpcrel",
-            8 => "@gotpcrel32@lo",
-            9 => "@gotpcrel32@hi",
-            10 => "@rel32@lo",
-            11 => "@rel32@hi",
-            _ => "",
-        };
+        let specifier = super::module::relocation::specifier(self.kind);
         let ellipsis = if self.symbol.chars().nth(200).is_some() { "…" } else { "" };
         write!(f, "{:.200}{ellipsis}{specifier}", self.symbol)?;
         if self.addend == 0 { Ok(()) } else { write!(f, "{:+}", self.addend) }

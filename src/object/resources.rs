@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use super::number;
+use crate::catalog::Gfx;
 
 /// What a kernel asks of the GPU. A field is `None` when the file does not say.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
@@ -19,9 +20,10 @@ pub struct Resources {
     /// For each lane.
     pub scratch_bytes: Option<u64>,
     pub kernarg_bytes: Option<u64>,
+    /// The most lanes that a workgroup may have.
+    pub workgroup_size: Option<u64>,
 }
 
-pub(super) const DESCRIPTOR_SIZE: usize = 64;
 pub(super) const V2_HEADER_SIZE: usize = 256;
 
 /// What a kernel descriptor adds to the metadata, and its wave size. Its register counts are rounded up.
@@ -54,7 +56,7 @@ pub(super) fn from_v2_header(header: &[u8]) -> (Resources, u8, usize) {
 impl Resources {
     /// Takes the AGPRs out of `vgprs`, which the metadata gives as the size of the whole allocation.
     pub(super) fn with_agprs_apart(self, gpu: &str, descriptor: Option<&[u8]>) -> Self {
-        let has_one_file = gpu == "gfx90a" || ["gfx94", "gfx95", "gfx9-4"].iter().any(|start| gpu.starts_with(start));
+        let has_one_file = Gfx::of(gpu).is_some_and(Gfx::has_one_vector_file);
         if !has_one_file {
             // gfx908 has two files and gives the larger count, which hides the VGPRs when there are no fewer AGPRs.
             let is_hidden = self.agprs.is_some_and(|agprs| agprs > 0 && Some(agprs) >= self.vgprs);

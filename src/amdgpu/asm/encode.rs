@@ -19,7 +19,7 @@ use crate::amdgpu::syntax::fixup_kind::FixupKind;
 use crate::amdgpu::syntax::line::{ABS, Arg, ArgKind, Args, NEG, Splitter};
 use crate::amdgpu::syntax::register::Half;
 use crate::amdgpu::syntax::spellings;
-use crate::catalog::{MnemonicId, RecordId, Suffix};
+use crate::catalog::{Gfx, MnemonicId, RecordId, Suffix};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::limits::LINE_BYTES;
 
@@ -53,6 +53,10 @@ impl Symbols for WithBuiltins<'_> {
 
     fn relocate(&self, symbol: Range<usize>, kind: FixupKind) -> bool {
         self.0.relocate(symbol, kind)
+    }
+
+    fn gfx(&self) -> Option<Gfx> {
+        self.0.gfx()
     }
 }
 

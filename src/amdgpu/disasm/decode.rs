@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::vgpr_banks::MsbTracker;
+use super::mode_plan::ModePlan;
 use crate::amdgpu::isa::Target;
 use crate::amdgpu::isa::dispatch::Candidate;
 use crate::amdgpu::isa::form::{Field, Form};
@@ -85,10 +85,10 @@ impl Target {
 
     /// Reads all of `code`, one instruction after another. Registers follow `s_set_vgpr_msb`: `v1 /*v257*/`.
     pub fn decode_all<'t>(&'t self, code: &[u8]) -> impl Iterator<Item = Decoded<'t>> {
-        let (mut offset, mut msbs) = (0, MsbTracker::default());
+        let (mut offset, plan) = (0, ModePlan::new(self, code));
         std::iter::from_fn(move || {
             let mut decoded = self.decode(code.get(offset..).filter(|rest| !rest.is_empty())?);
-            msbs.follow(&mut decoded, offset as u64);
+            plan.apply(&mut decoded, offset);
             offset += decoded.bytes().len();
             Some(decoded)
         })

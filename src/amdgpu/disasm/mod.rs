@@ -1,7 +1,7 @@
 //! Bytes to instructions.
 
 pub(crate) mod decode;
+pub(crate) mod mode_plan;
 mod unknown;
-pub(crate) mod vgpr_banks;
 
 pub use self::decode::Decoded;

@@ -1,7 +1,7 @@
 //! One instruction between text and bits: a form, and a value for each of its operands.
 
 use super::form::{Field, Form};
-use super::high_vgprs::Msbs;
+use super::modes::Modes;
 use super::operand::Kind;
 use super::slot::Slot;
 use crate::amdgpu::chip::Chip;
@@ -25,7 +25,7 @@ pub struct Instruction<'t> {
     pub(crate) values: [u32; MOST_OPERANDS],
     pub(crate) literal: u64,
     pub(crate) literal_dwords: u8,
-    pub(crate) vgpr_msbs: Msbs,
+    pub(crate) modes: Modes,
     /// The decoder met an operand whose text may stand for other bits.
     pub(crate) is_doubtful: bool,
 }
@@ -38,7 +38,7 @@ impl<'t> Instruction<'t> {
             values: [0; MOST_OPERANDS],
             literal: 0,
             literal_dwords: form.mandatory_literal,
-            vgpr_msbs: 0,
+            modes: Modes::default(),
             is_doubtful: false,
         }
     }

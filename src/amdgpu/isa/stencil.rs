@@ -13,7 +13,6 @@ use super::operand_texts::{ENTRY_BYTES, IndexBit, NO_TEXT, OperandTexts, Table, 
 use super::pieces::Piece;
 use crate::amdgpu::chip::Chip;
 use crate::amdgpu::syntax::text::Text;
-use crate::catalog::Flag;
 
 const LEAD_BYTES: usize = 8;
 /// A modifier with more bits is printed each time.
@@ -133,8 +132,8 @@ impl Part {
 
 impl Stencil {
     fn new(form: &Form, chip: &Chip, texts: &mut OperandTexts) -> Option<Self> {
-        // A listing labels where a branch goes, and follows which bank of VGPRs a scalar instruction picks.
-        if form.unknown_part.is_some() || form.traits.is_branch || chip.has_1024_vgprs && form.has(Flag::Salu) {
+        // A listing labels where a branch goes.
+        if form.unknown_part.is_some() || form.traits.is_branch {
             return None;
         }
         let mut parts = Vec::with_capacity(form.pieces.len());

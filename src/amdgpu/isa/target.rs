@@ -15,6 +15,7 @@ use crate::amdgpu::syntax::spellings::{self, Spellings};
 use crate::atlas::Atlas;
 use crate::catalog::{Amdgpu, Catalog, FeatureSet, FormatLayout, GpuId, MnemonicId, Record, RecordId, Suffix};
 use crate::nearest;
+use crate::object::{Platform, Setting};
 use crate::wording::listed;
 
 /// How a GPU is set up. The default is `llvm-mc`'s: wave32 from gfx10 on, and the GPU's own features.
@@ -37,6 +38,21 @@ impl Mode {
     pub fn with_features(self, features: impl Into<String>) -> Self {
         Self { features: features.into(), ..self }
     }
+
+    pub fn sets_wave(&self) -> bool {
+        self.wave.is_some() || self.features.to_ascii_lowercase().contains("wavefrontsize")
+    }
+
+    /// With the settings of a target id, such as `gfx90a:xnack-`, as features.
+    pub(super) fn with_settings_of(&self, gpu: &str) -> Self {
+        let mut mode = self.clone();
+        for setting in gpu.to_ascii_lowercase().split(':').skip(1).map(str::trim) {
+            if let Some(name @ ("xnack" | "sramecc")) = setting.strip_suffix(['+', '-']) {
+                mode.features = format!("{}{name},{}", &setting[name.len()..], mode.features);
+            }
+        }
+        mode
+    }
 }
 
 /// Why a GPU or a mode was refused.
@@ -56,6 +72,7 @@ pub enum TargetError {
 pub struct Target {
     atlas: Atlas,
     gpu: GpuId,
+    mode: Mode,
     features: FeatureSet,
     pub(crate) chip: Chip,
     /// By requirement index.
@@ -132,7 +149,11 @@ impl Target {
     /// a product (`MI300X`), a chip (`navi31`) or an architecture (`rdna4`).
     pub fn new(catalog: &Catalog, gpu: &str, mode: &Mode) -> Result<Self, TargetError> {
         let isa = catalog.amdgpu();
-        Self::for_gpu(&Atlas::new(catalog.clone()), isa.resolve_gpu(gpu).ok_or_else(|| unknown_gpu(isa, gpu))?, mode)
+        Self::for_gpu(
+            &Atlas::new(catalog.clone()),
+            isa.resolve_gpu(gpu).ok_or_else(|| unknown_gpu(isa, gpu))?,
+            &mode.with_settings_of(gpu),
+        )
     }
 
     /// About the bytes in its tables, which grow with each new mnemonic.
@@ -175,7 +196,34 @@ impl Target {
             return refuse(format!("{} runs waves of {sizes} lanes, not {wave}", gpu.name));
         }
         features.set_wave(isa, wave);
-        Ok(Self::with_features(atlas, id, features, !mode.features.to_lowercase().contains(TRUE16)))
+        let target = Self::with_features(atlas, id, features, !mode.features.to_lowercase().contains(TRUE16));
+        Ok(Self { mode: mode.clone(), ..target })
+    }
+
+    /// As it was asked for.
+    pub fn mode(&self) -> &Mode {
+        &self.mode
+    }
+
+    /// Whether the GPU has one of LLVM's features in this mode.
+    pub fn has_feature(&self, name: &str) -> bool {
+        self.features.has_named(self.isa(), name)
+    }
+
+    /// What an object for it says in its header.
+    pub fn platform(&self) -> Platform {
+        let features = self.mode.features.to_ascii_lowercase();
+        let setting =
+            |name: &str| match features.split([',', ' ']).rfind(|it| it.trim_start_matches(['+', '-']) == name) {
+                _ if !self.has_feature(&format!("{name}-support")) => Setting::Unsupported,
+                Some(stated) if stated.starts_with('-') => Setting::Off,
+                Some(_) => Setting::On,
+                None => Setting::Any,
+            };
+        let mut platform = Platform::new(self.gpu(), self.wave());
+        (platform.xnack, platform.sramecc) = (setting("xnack"), setting("sramecc"));
+        platform.is_cu_mode = self.has_feature("cumode");
+        platform
     }
 
     fn with_features(atlas: &Atlas, gpu: GpuId, features: FeatureSet, takes_both_spellings: bool) -> Self {
@@ -184,6 +232,7 @@ impl Target {
         Self {
             atlas: atlas.clone(),
             gpu,
+            mode: Mode::default(),
             chip: Chip::new(isa, gpu, &features),
             met: features.requirements_met(isa),
             prints_whole_registers: other_spelling.is_some() && !features.has_named(isa, TRUE16),

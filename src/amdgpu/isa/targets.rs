@@ -29,7 +29,7 @@ impl Targets {
     /// Takes the names that [`Target::new`] does.
     pub fn named(&self, gpu: &str, mode: &Mode) -> Result<Arc<Target>, TargetError> {
         let isa = self.atlas.isa();
-        self.in_mode(isa.resolve_gpu(gpu).ok_or_else(|| unknown_gpu(isa, gpu))?, mode)
+        self.in_mode(isa.resolve_gpu(gpu).ok_or_else(|| unknown_gpu(isa, gpu))?, &mode.with_settings_of(gpu))
     }
 
     pub fn in_mode(&self, gpu: GpuId, mode: &Mode) -> Result<Arc<Target>, TargetError> {

@@ -1,7 +1,11 @@
 //! Which wait counter tells that a memory instruction has finished.
 
 use serde::Serialize;
+use smallvec::SmallVec;
 
+use crate::amdgpu::isa::instruction::Instruction;
+use crate::amdgpu::isa::operand::Kind;
+use crate::amdgpu::isa::slot::Slot;
 use crate::catalog::{Flag, Flags, Gfx};
 
 /// A counter that an instruction raises when it issues, and lowers when it completes.
@@ -21,13 +25,18 @@ const WHEN_RETURNING: &str = "When it returns the old value.";
 const WHEN_SILENT: &str = "When it returns nothing.";
 
 /// The names of the counters that apply, where it is known whether an atomic returns.
-pub(super) fn counters_raised(flags: Flags, gfx: Gfx, returns: bool) -> Vec<&'static str> {
+pub(super) fn counters_raised(flags: Flags, gfx: Gfx, returns: bool, uses_gds: bool) -> Vec<&'static str> {
     let other_case = Some(if returns { WHEN_SILENT } else { WHEN_RETURNING });
-    counters(flags, gfx).into_iter().filter(|it| it.note != other_case).map(|it| it.name).collect()
+    raised(flags, gfx, uses_gds).into_iter().filter(|it| it.1 != other_case).map(|it| it.0).collect()
 }
 
 /// The counters of an instruction on a GPU: none for one that needs no wait.
-pub fn counters(flags: Flags, gfx: Gfx) -> Vec<Counter> {
+pub fn counters(flags: Flags, gfx: Gfx, may_use_gds: bool) -> Vec<Counter> {
+    let counter = |(name, note)| Counter { name, wait: wait_line(&[(name, 0)], gfx), note };
+    raised(flags, gfx, may_use_gds).into_iter().map(counter).collect()
+}
+
+fn raised(flags: Flags, gfx: Gfx, may_use_gds: bool) -> Vec<(&'static str, Option<&'static str>)> {
     let is = |flag| flags.has(flag);
     // gfx12 split the counters by the kind of operation.
     let named = |old, new| if gfx < Gfx::GFX12 { old } else { new };
@@ -53,6 +62,8 @@ pub fn counters(flags: Flags, gfx: Gfx) -> Vec<Counter> {
     } else if is(Flag::AlwaysGds) {
         let alone = is(Flag::Gws).then_some("The very next instruction must be a wait for zero.");
         vec![(lds, alone), ("expcnt", Some("Until its VGPRs have been read."))]
+    } else if may_use_gds {
+        vec![(lds, None), ("expcnt", Some("With `gds`, until its VGPRs have been read."))]
     } else if is(Flag::Ds) {
         vec![(lds, None)]
     } else if !is_vector_memory {
@@ -77,14 +88,73 @@ pub fn counters(flags: Flags, gfx: Gfx) -> Vec<Counter> {
     if gfx.is_cdna5() && (is(Flag::ScalarMemory) || is_vector_memory) && !is(Flag::CacheControl) {
         found.push(("xcnt", Some("Until its address is translated, before which a page fault can replay it.")));
     }
-    found.into_iter().map(|(name, note)| Counter { name, wait: wait_for(name, gfx), note }).collect()
+    found
 }
 
-fn wait_for(counter: &str, gfx: Gfx) -> String {
+const COUNTERS: [&str; 13] = [
+    "vmcnt",
+    "expcnt",
+    "lgkmcnt",
+    "vscnt",
+    "loadcnt",
+    "storecnt",
+    "samplecnt",
+    "bvhcnt",
+    "dscnt",
+    "kmcnt",
+    "asynccnt",
+    "tensorcnt",
+    "xcnt",
+];
+
+/// The most that a counter can count, which as a wait's count means not to wait.
+pub fn most_count(counter: &str, gfx: Gfx) -> u32 {
     match counter {
-        _ if gfx >= Gfx::GFX12 => format!("s_wait_{counter} 0x0"),
-        "vscnt" => "s_waitcnt_vscnt null, 0x0".into(),
-        _ => format!("s_waitcnt {counter}(0)"),
+        "expcnt" | "bvhcnt" => 7,
+        "vmcnt" if gfx < Gfx::GFX9 => 15,
+        "lgkmcnt" if gfx < Gfx::GFX10 => 15,
+        "kmcnt" => 31,
+        _ => 63,
+    }
+}
+
+/// The lines that wait until each counter is at most its count. Of two counts for one counter, the lower holds.
+pub fn wait_line(counts: &[(&str, u32)], gfx: Gfx) -> String {
+    let lowest = |counter: &'static str| counts.iter().filter(|it| it.0 == counter).map(|it| (counter, it.1)).min();
+    let (mut packed, mut lines) = (String::new(), Vec::new());
+    for (counter, count) in COUNTERS.into_iter().filter_map(lowest) {
+        match counter {
+            _ if gfx >= Gfx::GFX12 => lines.push(format!("s_wait_{counter} {count:#x}")),
+            "vscnt" => lines.push(format!("s_waitcnt_vscnt null, {count:#x}")),
+            _ => packed += &format!(" {counter}({count})"),
+        }
+    }
+    lines.splice(..0, (!packed.is_empty()).then(|| format!("s_waitcnt{packed}")));
+    lines.join("\n")
+}
+
+impl Instruction<'_> {
+    /// Each counter that it waits for, with the most that it may then be; `None` where a register adds to that.
+    pub fn waits(&self) -> SmallVec<[(&'static str, Option<u32>); 3]> {
+        let form = self.form;
+        if !form.has(Flag::Wait) {
+            let count = form.has(Flag::Vinterp).then(|| form.field_named("waitexp")).flatten();
+            return count.map(|field| ("expcnt", Some(self.value(field)))).into_iter().collect();
+        }
+        let packed = form
+            .fields
+            .iter()
+            .find_map(|field| if let Kind::Other(kind) = field.kind { kind.counts(self, field) } else { None });
+        let named = SmallVec::<[_; 2]>::from_iter(
+            COUNTERS.into_iter().filter(|counter| form.mnemonic.split('_').any(|word| word == *counter)),
+        );
+        let (count, is_known) = (self.get(Slot::Simm16), self.registers_named("sdst").is_none());
+        match (packed, &named[..]) {
+            (Some(counts), _) => counts.into_iter().map(|(counter, count)| (counter, Some(count))).collect(),
+            _ if form.has(Flag::WaitsForAll) => COUNTERS.into_iter().map(|counter| (counter, Some(0))).collect(),
+            (_, &[vector, lds]) => [(vector, Some(count >> 8 & 63)), (lds, Some(count & 63))].into_iter().collect(),
+            _ => named.into_iter().map(|counter| (counter, is_known.then_some(count))).collect(),
+        }
     }
 }
 
@@ -129,7 +199,8 @@ mod tests {
             ("gfx1310", "global_load_b32", "loadcnt"),
         ] {
             let flags = atlas.flags_on(isa.mnemonic_named(mnemonic).unwrap(), isa.resolve_gpu(gpu).unwrap());
-            let names: Vec<_> = counters(flags, Gfx::of(gpu).unwrap()).iter().map(|counter| counter.name).collect();
+            let names: Vec<_> =
+                counters(flags, Gfx::of(gpu).unwrap(), false).iter().map(|counter| counter.name).collect();
             assert_eq!(names.join(" "), expected, "{mnemonic} on {gpu}");
         }
     }
@@ -141,7 +212,7 @@ mod tests {
         for (id, gpu) in isa.gpus.entries().filter(|(_, gpu)| gpu.represents_architecture()) {
             let target = Target::new(&catalog, &gpu.name, &Mode::default()).unwrap();
             let own = isa.records.iter().filter(|record| isa.gpus_of(record).contains(id));
-            let counters = own.flat_map(|record| counters(isa.flags_of(record), Gfx::of(&gpu.name).unwrap()));
+            let counters = own.flat_map(|record| counters(isa.flags_of(record), Gfx::of(&gpu.name).unwrap(), false));
             for wait in counters.map(|counter| counter.wait).collect::<BTreeSet<_>>() {
                 assert!(target.encode(&wait).is_ok(), "{wait} on {}", gpu.name);
             }

@@ -1,14 +1,14 @@
 //! What an instruction reads, writes, and does to memory and to control flow.
 
 use super::counters::counters_raised;
-use super::{OperandValue, RegisterFile, Registers};
+use super::{Half, OperandValue, RegisterFile, Registers};
 use crate::amdgpu::chip::Chip;
 use crate::amdgpu::isa::Target;
 use crate::amdgpu::isa::form::{Field, Form};
 use crate::amdgpu::isa::instruction::Instruction;
-use crate::amdgpu::isa::operand::cache_policy_returns;
+use crate::amdgpu::isa::operand::{DESTINATION_HIGH, cache_policy_returns};
 use crate::amdgpu::isa::slot::Slot;
-use crate::catalog::{Flag, Gfx, RecordId};
+use crate::catalog::{Flag, Gfx, RecordId, Variant};
 
 /// SDWA's `dst_sel:DWORD` and `dst_unused:UNUSED_PRESERVE`.
 const WHOLE_RESULT: u32 = 6;
@@ -23,7 +23,7 @@ pub struct Effects {
     /// Operands in the order of the text, then the registers that need no operand.
     pub reads: Vec<Registers>,
     pub writes: Vec<Registers>,
-    /// M0 is added to a register's number, so the registers that are really used may be others.
+    /// The registers that are really used may be others: M0 is added to their numbers, or their high bits are not known.
     pub is_indexed: bool,
     pub memory: Option<MemoryAccess>,
     /// The wait counters that it raises, such as `vmcnt`.
@@ -86,6 +86,19 @@ impl MemoryPath {
 }
 
 impl Flow {
+    /// To the place that its own bits name.
+    pub fn distance(self) -> Option<i64> {
+        match self {
+            Self::Branch(distance) | Self::Jump(distance) | Self::Call(distance) => distance,
+            Self::Next | Self::End => None,
+        }
+    }
+
+    /// Whether the next instruction may follow it.
+    pub fn goes_on(self) -> bool {
+        !matches!(self, Self::Jump(_) | Self::End)
+    }
+
     pub fn name(self) -> &'static str {
         match self {
             Self::Next => "next",
@@ -106,13 +119,16 @@ impl Form {
 }
 
 impl Target {
+    pub fn may_use_gds(&self, record: RecordId) -> bool {
+        let form = self.form(record);
+        self.chip.gds && (form.field(Slot::Gds).is_some_and(|it| it.is_written) || form.pieces_end_with(" gds"))
+    }
+
     /// The registers that a record reads, and those that it writes, without an operand.
     pub fn implicit_registers(&self, record: RecordId) -> [Vec<String>; 2] {
         let form = self.form(record);
         let mut reads = Vec::from_iter(form.implicit_reads(&self.chip).cloned());
-        let may_use_gds =
-            self.chip.gds && (form.field(Slot::Gds).is_some_and(|it| it.is_written) || form.pieces_end_with(" gds"));
-        if may_use_gds && reads.iter().all(|name| name != "m0") {
+        if self.may_use_gds(record) && reads.iter().all(|name| name != "m0") {
             reads.insert(0, "m0 with gds".to_owned());
         }
         [reads, form.behaviour.writes.clone()]
@@ -136,7 +152,10 @@ impl Instruction<'_> {
         let preserves = self.get(Slot::DstUnused) == PRESERVE_UNUSED && self.get(Slot::DstSel) != WHOLE_RESULT;
         for field in form.written.iter().map(|&position| &form.fields[usize::from(position)]) {
             let is_hidden_result = form.has(Flag::IndexedResult) && matches!(field.slot, Slot::Vdst | Slot::Sdst);
-            let registers = self.registers_behind(field);
+            let mut registers = self.registers_behind(field);
+            if let Some(result) = registers.as_mut().filter(|it| field.is_result && it.half == Half::Whole) {
+                result.half = self.written_half();
+            }
             if field.is_tied || if field.is_result { form.has(Flag::Merges) || preserves } else { !is_hidden_result } {
                 add(&mut reads, registers);
             }
@@ -150,16 +169,10 @@ impl Instruction<'_> {
         if self.uses_gds() {
             add(&mut reads, Registers::by_name("m0"));
         }
-        let counters = Gfx::of(&self.chip.name).map(|gfx| counters_raised(form.flags, gfx, self.atomic_returns()));
+        let counters = Gfx::of(&self.chip.name)
+            .map(|gfx| counters_raised(form.flags, gfx, self.atomic_returns(), self.uses_gds()));
         let (memory, flow) = (self.memory_access(), self.flow());
-        Effects {
-            reads,
-            writes,
-            is_indexed: form.has(Flag::Indexed),
-            memory,
-            counters: counters.unwrap_or_default(),
-            flow,
-        }
+        Effects { reads, writes, is_indexed: self.is_indexed(), memory, counters: counters.unwrap_or_default(), flow }
     }
 
     pub fn flow(&self) -> Flow {
@@ -171,6 +184,45 @@ impl Instruction<'_> {
             (false, false) => Flow::Next,
             (false, true) if form.fields.iter().all(|field| field.source().is_none()) => Flow::End,
             (_, true) => Flow::Jump(offset),
+        }
+    }
+
+    /// Those of the operand of this name, or those that its value is made from.
+    pub fn registers_named(&self, name: &str) -> Option<Registers> {
+        self.registers_behind(self.form.field_named(name).filter(|field| field.is_written)?)
+    }
+
+    /// Whether it moves data between memory and LDS, with no register between.
+    pub fn moves_through_lds(&self) -> bool {
+        let form = self.form;
+        let has_data =
+            || form.fields.iter().any(|field| field.is_written && matches!(field.slot, Slot::Vdata | Slot::Vdst));
+        form.flags.is_vector_memory()
+            && form.has(Flag::Loads)
+            && form.has(Flag::Stores)
+            && !has_data()
+            && form.field(Slot::Offset).is_some()
+    }
+
+    /// Whether SDWA or `op_sel` puts its result elsewhere than in a register's lowest bits, or in only some of them.
+    pub fn moves_its_result(&self) -> bool {
+        match self.form.field(Slot::DstSel) {
+            Some(select) => self.value(select) != WHOLE_RESULT,
+            None => {
+                self.form.has(Flag::HighResult)
+                    || !self.form.has(Flag::Vop3p) && self.get(Slot::Src0Modifiers) & DESTINATION_HIGH != 0
+            }
+        }
+    }
+
+    /// A 16-bit result zeroes the other half up to gfx8, and on gfx9 unless it can choose its half.
+    fn written_half(&self) -> Half {
+        let form = self.form;
+        let keeps_other = self.chip.generation >= 10 || form.field(Slot::OpSel).is_some();
+        match () {
+            () if !form.has(Flag::HalfResult) || !keeps_other || form.variant == Variant::Sdwa => Half::Whole,
+            () if self.moves_its_result() => Half::High,
+            () => Half::Low,
         }
     }
 

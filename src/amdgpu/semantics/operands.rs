@@ -6,6 +6,7 @@ use crate::amdgpu::isa::instruction::Instruction;
 use crate::amdgpu::isa::operand::Kind;
 use crate::amdgpu::syntax::constant::{self, Number};
 use crate::amdgpu::syntax::register::Register;
+use crate::amdgpu::syntax::text::Text;
 use crate::catalog::Flags;
 
 /// An operand or a modifier.
@@ -37,6 +38,12 @@ pub enum OperandValue {
     Bits(u32),
 }
 
+impl OperandValue {
+    pub fn registers(self) -> Option<Registers> {
+        if let Self::Registers(registers) = self { Some(registers) } else { None }
+    }
+}
+
 impl<'t> Instruction<'t> {
     /// Without a suffix such as `_e32`. Of a VOPD pair, the first half's.
     pub fn mnemonic(&self) -> &'t str {
@@ -62,11 +69,32 @@ impl<'t> Instruction<'t> {
         })
     }
 
+    /// Those of the literal that ends it.
+    pub fn literal_bytes(&self) -> usize {
+        4 * usize::from(self.literal_dwords)
+    }
+
+    /// Its text, with an expression in the place of its branch target or its one literal.
+    pub fn text_with_distance(&self, expression: &str) -> Option<String> {
+        let mut places = Vec::new();
+        let mut text = Text::of(|text| {
+            self.print(text, |field, span| {
+                let is_target = matches!(field.kind, Kind::Other(kind) if kind.is_branch_target());
+                places.extend(
+                    (is_target || matches!(self.operand_value(field), OperandValue::Literal(_))).then_some(span),
+                );
+            });
+        });
+        text.replace_range(places.pop().filter(|_| places.is_empty())?, expression);
+        Some(text)
+    }
+
     pub(super) fn operand_value(&self, field: &Field) -> OperandValue {
         let code = self.value(field);
         if let Some(register) = self.any_register(field) {
             let special = || OperandValue::Special(register.named().map_or("", |named| named.name));
-            return Registers::of(register, self.vgpr_base(field)).map_or_else(special, OperandValue::Registers);
+            return Registers::of(register, self.vgpr_base(field).unwrap_or(0))
+                .map_or_else(special, OperandValue::Registers);
         }
         match field.source().map(|_| constant::inline_value(code)) {
             Some(Some(Number::Integer(value))) => OperandValue::Integer(value),

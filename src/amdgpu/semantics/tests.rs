@@ -1,6 +1,7 @@
 use super::*;
 use crate::amdgpu::tests::target;
-use crate::amdgpu::{Instruction, Target};
+use crate::amdgpu::{Instruction, Mode, Target};
+use crate::catalog::{Catalog, Flag};
 
 fn last<'t>(target: &'t Target, source: &str) -> Instruction<'t> {
     let code = target.encode_program(source).unwrap().bytes;
@@ -43,6 +44,9 @@ fn reads_and_writes_include_what_the_text_leaves_out() {
         ("gfx900", "image_atomic_add v1, v2, s[0:7] dmask:1 glc", "v1 v2 s[0:7] exec", "v1"),
         ("gfx1100", "v_add_co_u32 v0, null, v1, v2", "v1 v2 exec_lo", "v0"),
         ("gfx1100", "v_mov_b16 v0.h, v1.l", "v1.l exec_lo", "v0.h"),
+        ("gfx900", "v_add_f16 v0, v1, v2", "v1 v2 mode exec", "v0"),
+        ("gfx900", "v_mad_u16 v0, v1, v2, v3 op_sel:[0,0,0,1]", "v1 v2 v3 exec", "v0.h"),
+        ("gfx1030", "v_add_f16 v0, v1, v2", "v1 v2 mode exec_lo", "v0.l"),
         ("gfx1250", "s_set_vgpr_msb 0x41\nv_mov_b32 v0, v1", "v257 exec_lo", "v256"),
     ];
     for (gpu, source, reads, writes) in cases {
@@ -76,7 +80,7 @@ fn memory_has_a_path_a_direction_and_counters() {
         ("gfx1030", "scratch_store_dword off, v1, s0", "scratch store vscnt"),
         ("gfx1030", "global_atomic_add v[0:1], v2, off", "global load store vscnt"),
         ("gfx1030", "flat_atomic_add v3, v[0:1], v2 glc", "flat load store vmcnt lgkmcnt"),
-        ("gfx1030", "ds_write_b32 v0, v1 gds", "gds store lgkmcnt"),
+        ("gfx1030", "ds_write_b32 v0, v1 gds", "gds store lgkmcnt expcnt"),
         ("gfx1201", "image_load v0, v0, s[0:7] dmask:1 dim:1D", "image load loadcnt"),
     ] {
         let Effects { memory, counters, .. } = effects(gpu, source);
@@ -112,4 +116,46 @@ fn halves_of_one_register_do_not_overlap() {
         Registers::new(RegisterFile::Vgpr, 3, 2).overlaps(low)
             && !Registers::new(RegisterFile::Agpr, 3, 2).overlaps(low)
     );
+}
+
+#[test]
+fn a_result_is_half_of_a_register_in_both_spellings_or_in_neither() {
+    for gpu in ["gfx1100", "gfx1201"] {
+        let spelt =
+            |features| Target::new(&Catalog::embedded(), gpu, &Mode::default().with_features(features)).unwrap();
+        let (halves, whole) = (spelt("+real-true16"), spelt("-real-true16"));
+        let records = halves.isa().records.entries().filter(|(_, it)| halves.has_record(it) && it.second.is_none());
+        let mut wrong = Vec::new();
+        for example in records.filter_map(|(id, _)| halves.example(id)) {
+            let code = halves.encode(&example.text).unwrap();
+            let fills_whole = |target: &Target| {
+                let effects =
+                    target.decode(code.bytes()).instruction().filter(|it| it.flags().has(Flag::Valu))?.effects();
+                let keeps_rest = effects.reads.contains(effects.writes.first().filter(|it| it.half == Half::Whole)?);
+                (!keeps_rest).then_some(())
+            };
+            wrong.extend((fills_whole(&halves) != fills_whole(&whole)).then_some(example.text));
+        }
+        assert_eq!(wrong, [""; 0]);
+    }
+}
+
+#[test]
+fn modes_follow_every_path() {
+    let first_move = |gpu, source: &str| {
+        let target = target(gpu);
+        let code = target.encode_program(&source.replace('|', "\n")).unwrap().bytes;
+        let found = target.decode_all(&code).find(|it| it.mnemonic() == Some("v_mov_b32")).unwrap();
+        (found.to_string(), found.instruction().unwrap().effects().is_indexed)
+    };
+    for (source, expected) in [
+        ("s_branch b|a: v_mov_b32 v0, 0|s_endpgm|b: s_set_vgpr_msb 0x40|s_branch a", "v0 /*v256*/, 0"),
+        ("a: v_mov_b32 v0, v1|s_set_vgpr_msb 0x40|s_cbranch_scc0 a", "v0 /*high bits unknown*/, v1"),
+        ("s_setreg_b32 hwreg(1, 14, 2), s0|v_mov_b32 v0, v1", "v0, v1 /*high bits unknown*/"),
+        ("s_set_vgpr_msb 0x40|s_endpgm|v_mov_b32 v0, v1", "v0, v1"),
+    ] {
+        assert_eq!(first_move("gfx1250", source), (format!("v_mov_b32_e32 {expected}"), expected.contains("unknown")));
+    }
+    assert!(first_move("gfx900", "s_set_gpr_idx_on s0, 1|v_mov_b32 v0, v1|s_set_gpr_idx_off").1);
+    assert!(!first_move("gfx900", "s_set_gpr_idx_on s0, 1|s_set_gpr_idx_off|v_mov_b32 v0, v1").1);
 }

@@ -5,8 +5,10 @@ use std::ops::Range;
 use super::cursor::{Cursor, starts_name};
 use super::fixup_kind::FixupKind;
 use super::plain_arg;
+use crate::catalog::Gfx;
 use crate::diagnostic::{Code, Diagnostic, Refusal};
 use crate::limits::EXPRESSION_DEPTH;
+use crate::object::descriptor::extra_sgprs;
 
 /// What an expression comes to.
 #[derive(Debug, Default, Clone, Copy, PartialEq, Eq)]
@@ -36,6 +38,11 @@ pub trait Symbols {
     /// Notes that the symbol at these bytes of the line needs a fixup, or answers that it cannot have one.
     fn relocate(&self, _symbol: Range<usize>, _kind: FixupKind) -> bool {
         false
+    }
+
+    /// The GPU that the program is for, on which some functions depend.
+    fn gfx(&self) -> Option<Gfx> {
+        None
     }
 }
 
@@ -122,8 +129,10 @@ pub(crate) fn undefined_symbol(name: &str, span: Range<usize>) -> Refusal {
     Diagnostic::new(Code::UndefinedSymbol, span, format!("`{name:.80}` is not defined")).with_help(help)
 }
 
-/// Reads `12`, `0x1f`, `0b101`, `017` or `0ffh`.
+/// Reads `12`, `0x1f`, `0b101`, `017` or `0ffh`, and passes over C's suffixes, as in `5UL`.
 fn integer(word: &str) -> Option<i64> {
+    let word =
+        [['l', 'L'], ['l', 'L'], ['u', 'U']].iter().fold(word, |word, last| word.strip_suffix(last).unwrap_or(word));
     let (digits, radix) = match word.as_bytes() {
         [b'0', b'x' | b'X', ..] => (&word[2..], 16),
         [.., b'h' | b'H'] => (&word[..word.len() - 1], 16),
@@ -218,31 +227,53 @@ impl Evaluator<'_, '_> {
             )
             .with_help("put the number in its place, or assemble and link this file with clang"));
         }
-        let Some(combine) = function(name).filter(|_| self.cursor.eat(b'(')) else {
+        if !is_function(name) || !self.cursor.eat(b'(') {
             return self.symbols.lookup(name).ok_or_else(|| undefined_symbol(name, start..self.cursor.at));
-        };
-        let mut result = self.binary(1)?;
-        while self.cursor.eat(b',') {
-            let next = self.binary(1)?;
-            let span = start..self.cursor.at;
-            let number = combine(plain_number(result, span.clone())?, plain_number(next, span)?);
-            result = Value { late: result.late || next.late, ..Value::constant(number) };
+        }
+        let (mut arguments, mut late) = (Vec::new(), false);
+        while arguments.is_empty() || self.cursor.eat(b',') {
+            let argument = self.binary(1)?;
+            late |= argument.late;
+            arguments.push(plain_number(argument, start..self.cursor.at)?);
         }
         self.cursor.expect(b')')?;
-        Ok(result)
+        let misuse = || {
+            Diagnostic::new(
+                Code::BadExpression,
+                start..self.cursor.at,
+                format!("`{name}` cannot take these arguments here"),
+            )
+        };
+        Ok(Value { late, ..Value::constant(call(name, &arguments, self.symbols.gfx()).ok_or_else(misuse)?) })
     }
 }
 
-/// The functions that AMDGPU assembly adds to expressions.
-pub(crate) fn function(name: &str) -> Option<fn(i64, i64) -> i64> {
-    match name {
-        "max" => Some(i64::max),
-        "or" => Some(|left, right| left | right),
-        "alignto" => {
-            Some(|value, step| (value as u64).checked_next_multiple_of(step as u64).map_or(value, |next| next as i64))
+/// The functions that AMDGPU assembly adds to expressions. Compilers write the last three in descriptors.
+pub(crate) fn is_function(name: &str) -> bool {
+    matches!(name, "max" | "min" | "or" | "alignto" | "totalnumvgprs" | "extrasgprs" | "instprefsize")
+}
+
+fn call(name: &str, arguments: &[i64], gfx: Option<Gfx>) -> Option<i64> {
+    const PREFETCH_UNIT: u64 = 128;
+    let aligned =
+        |value: i64, step: i64| (value as u64).checked_next_multiple_of(step as u64).map_or(value, |next| next as i64);
+    Some(match (name, arguments) {
+        ("max", _) => *arguments.iter().max()?,
+        ("min", _) => *arguments.iter().min()?,
+        ("or", _) => arguments.iter().fold(0, |all, next| all | next),
+        ("alignto", &[value, step]) => aligned(value, step),
+        ("totalnumvgprs", &[agprs, vgprs]) if gfx?.has_one_vector_file() && agprs > 0 => {
+            aligned(vgprs, 4).wrapping_add(agprs)
         }
-        _ => None,
-    }
+        ("totalnumvgprs", &[agprs, vgprs]) => agprs.max(vgprs),
+        ("extrasgprs", &[vcc, flat_scratch, xnack]) => {
+            extra_sgprs(gfx?, vcc != 0, flat_scratch != 0, xnack != 0).into()
+        }
+        ("instprefsize", &[bytes]) => {
+            (bytes as u64).div_ceil(PREFETCH_UNIT).min(if gfx? < Gfx::GFX12 { 63 } else { 255 }) as i64
+        }
+        _ => return None,
+    })
 }
 
 fn sum(left: Value, right: Value, sign: i32) -> Result<Value, (Code, &'static str)> {
@@ -304,6 +335,7 @@ mod tests {
     fn precedence_is_the_assemblers_and_not_that_of_c() {
         assert_eq!(number("1 + 2 << 3"), Ok(17));
         assert_eq!(number("2 + 1 | 4"), Ok(7));
+        assert_eq!(number("5UL + 1L + 0x10ull + min(2u, 3)"), Ok(24));
         assert_eq!(number("-(2 < 3) + max(1, 0x10, 0b11) + 010 + 0ffh"), Ok(280));
     }
 

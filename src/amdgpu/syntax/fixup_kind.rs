@@ -1,6 +1,7 @@
 //! The ways in which a symbol's address goes into code or data.
 
 use super::cursor::Cursor;
+use crate::object::module::relocation;
 
 /// As LLVM's AMDGPU user guide has them under "Relocation Records". A relative one holds the symbol's address and the
 /// addend, less the address of its own first byte.
@@ -23,16 +24,17 @@ pub enum FixupKind {
     Branch,
 }
 
-const SPELLINGS: [(&str, FixupKind); 9] = [
-    ("@abs32@lo", FixupKind::Absolute32Low),
-    ("@abs32@hi", FixupKind::Absolute32High),
-    ("@abs64", FixupKind::Absolute64),
-    ("@rel32@lo", FixupKind::Relative32Low),
-    ("@rel32@hi", FixupKind::Relative32High),
-    ("@rel64", FixupKind::Relative64),
-    ("@gotpcrel", FixupKind::Table),
-    ("@gotpcrel32@lo", FixupKind::TableLow),
-    ("@gotpcrel32@hi", FixupKind::TableHigh),
+/// Those that assembly can ask for after a symbol.
+const WRITTEN: [FixupKind; 9] = [
+    FixupKind::Absolute32Low,
+    FixupKind::Absolute32High,
+    FixupKind::Absolute64,
+    FixupKind::Relative32Low,
+    FixupKind::Relative32High,
+    FixupKind::Relative64,
+    FixupKind::Table,
+    FixupKind::TableLow,
+    FixupKind::TableHigh,
 ];
 
 impl FixupKind {
@@ -44,15 +46,29 @@ impl FixupKind {
             cursor.word();
         }
         let written = &cursor.text[start..cursor.at];
-        SPELLINGS.iter().find(|(spelling, _)| spelling.eq_ignore_ascii_case(written)).map(|&(_, kind)| kind)
+        WRITTEN.into_iter().find(|kind| relocation::specifier(kind.relocation()).eq_ignore_ascii_case(written))
+    }
+
+    /// Its number in an object.
+    pub fn relocation(self) -> u32 {
+        match self {
+            Self::Absolute32 => relocation::ABS32,
+            Self::Absolute32Low => relocation::ABS32_LO,
+            Self::Absolute32High => relocation::ABS32_HI,
+            Self::Absolute64 => relocation::ABS64,
+            Self::Relative32 => relocation::REL32,
+            Self::Relative32Low => relocation::REL32_LO,
+            Self::Relative32High => relocation::REL32_HI,
+            Self::Relative64 => relocation::REL64,
+            Self::Table => relocation::GOTPCREL,
+            Self::TableLow => relocation::GOTPCREL32_LO,
+            Self::TableHigh => relocation::GOTPCREL32_HI,
+            Self::Branch => relocation::REL16,
+        }
     }
 
     /// The bytes that it fills.
     pub fn size(self) -> usize {
-        match self {
-            Self::Branch => 2,
-            Self::Absolute64 | Self::Relative64 => 8,
-            _ => 4,
-        }
+        relocation::size(self.relocation())
     }
 }

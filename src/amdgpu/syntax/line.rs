@@ -8,6 +8,7 @@ use smallvec::SmallVec;
 use super::constant::Number;
 use super::cursor::{Cursor, continues_name, starts_name};
 use super::expr::{self, Symbols, Value};
+use super::fixup_kind::FixupKind;
 use super::plain_arg::Padded;
 use super::plain_codes::PlainCodes;
 use super::register::Register;
@@ -226,7 +227,7 @@ impl Splitter<'_> {
                         self.skip_value()?;
                         return Ok(self.finish(start, ArgKind::Named { name_end: name_end as u32, value }, 0));
                     }
-                    b'(' if !is_wrapper(name) && expr::function(name).is_none() => {
+                    b'(' if !is_wrapper(name) && !expr::is_function(name) => {
                         self.cursor.at = name_end;
                         return self.call(start);
                     }
@@ -385,5 +386,9 @@ pub(crate) fn number_of(
         ArgKind::Word => symbols.lookup(&line[arg.span()]),
         _ => None,
     };
+    // A label's address, as a literal, is its distance from that literal.
+    if is_literal && value.is_some_and(|it| it.labels == 1) && symbols.relocate(arg.span(), FixupKind::Relative32) {
+        return Ok(Some((Number::Integer(0), true)));
+    }
     value.map(|value| Ok((Number::Integer(expr::plain_number(value, arg.span())?), value.late))).transpose()
 }

@@ -1,7 +1,7 @@
 //! Where the core goes beyond one release of LLVM: older spellings, other compilers' bytes, and AMD's manuals.
 
 use super::{bytes, hex, target};
-use crate::amdgpu::asm::program::Allowance;
+use crate::amdgpu::asm::program::{Allowance, Product};
 
 fn encoded(profile: &str, line: &str) -> String {
     target(profile).encode(line).map_or_else(|refusal| refusal.code().to_owned(), |encoded| hex(encoded.bytes()))
@@ -184,7 +184,7 @@ fn what_llvm_mc_would_encode_wrongly_is_refused() {
 fn a_later_value_or_a_relocation_in_64_bits_takes_a_wide_literal() {
     let program = "s_add_nc_u64 s[0:1], s[0:1], table@rel64+4\ns_add_pc_i64 end - start\nstart: s_nop 0\nend:";
     let expected = "a980fe00 00000000 00000000 be804bfe 00000004 00000000 bf800000";
-    let program = target("gfx1250").assemble(program, Allowance { needs_linker: true, ..Allowance::default() });
+    let program = target("gfx1250").assemble(program, Allowance { product: Product::Unlinked, ..Allowance::default() });
     assert_eq!((program.bytes, program.errors), (dwords(expected), vec![]));
 }
 

@@ -75,7 +75,7 @@ pub(crate) struct InstructionEffects {
     /// Registers as in assembly, those without an operand too: `v[2:3]`, `exec`, `scc`.
     pub reads: Vec<String>,
     pub writes: Vec<String>,
-    /// M0 is added to a register's number, so the registers that are really used may be others.
+    /// The registers that are really used may be others: M0 is added to their numbers, or their high bits are not known.
     pub indexed: bool,
     /// `scalar`, `buffer`, `image`, `tensor`, `global`, `scratch`, `flat`, `lds` or `gds`.
     pub memory: Option<&'static str>,

@@ -1,5 +1,8 @@
 //! Questions about a user's own code. They need only the catalog, so commands ask them without a state folder.
 
+mod build;
+pub(crate) mod checking;
+mod includes;
 mod instruction;
 mod objects;
 mod pasted;
@@ -12,12 +15,15 @@ use std::sync::Arc;
 use serde::Serialize;
 use utoipa::ToSchema;
 
+pub(crate) use self::build::{Build, Choice};
+pub(crate) use self::includes::Includes;
 use self::instruction::Instructions;
 pub(crate) use self::instruction::{Detail, Instruction, InstructionEffects, InstructionField};
-pub(crate) use self::objects::{Kernel, Objects, objects, relocation_summary};
+pub(crate) use self::objects::{Kernel, Objects, objects, relocation_summary, source};
 pub(crate) use self::pasted::{first_code, may_be_for, target_for};
 pub(crate) use self::quota::Quota;
 pub(crate) use self::selection::Selection;
+use isadex::amdgpu::asm::program::Stated;
 use isadex::amdgpu::syntax::hex::{as_bytes, as_dwords};
 use isadex::amdgpu::{Diagnostic, Mode, Program, Target};
 use isadex::analysis::{Candidate, Identified, IdentifyError, Ported, identify_unless, port_unless};
@@ -31,14 +37,29 @@ pub(crate) fn target(reference: &Reference, gpu: &str, mode: &Mode) -> Result<Ar
     reference.targets.named(gpu, mode).map_err(Error::bad_request)
 }
 
+/// The target for a program. What is not given comes from its own directives.
+pub(crate) fn target_of(reference: &Reference, gpu: Option<&str>, mode: &Mode, source: &str) -> Result<Arc<Target>> {
+    let stated = Stated::of(source);
+    let gpu = gpu
+        .or(stated.gpu.as_deref())
+        .ok_or_else(|| Error::bad_request("Choose a GPU: the program has no one `.amdgcn_target` to name it."))?;
+    // A descriptor that is wrong for this GPU is for the assembler to point at.
+    target(reference, gpu, &stated.mode(mode)).or_else(|_| target(reference, gpu, mode))
+}
+
+/// The file for a program that was assembled as an object.
+pub(crate) fn object_file(program: &Program, is_loadable: bool) -> Result<Vec<u8>> {
+    let module =
+        program.module.as_ref().filter(|_| program.errors.is_empty()).ok_or_else(|| refusal(&program.errors))?;
+    budget::announce(0, 4 * (program.bytes.len() + program.data.len()))?;
+    let unlinked = |error| Error::unprocessable(format!("The program cannot be loaded by itself: {error}."));
+    if is_loadable { module.code_object().map_err(unlinked) } else { Ok(module.relocatable()) }
+}
+
 pub(crate) fn mode(wave: Option<u8>, features: &str) -> Mode {
     let mut mode = Mode::default();
     (mode.wave, mode.features) = (wave, features.trim().to_owned());
     mode
-}
-
-pub(crate) fn sets_wave(mode: &Mode) -> bool {
-    mode.wave.is_some() || mode.features.to_ascii_lowercase().contains("wavefrontsize")
 }
 
 impl From<TextError> for Error {

@@ -1,11 +1,12 @@
 //! The kernels in a file.
 
+use std::num::NonZeroUsize;
 use std::sync::Arc;
 
 use isadex::amdgpu::listing::{Step, steps};
 use isadex::amdgpu::{Mode, Target};
-use isadex::analysis::{Share, instruction_mix};
-use isadex::object::{CodeObject, Function, Relocation, read_objects_within};
+use isadex::analysis::{Share, instruction_mix, source_of};
+use isadex::object::{CodeObject, Function, Relocation, read_objects, read_objects_within};
 use isadex::wording::counted;
 use serde::Serialize;
 use utoipa::ToSchema;
@@ -13,7 +14,7 @@ use utoipa::ToSchema;
 use super::quota::demangle;
 use super::{Detail, Instruction, Instructions, Quota, Selection};
 use crate::explorer::Reference;
-use crate::explorer::{Result, budget};
+use crate::explorer::{Error, Result, budget};
 
 /// The code objects in a file.
 #[derive(Serialize, ToSchema)]
@@ -185,4 +186,27 @@ pub(crate) fn objects(
         instructions += quota.count_instructions(instructions, steps(&target, function.code), detail)?;
         Ok(Some((target, detail)))
     })
+}
+
+/// One of the chosen code objects as assembly. `wanted` counts from 1, and is needed where there are several.
+pub(crate) fn source(
+    reference: &Reference,
+    file: &[u8],
+    selection: &Selection,
+    wanted: Option<NonZeroUsize>,
+) -> Result<String> {
+    let (mut count, mut image) = (0, None);
+    read_objects(file, |object| {
+        if selection.has_object(&object) && (selection.kernel.is_none() || !selection.functions(&object).is_empty()) {
+            count += 1;
+            image = image.take().or_else(|| (count == wanted.map_or(1, usize::from)).then(|| object.image.to_vec()));
+        }
+        Ok::<_, Error>(())
+    })?;
+    let image = image.filter(|_| wanted.is_some() || count == 1).ok_or_else(|| {
+        let all = counted(count, "such code object");
+        Error::bad_request(format!("The file has {all}: choose one with --gpu, --kernel or --object."))
+    })?;
+    source_of(&reference.targets, &image)
+        .map_err(|error| Error::unprocessable(format!("The code object has no source: {error}.")))
 }

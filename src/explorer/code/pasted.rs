@@ -11,7 +11,7 @@ use isadex::limits::IDENTIFY_BYTES;
 use isadex::object::{FileError, read_objects};
 use isadex::wording::listed;
 
-use super::{identify, sets_wave, target};
+use super::{identify, target};
 use crate::explorer::{Error, Reference, Result};
 
 /// What is asked for comes first, then what the paste states, then the GPU that the code fits best.
@@ -23,7 +23,7 @@ pub(crate) fn target_for(
     pasted: &mut Pasted,
 ) -> Result<(Arc<Target>, Option<Identified>)> {
     let (isa, named) = (reference.isa(), gpus_in(reference, &pasted.stated));
-    let waves = if sets_wave(mode) { &[][..] } else { &pasted.stated.waves };
+    let waves = if mode.sets_wave() { &[][..] } else { &pasted.stated.waves };
     let in_wave = |wave: Option<u8>| super::mode(wave.or(mode.wave), &mode.features);
     let (mut note, mut guess) = (None, None);
     let gpu = match (gpu, named.iter().next()) {

@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 
-use isadex::amdgpu::asm::program::{Allowance, Content};
+use isadex::amdgpu::asm::program::{Allowance, Content, Product};
 use isadex::amdgpu::listing::{LONGEST_INSTRUCTION, steps};
 use isadex::amdgpu::{Code, Program, Target, Targets};
 use isadex::input::{self, Opened, Pasted, ReadAs};
@@ -16,6 +16,9 @@ use crate::explorer::{Error, ErrorKind, Result, budget};
 
 /// The assembler asks whether to stop once in so many statements.
 const STATEMENTS_IN_A_POLL: usize = 256;
+
+/// For each instruction of a graph, with the room that its lists grow into.
+const ANALYSIS_BYTES: usize = 640;
 
 pub(crate) struct Quota {
     limits: Limits,
@@ -41,21 +44,21 @@ impl Quota {
 
     /// The program, with its errors if it has any. It reads no file.
     pub fn assemble(&self, target: &Target, source: &str, detail: Detail) -> Result<Program> {
-        self.assemble_for(target, source, detail, false)
+        self.assemble_for(target, source, detail, Product::Code)
     }
 
     /// The same for a question about its instructions, to which fixups do not matter.
     pub fn assemble_unlinked(&self, target: &Target, source: &str) -> Result<Program> {
-        self.assemble_for(target, source, Detail::default(), true)
+        self.assemble_for(target, source, Detail::default(), Product::Unlinked)
     }
 
-    fn assemble_for(&self, target: &Target, source: &str, detail: Detail, needs_linker: bool) -> Result<Program> {
+    pub fn assemble_for(&self, target: &Target, source: &str, detail: Detail, product: Product) -> Result<Program> {
         self.check_text(source)?;
         let allowance = Allowance {
             expansion_bytes: self.limits.max_expansion,
             code_bytes: LONGEST_INSTRUCTION * self.limits.max_instructions,
             symbols: self.limits.max_lines(),
-            needs_linker,
+            product,
             reason_to_stop: &|| budget::spend(STATEMENTS_IN_A_POLL).err().map(|error| error.message),
             ..Allowance::default()
         };
@@ -80,21 +83,37 @@ impl Quota {
     }
 
     pub fn read_text(&self, text: &str, read_as: Option<ReadAs>) -> Result<Pasted> {
+        self.admit_paste(text)?;
+        Ok(input::read_text(text, read_as)?)
+    }
+
+    /// Before a text is searched for hex.
+    pub fn admit_paste(&self, text: &str) -> Result<()> {
         self.check_text(text)?;
         let most = self.limits.max_words();
         let mut words = text.as_bytes().split(|c| !c.is_ascii_alphanumeric() && *c != b'_').filter(|w| !w.is_empty());
         if text.len() > most && words.nth(most).is_some() {
             return Err(Error::past_limit(format!("The text has more than {} words", grouped(most)), "max-text"));
         }
-        budget::announce(text.len() / 16, 20 * text.len())?;
-        Ok(input::read_text(text, read_as)?)
+        budget::announce(text.len() / 16, 20 * text.len())
+    }
+
+    /// What an upload holds.
+    pub fn open<'f>(&self, file: &'f [u8]) -> Result<Opened<'f>> {
+        // What is larger once inflated would pass the limit on text or on instructions.
+        let most = self.limits.max_text.max(LONGEST_INSTRUCTION * self.limits.max_instructions);
+        Ok(input::open(file, most.min(self.limits.max_inflated) as u64)?)
+    }
+
+    /// Counts the instructions of a kernel that join `so_far` others, and makes room for its graph.
+    pub(super) fn admit_for_analysis(&self, so_far: usize, target: &Target, code: &[u8]) -> Result<usize> {
+        let count = self.count_instructions(so_far, steps(target, code), Detail::default())?;
+        budget::announce(4 * count, ANALYSIS_BYTES * count).map(|()| count)
     }
 
     /// An uploaded file that is no code object: raw code, or a text with hex in it.
     pub fn read_file(&self, file: &[u8]) -> Result<Pasted> {
-        // What is larger once inflated would pass the limit on text or on instructions.
-        let most = self.limits.max_text.max(LONGEST_INSTRUCTION * self.limits.max_instructions);
-        match input::open(file, most.min(self.limits.max_inflated) as u64)? {
+        match self.open(file)? {
             Opened::Text(text) => self.read_text(&text, None),
             Opened::Code(code) | Opened::Objects(code) => Ok(Pasted::binary(code)),
         }

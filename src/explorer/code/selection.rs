@@ -100,7 +100,7 @@ impl<'a> Selection<'a> {
                 }
                 for function in &object.functions {
                     if self.kernel.is_some() && !found.has_whole_name {
-                        let (whole, part) = self.matches(function);
+                        let (whole, part) = has_name(&function.name, self.kernel);
                         (found.has_whole_name, found.has_part_of_name) = (whole, found.has_part_of_name || part);
                     }
                 }
@@ -158,18 +158,8 @@ impl<'a> Selection<'a> {
     }
 
     pub fn has_function(&self, function: &Function) -> bool {
-        let (whole, part) = self.matches(function);
+        let (whole, part) = has_name(&function.name, self.kernel);
         whole || part && self.by_part
-    }
-
-    /// Whether the wanted name is all of a function's, and whether it is part of it.
-    fn matches(&self, function: &Function) -> (bool, bool) {
-        let Some(wanted) = self.kernel.map(|name| name.trim_end_matches(".kd")) else { return (true, true) };
-        let readable = if wanted.starts_with("_Z") { None } else { demangle(&function.name) };
-        let readable = readable.as_deref().unwrap_or(&function.name);
-        let bare = readable.trim_start_matches("void ").split('(').next();
-        let whole = function.name == wanted || readable == wanted || bare == Some(wanted);
-        (whole, function.name.contains(wanted) || readable.to_lowercase().contains(&wanted.to_lowercase()))
     }
 
     pub fn gpu_of<'o>(&'o self, object: &'o CodeObject) -> Option<&'o str> {
@@ -181,7 +171,7 @@ impl<'a> Selection<'a> {
         let gpu = self.gpu_of(object).filter(|_| self.gpu.is_some() || self.is_known(object));
         let gpu = gpu.ok_or_else(|| Error::bad_request(not_decoded(object)))?;
         let mut mode = mode.clone();
-        if !super::sets_wave(&mode) {
+        if !mode.sets_wave() {
             // A GPU with one wave size ignores the descriptor's bit.
             let isa = self.decoders.atlas().isa();
             let has_size = |size: &u8| isa.resolve_gpu(gpu).is_some_and(|id| isa.gpus[id].wave_sizes.contains(size));
@@ -198,4 +188,14 @@ fn not_decoded(object: &CodeObject) -> String {
         }
         None => "The file does not say which GPU a code object is for: choose one to decode it.".into(),
     }
+}
+
+/// Whether the wanted name is all of a function's, and whether it is part of it.
+pub(super) fn has_name(name: &str, wanted: Option<&str>) -> (bool, bool) {
+    let Some(wanted) = wanted.map(|name| name.trim_end_matches(".kd")) else { return (true, true) };
+    let readable = if wanted.starts_with("_Z") { None } else { demangle(name) };
+    let readable = readable.as_deref().unwrap_or(name);
+    let bare = readable.trim_start_matches("void ").split('(').next();
+    let whole = name == wanted || readable == wanted || bare == Some(wanted);
+    (whole, name.contains(wanted) || readable.to_lowercase().contains(&wanted.to_lowercase()))
 }

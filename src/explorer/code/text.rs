@@ -18,9 +18,14 @@ use crate::explorer::Error;
 pub(crate) fn write_code(out: &mut dyn Write, target: &Target, style: Style, mut code: impl Read) -> io::Result<usize> {
     let (mut writer, mut buffer, mut held) = (Writer::new(target, style, 0), vec![0; 1 << 16], 0);
     loop {
+        if held == buffer.len() {
+            buffer.resize(2 * held, 0);
+        }
         let read = code.read(&mut buffer[held..])?;
         let used = writer.write(&buffer[..held + read], read == 0, out)?;
-        buffer.copy_within(used..held + read, 0);
+        if used > 0 {
+            buffer.copy_within(used..held + read, 0);
+        }
         held = held + read - used;
         if read == 0 {
             return Ok(writer.invalid);

@@ -5,12 +5,20 @@ use std::rc::Rc;
 
 use super::pending::{explain_lack, shifted};
 use super::sections::Place;
-use super::symbols::{Lack, StandIn, is_numeric};
-use super::{Assembler, Content, Outcome, Piece, SectionKind, Symbol};
+use super::symbols::{Lack, NEXT_FREE, StandIn, is_numeric, names_in};
+use super::{Assembler, Content, Outcome, Piece, Product, Role, SectionKind, Symbol};
 use crate::amdgpu::isa::pattern::Spelling;
 use crate::amdgpu::syntax::cursor::Cursor;
 use crate::amdgpu::syntax::expr::{self, Symbols, Value};
+use crate::amdgpu::syntax::register::File;
 use crate::diagnostic::{Code, Diagnostic, Refusal};
+
+/// Counting slows each instruction, so it is done only for a program that may ask for the counts.
+pub(super) fn may_count_registers(source: &str) -> bool {
+    ["gcn.next_free", ".include", ".INCLUDE"]
+        .iter()
+        .any(|word| memchr::memmem::find(source.as_bytes(), word.as_bytes()).is_some())
+}
 
 impl Assembler<'_> {
     /// `mnemonic` is the one at `start` with its length, if it has been read.
@@ -31,11 +39,31 @@ impl Assembler<'_> {
                 // If this fails too, the second reading gives the reason, with the real values.
                 self.target.try_encode_in(&line[start..], &scope).inspect(|encoded| bytes.extend(encoded.bytes()));
             }
+            if let Some((symbol, _)) = scope.fixup().filter(|(_, kind)| *kind != super::FixupKind::Relative32) {
+                self.linkage.mention(&line[start..][symbol]);
+            }
             self.defer(line.into(), start..line.len(), here, true)?;
         } else {
             outcome.map_err(|refusal| shifted(refusal, start))?;
         }
+        if self.counts_registers {
+            self.count_registers(here);
+        }
+        self.record(Role::Instruction, line, start, Some(here));
         self.close_piece(here, Content::Instruction, start..line.len())
+    }
+
+    #[inline(never)]
+    fn count_registers(&mut self, start: Place) {
+        let decoded = self.target.decode(&self.sections.bytes[start.offset..]);
+        let Some(instruction) = decoded.instruction() else { return };
+        for (name, file) in NEXT_FREE.into_iter().zip([File::Vgpr, File::Sgpr]) {
+            let named = instruction.form.fields.iter().filter_map(|field| instruction.register(field));
+            let Some(end) = named.filter(|it| it.file == file).map(|it| i64::from(it.end())).max() else { continue };
+            if self.symbols.now(None).value(name).is_ok_and(|so_far| so_far.number < end) {
+                self.symbols.set(name, Value::constant(end));
+            }
+        }
     }
 
     /// Records the bytes from `start` on as one statement's.
@@ -44,8 +72,17 @@ impl Assembler<'_> {
         self.check_room(0, span)?;
         let (offset, length) = (start.offset as u32, (self.sections.bytes.len() - start.offset) as u32);
         if length > 0 && self.allowance.keeps_pieces && self.sections.kind() == SectionKind::Code {
-            let (line, is_expanded) = (self.site.program_line(), self.depth > 0);
-            self.program.pieces.push(Piece { offset, length, line, content, is_expanded, section: start.section });
+            let (line, is_expanded) = (self.site.program_line(), self.depth > self.site.depth_of_file);
+            let in_file = (self.site.source.position, self.site.source_line());
+            self.program.pieces.push(Piece {
+                offset,
+                length,
+                line,
+                in_file,
+                content,
+                is_expanded,
+                section: start.section,
+            });
         }
         Ok(())
     }
@@ -88,6 +125,9 @@ impl Assembler<'_> {
         if let Some(Place { section, offset }) = self.sections.known_place().filter(|_| !is_numeric(&name)) {
             self.program.symbols.push(Symbol { name: name.as_ref().into(), section, offset: offset as u32 });
         }
+        if self.allowance.product != Product::Code && !name.starts_with(".L") && !is_numeric(&name) {
+            self.linkage.mention(&name);
+        }
         self.symbols.label(name, self.sections.known_place());
         Ok(())
     }
@@ -107,6 +147,18 @@ impl Assembler<'_> {
             Ok(real) if text.contains('.') => Ok(Value::constant(real.to_bits() as i64)),
             _ => expr::evaluate(cursor, &scope).and_then(|value| cursor.expect_end().map(|()| value)),
         };
+        if self.allowance.product != Product::Code
+            && !name.starts_with(".L")
+            && !value.as_ref().is_ok_and(|it| it.labels == 0)
+        {
+            self.linkage.mention(name).alias_of = Some(text.into());
+            // As in llvm-mc, a name that stays undefined goes into the object even if nothing uses this symbol.
+            for other in names_in(text)
+                .filter(|other| self.symbols.lacks(other) && !expr::is_function(other) && !other.starts_with(".L"))
+            {
+                self.linkage.mention(other);
+            }
+        }
         match value {
             Ok(value) => {
                 self.keep_symbols(usize::from(!self.symbols.is_defined(name)), span)?;

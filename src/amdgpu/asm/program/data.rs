@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use super::symbols::StandIn;
-use super::{Assembler, Content, Outcome, SectionKind, text};
+use super::{Assembler, Content, Outcome, Role, SectionKind, text};
 use crate::amdgpu::syntax::cursor::Cursor;
 use crate::amdgpu::syntax::expr::{self, Symbols};
 use crate::diagnostic::{Code, Diagnostic, Refusal};
@@ -89,12 +89,20 @@ impl Assembler<'_> {
             Data::Origin => self.advance_to(cursor),
             Data::Align { power_of_two, fill_size } => self.align(power_of_two, fill_size, cursor),
         };
-        let outcome = outcome.and_then(|()| cursor.expect_end());
+        let mut outcome = outcome.and_then(|()| cursor.expect_end());
+        let is_set =
+            || self.pending.len() > waiting || self.sections.bytes[start.offset..].iter().any(|&byte| byte != 0);
+        if outcome.is_ok() && self.sections.holds_zeros() && is_set() {
+            outcome = Err(Diagnostic::new(Code::Directive, span.clone(), "this section can hold only zeros"));
+        }
         if outcome.is_err() {
             self.sections.bytes.truncate(start.offset);
             self.pending.truncate(waiting);
         }
         let is_padding = matches!(kind, Data::Space | Data::Fill | Data::Origin | Data::Align { .. });
+        if outcome.is_ok() && !is_padding && self.sections.kind() == SectionKind::Code {
+            self.record(Role::Data, cursor.text, text::statement_in(cursor.text).start, Some(start));
+        }
         outcome.and_then(|()| self.close_piece(start, if is_padding { Content::Padding } else { Content::Data }, span))
     }
 
@@ -135,14 +143,14 @@ impl Assembler<'_> {
         self.optional(cursor)?.map(|value| fitted(value, size, start..cursor.at)).transpose()
     }
 
-    fn count(&self, cursor: &mut Cursor) -> Outcome<(u64, Range<usize>)> {
+    pub(super) fn count(&self, cursor: &mut Cursor) -> Outcome<(u64, Range<usize>)> {
         let start = cursor.start();
         let count = self.number(cursor)?;
         let count = u64::try_from(count).map_err(|_| out_of_range(start..cursor.at, format!("{count} is negative")))?;
         Ok((count, start..cursor.at))
     }
 
-    fn repeat(&mut self, pattern: &[u8], times: u64, span: Range<usize>) -> Outcome {
+    pub(super) fn repeat(&mut self, pattern: &[u8], times: u64, span: Range<usize>) -> Outcome {
         let length = times.saturating_mul(pattern.len() as u64);
         self.check_room(length, span)?;
         self.sections.bytes.extend(pattern.repeat(times as usize));
@@ -208,7 +216,7 @@ impl Assembler<'_> {
     }
 }
 
-fn each_item(cursor: &mut Cursor, mut item: impl FnMut(&mut Cursor) -> Outcome) -> Outcome {
+pub(super) fn each_item(cursor: &mut Cursor, mut item: impl FnMut(&mut Cursor) -> Outcome) -> Outcome {
     let mut more = !cursor.is_done();
     while more {
         item(cursor)?;

@@ -5,26 +5,21 @@ use std::ops::Range;
 use super::advice::suggesting;
 use super::blocks::Conditions;
 use super::data::Data;
+use super::kernels::not_in_objects;
 use super::text::{self, Lines};
-use super::{Assembler, Flow, Outcome, SectionKind, Source};
+use super::{Assembler, File, Flow, Outcome, Product, Role, SectionKind, Source};
 use crate::amdgpu::syntax::cursor::Cursor;
-use crate::catalog::target_id;
 use crate::diagnostic::{Code, Diagnostic, Refusal, Severity};
+use crate::limits::PROGRAM_FILES;
 
 /// Directives for the linker and the debugger, which change no byte of the code.
 const FOR_OTHER_TOOLS: &str = ".globl .global .local .weak .hidden .protected .internal .extern .type .size .comm .lcomm \
-    .ident .file .loc .loc_label .line .addrsig .addrsig_sym .symver .weakref .cg_profile .amdgpu_lds .amdgpu_hsa_kernel \
-    .amdhsa_code_object_version .hsa_code_object_version .hsa_code_object_isa .amd_amdgpu_isa .amd_amdgpu_pal_metadata";
+    .ident .file .loc .loc_label .line .addrsig .addrsig_sym .cg_profile .amdgpu_lds .amdhsa_code_object_version";
+/// The same, but an object would be wrong without them.
+const NOT_IN_OBJECTS: &str = ".symver .weakref .amdgpu_hsa_kernel .hsa_code_object_version .hsa_code_object_isa \
+    .amd_amdgpu_isa .amd_amdgpu_pal_metadata";
 
-/// Each closes with `.end_` and its own name.
-const DESCRIPTIONS: [(&str, &str); 5] = [
-    (".amdhsa_kernel", "Kernel descriptors are passed over."),
-    (".amd_kernel_code_t", "The 256-byte headers of version 2 kernels are passed over."),
-    (".amdgpu_metadata", "Metadata is passed over."),
-    (".amd_amdgpu_hsa_metadata", "Metadata is passed over."),
-    (".amdgpu_pal_metadata", "Metadata is passed over."),
-];
-
+const NOT_LOADED: &str = "Debug information, and other sections that are not loaded, are left out.";
 const OUTSIDE_THE_CODE: &str = "The output is the code alone, without the data in other sections.";
 
 impl Assembler<'_> {
@@ -37,10 +32,14 @@ impl Assembler<'_> {
         conditions: &mut Conditions,
     ) -> Outcome {
         let name = &written.to_ascii_lowercase()[..];
+        let product = self.allowance.product;
         let misplaced = |message: String| Diagnostic::new(Code::Directive, span.clone(), message);
         if let Some(kind) = Data::named(name) {
-            if self.sections.kind() != SectionKind::Code && !matches!(kind, Data::Align { .. }) {
-                self.pass_over(OUTSIDE_THE_CODE);
+            match (self.sections.kind(), product) {
+                _ if matches!(kind, Data::Align { .. }) => {}
+                (SectionKind::Data | SectionKind::Unread, Product::Code) => self.pass_over(OUTSIDE_THE_CODE),
+                (SectionKind::Unread, Product::Object) => self.pass_over(NOT_LOADED),
+                _ => {}
             }
             return if self.sections.kind() == SectionKind::Unread { Ok(()) } else { self.data(kind, cursor) };
         }
@@ -48,6 +47,12 @@ impl Assembler<'_> {
             return outcome;
         }
         if let Some(outcome) = self.conditional(name, span.clone(), cursor, conditions) {
+            return outcome;
+        }
+        if let Some(outcome) = self.kernel_block(name, span.clone(), cursor, lines) {
+            return outcome;
+        }
+        if let Some(outcome) = (product != Product::Code).then(|| self.link(name, span.clone(), cursor)).flatten() {
             return outcome;
         }
         match name {
@@ -92,22 +97,22 @@ impl Assembler<'_> {
                 let severity = if name == ".warning" { Severity::Warning } else { Severity::Note };
                 self.note(severity, Code::Directive, &said.replacen('t', "T", 1));
             }
-            ".amdgcn_target" => return self.check_target(cursor),
-            ".uleb128" | ".sleb128" | ".octa" | ".incbin" if self.sections.kind() != SectionKind::Code => {
+            ".amdgcn_target" => return self.take_target(span, cursor),
+            ".amdhsa_code_object_version" if product == Product::Object => return self.take_version(cursor),
+            ".uleb128" | ".sleb128" | ".octa" | ".incbin" if self.sections.kind() == SectionKind::Unread => {}
+            ".uleb128" | ".sleb128" | ".octa" | ".incbin"
+                if self.sections.kind() == SectionKind::Data && product != Product::Object =>
+            {
                 self.sections.stop_reading_data();
                 self.pass_over(OUTSIDE_THE_CODE);
             }
+            ".loc" if product == Product::Object => self.pass_over(NOT_LOADED),
             _ if name.starts_with(".cfi_") || FOR_OTHER_TOOLS.split(' ').any(|known| known == name) => {}
-            _ => {
-                let (_, note) = DESCRIPTIONS
-                    .iter()
-                    .find(|(opener, _)| *opener == name)
-                    .ok_or_else(|| suggesting(unknown(name, span.clone()), written, self.macro_names()))?;
-                let closer = format!(".end_{}", &name[1..]);
-                lines.block(&[], &[&closer]).ok_or_else(|| misplaced(format!("this `{name}` has no `{closer}`")))?;
-                self.sections.stop_reading_data();
-                self.pass_over(note);
+            _ if !NOT_IN_OBJECTS.split(' ').any(|known| known == name) => {
+                return Err(suggesting(unknown(name, span), written, self.macro_names()));
             }
+            _ if product == Product::Object => return Err(not_in_objects(name, span)),
+            _ => {}
         }
         Ok(())
     }
@@ -120,21 +125,16 @@ impl Assembler<'_> {
             refusal("files are not read here".into()).with_help("paste the file in its place, or use `isadex encode`")
         })?;
         let source = read(&path).map_err(|cause| refusal(format!("cannot read {path:.200}: {cause}")))?;
+        let (text, files) = (crate::input::with_plain_lines(&source).into_owned(), &mut self.program.files);
+        let position = files.iter().position(|file| file.name == path).unwrap_or(files.len());
+        let position = u16::try_from(position).ok().filter(|_| position <= PROGRAM_FILES);
+        let position = position.ok_or_else(|| refusal(format!("more than {PROGRAM_FILES} files are included")))?;
+        files.extend((usize::from(position) == files.len()).then(|| File { name: path.clone(), text: text.clone() }));
+        self.record(Role::Include(position), cursor.text, span.start, None);
         self.expand(source.len(), span, |this| {
-            this.site.enter_file(Source::new(Some(path), crate::input::with_plain_lines(&source).into_owned().into()));
+            this.site.enter_file(Source::new(Some(path), position, text.into()), this.depth);
             this.run_file();
         })
-    }
-
-    fn check_target(&self, cursor: &mut Cursor) -> Outcome {
-        let (start, id) = (cursor.start(), text::string(cursor)?);
-        let named = target_id::after_triple(&String::from_utf8_lossy(&id)).unwrap_or_default();
-        let (named, own) = (target_id::gpu(&named), self.target.gpu());
-        if named.is_empty() || self.target.isa().resolve_gpu(named) == Some(self.target.gpu_id()) {
-            return Ok(());
-        }
-        Err(Diagnostic::new(Code::WrongTarget, start..cursor.at, format!("the program is for {named:.40}, not {own}"))
-            .with_help(format!("choose {named:.40}, or see what `isadex port` says of moving it to {own}")))
     }
 }
 

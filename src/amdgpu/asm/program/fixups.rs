@@ -3,8 +3,9 @@
 use std::ops::Range;
 
 use super::pending::Pending;
-use super::symbols::{Lack, Scope};
-use super::{Assembler, Fixup, FixupKind, Flow, Outcome, SectionKind};
+use super::sections::Place;
+use super::symbols::{Lack, Scope, names_in};
+use super::{Assembler, Fixup, FixupKind, Flow, Outcome, Product, SectionKind};
 use crate::amdgpu::syntax::cursor::Cursor;
 use crate::amdgpu::syntax::expr::{self, Value};
 use crate::diagnostic::{Code, Diagnostic};
@@ -21,7 +22,18 @@ pub(super) struct Wanted<'a> {
 impl Pending<'_> {
     fn found(&self, symbol: Range<usize>, kind: FixupKind, at: usize, addend: i64) -> Found {
         let (section, offset) = (self.place.section, (self.place.offset + at) as u32);
-        (Fixup { section, offset, kind, symbol: self.line[symbol.clone()].into(), addend, is_filled: false }, symbol)
+        (
+            Fixup {
+                section,
+                offset,
+                kind,
+                symbol: self.line[symbol.clone()].into(),
+                addend,
+                is_filled: false,
+                place: None,
+            },
+            symbol,
+        )
     }
 
     /// The instruction was encoded with the addend as its literal, which starts at `literal` and is cleared here.
@@ -38,7 +50,22 @@ impl Pending<'_> {
             })?,
         };
         bytes[literal..].fill(0);
+        if kind == FixupKind::Relative32 {
+            return self.label_in(symbol, scope).map(|(label, addend)| Some(self.found(label, kind, literal, addend)));
+        }
         Ok(Some(self.found(symbol, kind, literal, addend)))
+    }
+
+    /// The label that an address is counted from, and the rest of it.
+    fn label_in(&self, address: Range<usize>, scope: &Scope) -> Outcome<(Range<usize>, i64)> {
+        let (text, whole) =
+            (&self.line[address.clone()], expr::evaluate(&mut Cursor::within(&self.line, address.clone()), scope)?);
+        let label = names_in(text).find_map(|name| {
+            let value = scope.value(name).ok().filter(|it| it.labels == 1 && it.section == whole.section)?;
+            let start = address.start + text.as_bytes().element_offset(&name.as_bytes()[0])?;
+            Some((start..start + name.len(), whole.number.wrapping_sub(value.number)))
+        });
+        label.ok_or_else(|| Diagnostic::new(Code::Relocation, address, "only a linker can fill this address in"))
     }
 
     /// For `symbol + number`, and `symbol - label` with a label of this section.
@@ -74,6 +101,18 @@ impl Assembler<'_> {
             if self.flow == Flow::Abort {
                 return;
             }
+            let label = self.symbols.then(&pending.captured).value(&fixup.symbol).ok().filter(|it| it.labels == 1);
+            fixup.place = label.map(|it| Place { section: it.section, offset: it.number as usize });
+            let is_lost = label.map_or(fixup.symbol.starts_with(".L") || self.symbols.is_label(&fixup.symbol), |it| {
+                self.program.sections[usize::from(it.section)].kind == SectionKind::Unread
+            });
+            if is_lost && self.allowance.product == Product::Object {
+                let message = format!("`{:.80}` is not defined in a section that is loaded", fixup.symbol);
+                self.site = pending.site;
+                self.refuse(&pending.line, Diagnostic::new(Code::UndefinedSymbol, symbol, message));
+                continue;
+            }
+            self.linkage.mention(&fixup.symbol);
             let section = &self.program.sections[usize::from(fixup.section)];
             if section.kind == SectionKind::Code {
                 let at = section.range.start + fixup.offset as usize;
@@ -83,10 +122,10 @@ impl Assembler<'_> {
                             .copy_from_slice(&value.to_le_bytes()[..fixup.kind.size()]);
                         fixup.is_filled = true;
                     }
-                    Err((Code::Relocation | Code::UndefinedSymbol, _)) if self.allowance.needs_linker => {}
+                    Err((Code::Relocation | Code::UndefinedSymbol, _)) if self.allowance.product != Product::Code => {}
                     Err((code, why)) => {
                         let refusal = Diagnostic::new(code, symbol, format!("`{:.80}` {why}", fixup.symbol));
-                        let help = "the output is code alone: bring the symbol into it, or assemble and link this file with clang";
+                        let help = "the output is code alone: bring the symbol into it, or ask for an object";
                         self.site = pending.site;
                         self.refuse(
                             &pending.line,

@@ -18,6 +18,7 @@ pub(super) struct Macro {
     title: Rc<str>,
     parameters: Vec<Parameter>,
     body: Box<str>,
+    file: u16,
     first_line: u32,
     calls: Cell<usize>,
 }
@@ -72,7 +73,14 @@ impl Assembler<'_> {
         let title = format!("macro `{name:.80}`").into();
         self.macros.insert(
             name.into(),
-            Rc::new(Macro { title, parameters, body: body.into(), first_line, calls: Cell::new(0) }),
+            Rc::new(Macro {
+                title,
+                parameters,
+                body: body.into(),
+                file: self.site.written_in,
+                first_line,
+                calls: Cell::new(0),
+            }),
         );
         Ok(())
     }
@@ -114,7 +122,7 @@ impl Assembler<'_> {
         let text = substitute(&called.body, &substitution, self.allowance.expansion_bytes);
         self.macro_calls += 1;
         self.expand(text.len().max(called.body.len()) + parameters.len(), span, |this| {
-            this.site.enter_macro(title.clone());
+            this.site.enter_macro(title.clone(), called.file);
             this.run(&text, called.first_line);
         })?;
         self.end_of_macro();

@@ -9,11 +9,15 @@ mod code;
 mod data;
 mod directives;
 mod fixups;
+mod kernels;
+mod linkage;
 mod macros;
 mod model;
 mod pending;
 mod report;
 mod sections;
+mod stated;
+mod statements;
 mod symbols;
 #[cfg(test)]
 mod tests;
@@ -26,30 +30,58 @@ use rustc_hash::FxHashMap;
 
 use self::blocks::Conditions;
 use self::fixups::Wanted;
+use self::kernels::OpenDescriptor;
+use self::linkage::Linkage;
 use self::macros::Macro;
 pub use self::model::*;
 use self::pending::Pending;
 use self::report::{Report, Site, Source};
 use self::sections::Sections;
-use self::symbols::SymbolTable;
+pub use self::stated::Stated;
+pub use self::statements::{Role, Statement};
+use self::symbols::{Captured, SymbolTable};
 use self::text::Lines;
 pub use self::text::statement_in;
-pub(crate) use self::text::with_plain_signs;
+pub(crate) use self::text::{with_plain_signs, without_block_comments};
 use crate::amdgpu::isa::Target;
 use crate::amdgpu::isa::pattern::Spelling;
 use crate::amdgpu::syntax::cursor::Cursor;
+use crate::amdgpu::syntax::expr::{NoSymbols, Value, evaluate_number};
 use crate::diagnostic::{Code, Diagnostic, Refusal};
 use crate::limits::{PROGRAM_CODE_BYTES, PROGRAM_EXPANSION_BYTES, PROGRAM_NESTING};
+use crate::object::Platform;
 
 /// Reads the file that an `.include` names.
 pub type Include<'a> = &'a dyn Fn(&str) -> std::io::Result<String>;
+
+/// Reads `NAME=VALUE` for [`Allowance::defined`].
+pub fn definition(text: &str) -> Result<(String, i64), String> {
+    let mut cursor = Cursor::new(text);
+    let name = cursor.name().filter(|_| cursor.eat(b'=')).ok_or("write a symbol's name, `=` and a number")?;
+    let value = evaluate_number(&mut cursor, &NoSymbols).and_then(|value| cursor.expect_end().map(|()| value));
+    Ok((name.to_owned(), value.map_err(|refusal| refusal.message)?))
+}
+
+/// What a program is assembled for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Product {
+    /// Code alone, which must be complete without a linker. Descriptors and metadata are passed over.
+    Code,
+    /// A [`Program::module`] to ask questions of. What no object can hold is passed over.
+    Unlinked,
+    /// A [`Program::module`] to write.
+    Object,
+}
 
 /// What a program may do. By default it reads no file, and its code must be complete without a linker.
 #[derive(Clone, Copy)]
 pub struct Allowance<'a> {
     pub include: Option<Include<'a>>,
-    /// Whether the code may have fixups that are not filled.
-    pub needs_linker: bool,
+    /// Symbols that have a value before the first line, as from `--defsym`.
+    pub defined: &'a [(String, i64)],
+    pub product: Product,
+    /// Whether [`Program::statements`] are wanted.
+    pub keeps_statements: bool,
     /// [`Program::pieces`] take more memory than the code.
     pub keeps_pieces: bool,
     pub expansion_bytes: usize,
@@ -65,7 +97,9 @@ impl Default for Allowance<'_> {
     fn default() -> Self {
         Self {
             include: None,
-            needs_linker: false,
+            defined: &[],
+            product: Product::Code,
+            keeps_statements: false,
             keeps_pieces: true,
             expansion_bytes: PROGRAM_EXPANSION_BYTES,
             code_bytes: PROGRAM_CODE_BYTES,
@@ -85,14 +119,19 @@ impl Target {
 
     /// The same with other limits, and with the good lines of a program that has [errors](Program::errors).
     pub fn assemble(&self, source: &str, allowance: Allowance) -> Program {
-        let source = Rc::new(Source::new(None, crate::input::with_plain_lines(source)));
+        let source = Rc::new(Source::new(None, 0, crate::input::with_plain_lines(source)));
         let mut assembler = Assembler {
             target: self,
             allowance,
             symbols_left: allowance.symbols,
-            program: Program::default(),
+            program: Program { files: vec![File::default()], ..Program::default() },
+            platform: self.platform(),
+            linkage: Linkage::default(),
+            descriptors: Vec::new(),
+            statement_scopes: Vec::new(),
+            counts_registers: code::may_count_registers(&source.text),
             symbols: SymbolTable::new(self.gpu()),
-            sections: Sections::default(),
+            sections: Sections::new(allowance.product),
             macros: FxHashMap::default(),
             pending: Vec::new(),
             wanted: Vec::new(),
@@ -105,10 +144,16 @@ impl Target {
             alternate_macros: false,
             flow: Flow::Go,
         };
+        allowance.defined.iter().for_each(|(name, value)| assembler.symbols.set(name, Value::constant(*value)));
         assembler.run_file();
         assembler.finish_pending();
+        assembler.finish_descriptors();
+        assembler.finish_statements();
         assembler.lay_out_sections();
         assembler.fill_fixups();
+        if allowance.product != Product::Code && assembler.flow != Flow::Abort {
+            assembler.build_module();
+        }
         assembler.report.finish(assembler.program)
     }
 }
@@ -128,6 +173,12 @@ struct Assembler<'a> {
     allowance: Allowance<'a>,
     symbols_left: usize,
     program: Program,
+    platform: Platform,
+    linkage: Linkage<'a>,
+    descriptors: Vec<OpenDescriptor<'a>>,
+    /// One for each of the program's statements.
+    statement_scopes: Vec<Captured>,
+    counts_registers: bool,
     symbols: SymbolTable,
     sections: Sections,
     macros: FxHashMap<Box<str>, Rc<Macro>>,

@@ -2,8 +2,11 @@
 
 use std::ops::Range;
 
+use super::Statement;
+use super::sections::Place;
 pub use crate::amdgpu::syntax::fixup_kind::FixupKind;
 use crate::diagnostic::Diagnostic;
+use crate::object::module::{Attributes, Module};
 
 /// Why one line of a program was refused.
 pub type LineError = Diagnostic;
@@ -25,10 +28,26 @@ pub struct Program {
     pub fixups: Vec<Fixup>,
     /// Of the code, in the order of their bytes.
     pub pieces: Vec<Piece>,
+    /// All of it as an object, unless the [product](super::Product) is code alone. Its sections are those above.
+    pub module: Option<Module>,
+    /// Each kernel's `.amdhsa_next_free_vgpr` and `.amdhsa_next_free_sgpr`, which its descriptor rounds up.
+    pub stated_registers: Vec<(Box<str>, (u32, u32))>,
+    /// The program itself, with no name or text, and then each file that it includes.
+    pub files: Vec<File>,
+    /// In the order in which they were assembled, if the allowance keeps them.
+    pub statements: Vec<Statement>,
     /// What was passed over, and what the program itself says.
     pub notes: Vec<Diagnostic>,
     /// When there are any, only the good lines have pieces, and offsets mean little.
     pub errors: Vec<Diagnostic>,
+}
+
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct File {
+    /// As `.include` has it.
+    pub name: String,
+    pub text: String,
 }
 
 #[derive(Clone, Debug)]
@@ -36,6 +55,7 @@ pub struct Program {
 pub struct Section {
     pub name: Box<str>,
     pub kind: SectionKind,
+    pub attributes: Attributes,
     /// In bytes.
     pub alignment: u64,
     /// Where it lies in [`Program::bytes`] or [`Program::data`].
@@ -47,8 +67,8 @@ pub struct Section {
 pub enum SectionKind {
     Code,
     Data,
-    /// Its contents are passed over: debug information, zeros that a loader supplies, or data that has a descriptor
-    /// among it.
+    /// Its contents are passed over: debug information, and for code alone, zeros that a loader supplies or data
+    /// that has a descriptor among it.
     Unread,
 }
 
@@ -73,6 +93,8 @@ pub struct Fixup {
     pub addend: i64,
     /// False where the bytes are zeros that only a linker can fill in.
     pub is_filled: bool,
+    /// Where the symbol is, if it is a label.
+    pub(super) place: Option<Place>,
 }
 
 /// The bytes that one statement gave.
@@ -82,8 +104,10 @@ pub struct Piece {
     pub length: u32,
     /// For a statement in a macro, the line that called the macro.
     pub line: u32,
+    /// The position in [`Program::files`] of the innermost file on the way to it, and the same line in that.
+    pub in_file: (u16, u32),
     pub content: Content,
-    /// It came from a macro, a repetition or a file, so the line's text is not its own.
+    /// It came from a macro or a repetition, so the text of its line in that file is not its own alone.
     pub is_expanded: bool,
     pub(super) section: u16,
 }

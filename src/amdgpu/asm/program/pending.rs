@@ -8,6 +8,7 @@ use super::sections::Place;
 use super::symbols::{Captured, Lack, Scope};
 use super::{Assembler, Flow, Outcome, data};
 use crate::amdgpu::syntax::cursor::Cursor;
+use crate::amdgpu::syntax::expr;
 use crate::diagnostic::{Code, Diagnostic, Refusal};
 
 /// What to read again at the end.
@@ -22,12 +23,52 @@ pub(super) struct Pending<'a> {
     pub captured: Captured,
 }
 
+/// A number that a directive needs only at the end.
+pub(super) struct Later<'a> {
+    site: Site<'a>,
+    line: Box<str>,
+    start: usize,
+    captured: Captured,
+}
+
+impl Later<'_> {
+    pub fn span(&self) -> Range<usize> {
+        self.start..self.line.trim_end().len().max(self.start)
+    }
+}
+
 pub(super) fn shifted(refusal: Refusal, by: usize) -> Refusal {
     let span = refusal.span();
     refusal.at(span.start + by..span.end + by)
 }
 
-impl Assembler<'_> {
+impl<'a> Assembler<'a> {
+    /// Takes the rest of the line.
+    pub(super) fn later(&mut self, cursor: &mut Cursor) -> Outcome<Later<'a>> {
+        let (start, span) = (cursor.start(), cursor.at..cursor.text.len());
+        let captured = self.symbols.capture(super::blocks::take_rest(cursor), self.sections.known_place());
+        self.charge_for_memory(span.clone())?;
+        self.keep_symbols(captured.len(), span)?;
+        Ok(Later { site: self.site.clone(), line: cursor.text.into(), start, captured })
+    }
+
+    /// `None` once it has been refused.
+    pub(super) fn evaluate(&mut self, later: &Later<'a>) -> Option<i64> {
+        let (scope, mut cursor) = (self.symbols.then(&later.captured), Cursor { text: &later.line, at: later.start });
+        let number = expr::evaluate_number(&mut cursor, &scope).and_then(|number| cursor.expect_end().map(|()| number));
+        number
+            .map_err(|refusal| explain_lack(refusal, &scope, &later.line))
+            .map_err(|it| self.refuse_later(later, it))
+            .ok()
+    }
+
+    pub(super) fn refuse_later(&mut self, later: &Later<'a>, refusal: Refusal) {
+        if self.flow != Flow::Abort {
+            self.site = later.site.clone();
+            self.refuse(&later.line, refusal);
+        }
+    }
+
     /// Has the bytes from `place` on made again at the end, from `span` of `line`.
     pub(super) fn defer(&mut self, line: Rc<str>, span: Range<usize>, place: Place, is_instruction: bool) -> Outcome {
         if self.depth > 0 {

@@ -13,13 +13,15 @@ use crate::limits::PROGRAM_ERRORS;
 /// The program's own text, or a file that it includes.
 pub(super) struct Source<'a> {
     name: Option<String>,
+    /// In [`Program::files`].
+    pub position: u16,
     pub text: Cow<'a, str>,
     line_ends: OnceCell<Vec<usize>>,
 }
 
 impl<'a> Source<'a> {
-    pub fn new(name: Option<String>, text: Cow<'a, str>) -> Self {
-        Self { name, text, line_ends: OnceCell::new() }
+    pub fn new(name: Option<String>, position: u16, text: Cow<'a, str>) -> Self {
+        Self { name, position, text, line_ends: OnceCell::new() }
     }
 
     fn line(&self, number: u32) -> &str {
@@ -35,27 +37,32 @@ pub(super) struct Site<'a> {
     pub source: Rc<Source<'a>>,
     /// In the file that holds the statement's text, which for a macro may be another.
     pub line: u32,
+    /// That file's position.
+    pub written_in: u16,
     /// The line of `source` that called a macro, and the innermost macro.
     called_from: Option<(u32, Rc<str>)>,
     /// The line of the program that included `source`.
     included_at: Option<u32>,
+    /// The assembler's depth at the top of `source`.
+    pub depth_of_file: usize,
 }
 
 impl<'a> Site<'a> {
     pub fn in_program(source: Rc<Source<'a>>) -> Self {
-        Self { source, line: 1, called_from: None, included_at: None }
+        Self { written_in: source.position, source, line: 1, called_from: None, included_at: None, depth_of_file: 0 }
     }
 
-    pub fn enter_macro(&mut self, title: Rc<str>) {
+    pub fn enter_macro(&mut self, title: Rc<str>, written_in: u16) {
+        self.written_in = written_in;
         self.called_from = Some((self.source_line(), title));
     }
 
-    pub fn enter_file(&mut self, source: Source<'a>) {
-        *self = Self { included_at: Some(self.program_line()), ..Self::in_program(Rc::new(source)) };
+    pub fn enter_file(&mut self, source: Source<'a>, depth_of_file: usize) {
+        *self = Self { depth_of_file, included_at: Some(self.program_line()), ..Self::in_program(Rc::new(source)) };
     }
 
     #[inline]
-    fn source_line(&self) -> u32 {
+    pub fn source_line(&self) -> u32 {
         self.called_from.as_ref().map_or(self.line, |(line, _)| *line)
     }
 

@@ -2,16 +2,18 @@
 
 use std::ops::Range;
 
+use object::elf;
 use rustc_hash::FxHashMap;
 
 use super::data::padding;
-use super::{Assembler, Content, Outcome, Piece, Section, SectionKind};
+use super::{Assembler, Content, Outcome, Piece, Product, Section, SectionKind};
 use crate::amdgpu::syntax::cursor::Cursor;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::limits::{PROGRAM_NESTING, PROGRAM_SECTIONS};
+use crate::object::module::{Attributes, SECTION_FLAGS, SECTION_KINDS, is_of_family};
 
 /// A place in a section.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub(super) struct Place {
     pub section: u16,
     pub offset: usize,
@@ -25,43 +27,67 @@ pub(super) struct Sections {
     previous: Option<u16>,
     pushed: Vec<(u16, Option<u16>)>,
     all: Vec<(Section, Vec<u8>)>,
-    by_name: FxHashMap<Box<str>, u16>,
+    /// By name and group.
+    by_name: FxHashMap<(Box<str>, Option<String>), u16>,
     bytes_elsewhere: usize,
+    product: Product,
 }
 
-impl Default for Sections {
-    fn default() -> Self {
-        Self {
+/// `written` is what follows the name in `.section name, "flags", @type, size, group`. Some names imply theirs.
+fn attributes_of(name: &str, written: &str) -> Attributes {
+    let is = |family| is_of_family(name, family);
+    let mut letters = match () {
+        () if is(".text") || is(".hsatext") => "ax",
+        () if is(".rodata") => "a",
+        () if [".data", ".bss", ".init_array", ".fini_array"].into_iter().any(is) => "aw",
+        () => "",
+    }
+    .to_owned();
+    let implied = [
+        (".bss", elf::SHT_NOBITS),
+        (".note", elf::SHT_NOTE),
+        (".init_array", elf::SHT_INIT_ARRAY),
+        (".fini_array", elf::SHT_FINI_ARRAY),
+    ];
+    let kind = implied.into_iter().find(|it| is(it.0)).map_or(elf::SHT_PROGBITS, |it| it.1);
+    let mut attributes = Attributes { kind, ..Attributes::default() };
+    for (position, part) in written.split(',').map(|part| part.trim().trim_matches('"')).enumerate() {
+        match (part, SECTION_KINDS.iter().find(|it| part.strip_prefix(['@', '%']) == Some(it.0)), part.parse()) {
+            ("#alloc", ..) => letters.push('a'),
+            ("#write", ..) => letters.push('w'),
+            ("#execinstr", ..) => letters.push('x'),
+            (_, Some(&(_, kind)), _) => attributes.kind = kind,
+            _ if position == 0 => letters.push_str(part),
+            (_, _, Ok(size)) if letters.contains('M') && attributes.entry_size == 0 => attributes.entry_size = size,
+            _ if letters.contains('G') => _ = attributes.group.get_or_insert_with(|| part.to_owned()),
+            _ => {}
+        }
+    }
+    let flags = SECTION_FLAGS.iter().filter(|it| letters.contains(it.0) || it.0 == 'a' && letters.contains('x'));
+    Attributes { flags: elf::SectionFlags(flags.map(|it| it.1.0).sum()), ..attributes }
+}
+
+impl Sections {
+    pub fn new(product: Product) -> Self {
+        let mut sections = Self {
             bytes: Vec::new(),
             current: 0,
             kind: SectionKind::Code,
             previous: None,
             pushed: Vec::new(),
-            all: vec![empty(".text", SectionKind::Code)],
-            by_name: FxHashMap::from_iter([(".text".into(), 0)]),
+            all: Vec::new(),
+            by_name: FxHashMap::default(),
             bytes_elsewhere: 0,
-        }
+            product,
+        };
+        let _ = sections.enter(".text", "");
+        Self { previous: None, ..sections }
     }
-}
 
-fn empty(name: &str, kind: SectionKind) -> (Section, Vec<u8>) {
-    (Section { name: name.into(), kind, alignment: 1, range: 0..0 }, Vec::new())
-}
-
-/// `attributes` are what follows the name in `.section name, "flags", @type`.
-fn kind_of<'a>(name: &str, attributes: impl Iterator<Item = &'a str> + Clone) -> SectionKind {
-    let is = |family: &str| name.strip_prefix(family).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'));
-    let flags = attributes.clone().next().filter(|first| !first.starts_with('#')).unwrap_or_default();
-    let has = |word: &str| attributes.clone().any(|attribute| attribute == word);
-    match () {
-        () if is(".text") || is(".hsatext") || flags.contains('x') || has("#execinstr") => SectionKind::Code,
-        () if is(".bss") || has("@nobits") => SectionKind::Unread,
-        () if is(".rodata") || is(".data") || flags.contains('a') || has("#alloc") => SectionKind::Data,
-        () => SectionKind::Unread,
+    pub fn holds_zeros(&self) -> bool {
+        self.all[usize::from(self.current)].0.attributes.is_zeros()
     }
-}
 
-impl Sections {
     #[inline]
     pub fn kind(&self) -> SectionKind {
         self.kind
@@ -106,15 +132,23 @@ impl Sections {
         self.previous = Some(std::mem::replace(&mut self.current, section));
     }
 
-    fn enter<'a>(&mut self, name: &str, attributes: impl Iterator<Item = &'a str> + Clone) -> Result<(), String> {
-        if !self.by_name.contains_key(name) {
+    fn enter(&mut self, name: &str, written: &str) -> Result<(), String> {
+        let attributes = attributes_of(name, written);
+        let key = (name.into(), attributes.group.clone());
+        if !self.by_name.contains_key(&key) {
             if self.all.len() == PROGRAM_SECTIONS {
                 return Err(format!("there are more than {} sections", crate::wording::grouped(PROGRAM_SECTIONS)));
             }
-            self.by_name.insert(name.into(), self.all.len() as u16);
-            self.all.push(empty(name, kind_of(name, attributes)));
+            let kind = match attributes.is_zeros() {
+                false if attributes.is_code() => SectionKind::Code,
+                true if self.product == Product::Code => SectionKind::Unread,
+                _ if attributes.is_loaded() => SectionKind::Data,
+                _ => SectionKind::Unread,
+            };
+            self.by_name.insert(key.clone(), self.all.len() as u16);
+            self.all.push((Section { name: name.into(), kind, attributes, alignment: 1, range: 0..0 }, Vec::new()));
         }
-        self.switch_to(self.by_name[name]);
+        self.switch_to(self.by_name[&key]);
         Ok(())
     }
 }
@@ -127,17 +161,18 @@ impl Assembler<'_> {
             ".text" | ".hsatext" | ".data" | ".rodata" | ".bss" if !cursor.is_done() => {
                 return Some(cursor.expect_end());
             }
-            ".text" | ".hsatext" | ".data" | ".rodata" | ".bss" => sections.enter(name, std::iter::empty()),
+            ".text" | ".hsatext" | ".data" | ".rodata" | ".bss" => sections.enter(name, ""),
             ".pushsection" if sections.pushed.len() == PROGRAM_NESTING => {
                 Err(format!("more than {PROGRAM_NESTING} sections are pushed"))
             }
             ".section" | ".pushsection" => {
-                let mut parts = cursor.text[cursor.start()..].split(',').map(|part| part.trim().trim_matches('"'));
-                let Some(section) = parts.next().filter(|section| !section.is_empty()) else {
+                let rest = &cursor.text[cursor.start()..];
+                let (section, attributes) = rest.split_once(',').unwrap_or((rest, ""));
+                let Some(section) = Some(section.trim().trim_matches('"')).filter(|section| !section.is_empty()) else {
                     return Some(Err(cursor.expected("a section's name")));
                 };
                 sections.pushed.extend((name == ".pushsection").then_some((sections.current, sections.previous)));
-                sections.enter(section, parts)
+                sections.enter(section, attributes)
             }
             ".popsection" => {
                 let Some((section, previous)) = sections.pushed.pop() else {
@@ -154,6 +189,22 @@ impl Assembler<'_> {
             _ => return None,
         };
         Some(entered.map_err(|limit| self.abort(span, limit)))
+    }
+
+    /// Fills another section for a moment, which `.previous` does not notice.
+    pub(super) fn in_section(
+        &mut self,
+        name: &str,
+        attributes: &str,
+        span: Range<usize>,
+        fill: impl FnOnce(&mut Self) -> Outcome,
+    ) -> Outcome {
+        let (current, previous) = (self.sections.current, self.sections.previous);
+        self.sections.enter(name, attributes).map_err(|limit| self.abort(span, limit))?;
+        let outcome = fill(self);
+        self.sections.switch_to(current);
+        self.sections.previous = previous;
+        outcome
     }
 
     /// Joins the code sections, and the data sections, each at its alignment.

@@ -13,6 +13,9 @@ use crate::amdgpu::syntax::expr::{self, Symbols, Value};
 use crate::catalog::Gfx;
 use crate::limits::SYMBOL_DEPTH;
 
+/// One more than the highest VGPR, and SGPR, that an instruction has named since the symbol was last set.
+pub(super) const NEXT_FREE: [&str; 2] = [".amdgcn.next_free_vgpr", ".amdgcn.next_free_sgpr"];
+
 #[derive(Clone, Copy)]
 enum Binding {
     Known(Value),
@@ -58,6 +61,7 @@ pub(super) struct SymbolTable {
     formulas: Vec<Formula>,
     /// Counts new names, since only one of those can give a value to a formula that had none.
     age: usize,
+    gfx: Option<Gfx>,
 }
 
 fn address(Place { section, offset }: Place) -> Value {
@@ -74,14 +78,21 @@ fn numeric_reference(name: &str) -> Option<(&str, bool)> {
     Some((digits, name.ends_with('f')))
 }
 
+/// Whatever in a statement may be a symbol, and `.`, which a branch needs.
+pub(super) fn names_in(text: &str) -> impl Iterator<Item = &str> {
+    let words = text.split(|c: char| !u8::try_from(c).is_ok_and(crate::amdgpu::syntax::cursor::continues_name));
+    words.filter(|word| !word.is_empty()).chain(["."])
+}
+
 pub(super) fn is_numeric(name: &str) -> bool {
     !name.is_empty() && name.bytes().all(|c| c.is_ascii_digit())
 }
 
 impl SymbolTable {
     pub fn new(gpu: &str) -> Self {
-        let mut table = Self::default();
-        let gfx @ Gfx(digits) = Gfx::of(gpu).unwrap_or(Gfx(0));
+        let mut table = Self { gfx: Gfx::of(gpu), ..Self::default() };
+        NEXT_FREE.iter().for_each(|name| table.set(name, Value::constant(0)));
+        let gfx @ Gfx(digits) = table.gfx.unwrap_or(Gfx(0));
         let parts = [gfx.generation().into(), digits >> 4 & 15, digits & 15];
         for (name, part) in ["number", "minor", "stepping"].into_iter().zip(parts) {
             table.set(&format!(".amdgcn.gfx_generation_{name}"), Value::constant(part.into()));
@@ -145,8 +156,7 @@ impl SymbolTable {
     }
 
     pub fn capture(&self, text: &str, here: Option<Place>) -> Captured {
-        let names = text.split(|c: char| !u8::try_from(c).is_ok_and(crate::amdgpu::syntax::cursor::continues_name));
-        Captured(names.chain(["."]).filter_map(|name| Some((name.into(), self.current(name, here)?))).collect())
+        Captured(names_in(text).filter_map(|name| Some((name.into(), self.current(name, here)?))).collect())
     }
 
     /// The symbols as they are now, for a line at `here`.
@@ -242,6 +252,10 @@ impl Scope<'_> {
 }
 
 impl Symbols for Scope<'_> {
+    fn gfx(&self) -> Option<Gfx> {
+        self.table.gfx
+    }
+
     fn relocate(&self, symbol: Range<usize>, kind: FixupKind) -> bool {
         let wanted = (symbol.start as u32, symbol.end as u32, kind);
         self.takes_fixups && self.fixup.replace(Some(wanted)).is_none_or(|other| other == wanted)

@@ -55,6 +55,8 @@ fn each_program_means_the_same_as_its_plain_form() {
             "f: s_getpc_b64 s[0:1]\ns_add_u32 s0, s0, f@rel32@lo+4\ns_addc_u32 s1, s1, f@rel32@hi+12",
             "s_getpc_b64 s[0:1]\ns_add_u32 s0, s0, lit(-4)\ns_addc_u32 s1, s1, lit(-1)",
         ),
+        ("a: s_add_i32 s0, b + 8, 4\nb: s_mov_b32 s0, a", "s_add_i32 s0, lit(12), 4\ns_mov_b32 s0, lit(-12)"),
+        ("v_mov_b32 v7, s3\n.long .amdgcn.next_free_vgpr, .amdgcn.next_free_sgpr", "v_mov_b32 v7, s3\n.long 8, 4"),
         (".set acc, 4\nflat_load_dwordx3 v[acc+2:acc+4], v[0:1]", "flat_load_dwordx3 v[6:8], v[0:1]"),
         ("\u{feff}# one\r\ns_nop /* two ; */ 1 // three\r\n/* s_nop 2\r\n*/ .LONG ';' ; /*", "s_nop 1\n.long 59"),
         (".macro m a, b=7\n.long \\a, \\b\n.endm\nm 1\nm 2 3\nm b=4, a=5\nm 1 + 1 (2 * 3)", ".long 1,7,2,3,5,4,2,6"),
@@ -89,7 +91,7 @@ fn what_a_compiler_adds_is_passed_over_with_notes() {
 fn a_program_for_a_linker_has_its_sections_symbols_and_fixups() {
     let source =
         "s_nop 0\nk: s_add_u32 s0, s0, t@rel32@lo+4\n.rodata\n.byte 7\n.p2align 3\nt: .quad k + 8\n.long f - t";
-    let program = target().assemble(source, Allowance { needs_linker: true, ..Allowance::default() });
+    let program = target().assemble(source, Allowance { product: Product::Unlinked, ..Allowance::default() });
     assert_eq!(program.errors, []);
     let sections = program.sections.iter().map(|it| (&*it.name, it.alignment, program.contents(it).len()));
     assert_eq!(Vec::from_iter(sections), [(".text", 1, 12), (".rodata", 8, 20)]);
@@ -133,7 +135,7 @@ fn each_fault_has_its_code_and_place() {
         ("a = b\nb = a\n.long a", "undefined-symbol", 3, 7),
         (".if later\n.endif\nlater = 1", "undefined-symbol", 1, 5),
         ("v_mov_b32 v[later], 0\nlater = 300", "bad-register", 1, 11),
-        ("a: s_mov_b32 s0, a", "relocation", 1, 18),
+        ("a: s_movk_i32 s0, a", "relocation", 1, 19),
         ("s_add_u32 s0, s0, t@rel32@lo+4\n.rodata\nt: .long 1", "relocation", 1, 19),
         ("f: s_mov_b32 s0, f@gotpcrel32@lo", "relocation", 1, 18),
         ("f: s_mov_b32 s0, f@abs32@lo", "relocation", 1, 18),

@@ -113,7 +113,7 @@ pub(super) fn string_end(bytes: &[u8], start: usize) -> Option<usize> {
 
 /// Turns each `/* */` into spaces, so that lines and columns stay. The error is an unclosed one's line number,
 /// line and offset.
-pub(super) fn without_block_comments(source: &str) -> Result<Cow<'_, str>, (u32, &str, usize)> {
+pub(crate) fn without_block_comments(source: &str) -> Result<Cow<'_, str>, (u32, &str, usize)> {
     if memchr::memmem::find(source.as_bytes(), b"/*").is_none() {
         return Ok(Cow::Borrowed(source));
     }

@@ -112,6 +112,10 @@ fn counts_meaning(counters: &[Counter], packed: u32) -> String {
     if waits.is_empty() { "waits for nothing".to_owned() } else { format!("waits until {}", listed(waits, "and")) }
 }
 
+fn waited_for(counters: &[Counter], packed: u32) -> Vec<(&'static str, u32)> {
+    counters.iter().filter(|it| packed & it.mask != it.mask).map(|it| (it.name, it.read(packed))).collect()
+}
+
 fn counts_parts(counters: &[Counter], packed: u32) -> Vec<(&'static str, u32, String)> {
     let meaning = |counter: &Counter| match counter.read(packed) {
         count if count == counter.most() => format!("does not wait for {}", counter.about),
@@ -150,6 +154,15 @@ fn wait_counters(chip: &Chip) -> [Counter; 3] {
 }
 
 impl OperandKind for WaitCounts {
+    fn counts(&self, instruction: &Instruction, field: &Field) -> Option<Vec<(&'static str, u32)>> {
+        Some(match instruction.chip.generation {
+            12.. => {
+                ["expcnt", "loadcnt", "storecnt", "samplecnt", "bvhcnt", "dscnt", "kmcnt"].map(|name| (name, 0)).into()
+            }
+            _ => waited_for(&wait_counters(instruction.chip), instruction.value(field)),
+        })
+    }
+
     fn parse(&self, draft: &mut Draft, field: &Field) -> Parsed {
         parse_counts(draft, field, &wait_counters(draft.instruction.chip), true)
     }
@@ -203,6 +216,10 @@ fn dependency_counters(chip: &Chip) -> &'static [Counter] {
 }
 
 impl OperandKind for DependencyCounts {
+    fn counts(&self, instruction: &Instruction, field: &Field) -> Option<Vec<(&'static str, u32)>> {
+        Some(waited_for(dependency_counters(instruction.chip), instruction.value(field)))
+    }
+
     fn parse(&self, draft: &mut Draft, field: &Field) -> Parsed {
         parse_counts(draft, field, dependency_counters(draft.instruction.chip), false)
     }

@@ -73,6 +73,11 @@ pub(crate) trait OperandKind: Sync {
         Vec::new()
     }
 
+    /// For a kind that packs the counts of a wait: each counter that is waited for, with its count.
+    fn counts(&self, _instruction: &Instruction, _field: &Field) -> Option<Vec<(&'static str, u32)>> {
+        None
+    }
+
     /// False for a modifier that the record has but the GPU refuses.
     fn is_on_gpu(&self, _form: &Family, _field: &Field, _chip: &Chip) -> bool {
         true

@@ -306,7 +306,10 @@ impl Source {
         }
         if let Some((base, named)) = instruction.high_vgprs(field) {
             out.push_str(" /*");
-            named.print_from(base, out);
+            match base {
+                Some(base) => named.print_from(base, out),
+                None => out.push_str("high bits unknown"),
+            }
             out.push_str("*/");
         }
     }

@@ -17,7 +17,10 @@ impl Source {
             (Some(_), _) if instruction.is_literal(code) => "the literal that follows the instruction".to_owned(),
             (Some(constants), None) => constant::inline_meaning(code, constants.value_type),
             (_, register) => match instruction.high_vgprs(field) {
-                Some((base, named)) => {
+                Some((None, named)) => {
+                    named.meaning() + ", plus a multiple of 256 that depends on a register or the path"
+                }
+                Some((Some(base), named)) => {
                     Text::of(|meant| named.print_from(base, meant)) + ", with the high bits that s_set_vgpr_msb has set"
                 }
                 None => register.map_or_else(String::new, Register::meaning),

@@ -1,5 +1,7 @@
 //! The REST routes that take a user's code.
 
+pub(in crate::web) mod builds;
+
 use axum::body::Body;
 use axum::extract::State;
 use axum::http::header::CONTENT_TYPE;
@@ -30,6 +32,7 @@ pub(in crate::web) fn routes() -> OpenApiRouter<App> {
         .routes(routes!(identify))
         .routes(routes!(port))
         .routes(routes!(objects))
+        .merge(builds::routes())
 }
 
 /// A route's JSON.
@@ -101,9 +104,9 @@ fn sound(program: Program) -> Result<Program> {
 
 #[derive(Deserialize, ToSchema)]
 struct EncodeRequest {
-    /// A name such as `gfx942`, a target id, a product or an architecture.
+    /// A name such as `gfx942`, a target id, a product or an architecture. The default is the program's `.amdgcn_target`.
     #[schema(example = "gfx942")]
-    gpu: String,
+    gpu: Option<String>,
     /// One instruction or a whole program, with labels, symbols and macros.
     #[schema(example = "v_mov_b32 v0, v1")]
     source: String,
@@ -127,14 +130,16 @@ async fn encode(State(app): State<App>, body: Body) -> Result<Response> {
 impl Question for EncodeRequest {
     fn answer(self, reference: &Reference, quota: &Quota) -> Result<Response> {
         let detail = Detail { explain: self.explain == Some(true), exact: false, urls: reference.urls };
-        let target = code::target(reference, &self.gpu, &mode(self.wave, self.features))?;
+        let target = code::target_of(reference, self.gpu.as_deref(), &mode(self.wave, self.features), &self.source)?;
         json(&Encoding::new(&target, &sound(quota.assemble(&target, &self.source, detail)?)?, detail))
     }
 
     /// One good line. A refusal looks through every GPU for its help.
     fn is_instant(&self, reference: &Reference) -> bool {
-        let (line, gpu) =
-            (self.source.trim(), reference.isa().resolve_gpu(&self.gpu).filter(|_| self.features.is_none()));
+        let (line, gpu) = (
+            self.source.trim(),
+            self.gpu.as_ref().and_then(|gpu| reference.isa().resolve_gpu(gpu)).filter(|_| self.features.is_none()),
+        );
         !line.contains(['\n', '\r'])
             && gpu.is_some_and(|gpu| reference.targets.usual(gpu, self.wave).try_encode(line).is_some())
     }
