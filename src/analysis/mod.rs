@@ -5,10 +5,9 @@
 //!
 //! let targets = Targets::new(isadex::catalog::Catalog::embedded());
 //! let gfx803 = targets.named("gfx803", &Mode::default())?;
-//! let source = "v_add_u32 v0, vcc, v1, v2";
-//! let program = gfx803.encode_program(source).unwrap();
-//! let ported = isadex::analysis::port(&gfx803, &*targets.named("gfx900", &Mode::default())?, source, &program);
-//! assert_eq!(ported.applied_to(source), "v_add_co_u32 v0, vcc, v1, v2");
+//! let gfx900 = targets.named("gfx900", &Mode::default())?;
+//! let ported = isadex::analysis::port(&gfx803, &gfx900, "v_add_u32 v0, vcc, v1, v2", Default::default());
+//! assert_eq!(ported.rewritten, "v_add_co_u32 v0, vcc, v1, v2");
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 

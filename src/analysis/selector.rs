@@ -28,7 +28,7 @@ fn is_wide_store(instruction: &Instruction) -> bool {
 }
 
 /// Each with a selector for all of which it may be true.
-const QUESTIONS: [(&str, &str, Question); 11] = [
+const QUESTIONS: [(&str, &str, Question); 13] = [
     ("?gds", "Ds", |it| it.effects().memory.is_some_and(|access| access.path == MemoryPath::Gds)),
     ("?lds", "Mubuf|Flat *load*|*_lds_*", |it| it.moves_through_lds()),
     ("?lds-direct", "Valu", |it| has_source(it, &["src_lds_direct"])),
@@ -38,6 +38,11 @@ const QUESTIONS: [(&str, &str, Question); 11] = [
     ("?mode", "s_getreg_*|s_setreg_*", |it| it.hardware_register().0 == MODE),
     ("?trapsts", "s_getreg_*|s_setreg_*", |it| it.hardware_register().0 == TRAPSTS),
     ("?vskip", "s_getreg_*|s_setreg_*", |it| it.hardware_register().0 == MODE && it.hardware_register().2 & VSKIP != 0),
+    ("?into-exec", "Valu", |it| it.effects().writes.iter().all(|it| it.file == RegisterFile::Exec)),
+    ("?reads-its-mask", "Valu", |it| {
+        let sources = ["src0", "src1"].into_iter().filter_map(|name| it.registers_named(name));
+        sources.into_iter().any(|source| it.effects().writes.iter().any(|it| it.file != RegisterFile::Exec && it.overlaps(source)))
+    }),
     ("?wave64", "*", |it| it.chip.wave == 64),
     ("?rounding", "s_getreg_*|s_setreg_*", |it| it.hardware_register().0 == MODE && it.hardware_register().2 <= 0xff),
 ];
@@ -45,6 +50,8 @@ const QUESTIONS: [(&str, &str, Question); 11] = [
 enum Atom {
     Flag(Flag),
     Pattern(&'static str),
+    Word(&'static str),
+    Operand(&'static str, &'static str),
     Class(Selector),
     Question(Selector, Question),
 }
@@ -61,6 +68,8 @@ impl Selector {
         ) {
             (Some([_, class]), _) => Atom::Class(Self::parse(class)),
             (_, Some(&(_, possible, question))) => Atom::Question(Self::parse(possible), question),
+            _ if name.starts_with('+') => Atom::Word(&name[1..]),
+            _ if let Some((operand, text)) = name.split_once('=') => Atom::Operand(operand, text),
             _ if name.contains(['_', '*']) => Atom::Pattern(name),
             _ => Atom::Flag(Flag::by_variant(name).expect("a selector names a flag")),
         };
@@ -74,6 +83,11 @@ impl Selector {
             let answer = match atom {
                 Atom::Flag(flag) => flags.has(*flag),
                 Atom::Pattern(pattern) => fits_pattern(pattern, mnemonic),
+                Atom::Word(pattern) => instruction?.text().split([' ', ',']).any(|word| fits_pattern(pattern, word)),
+                Atom::Operand(name, wanted) => {
+                    let (text, places) = instruction?.text_with_places();
+                    places.into_iter().any(|(operand, place)| operand.name == *name && text[place] == **wanted)
+                }
                 Atom::Class(class) => class.fits(mnemonic, flags, instruction)?,
                 Atom::Question(possible, question) => {
                     possible.fits(mnemonic, flags, None) == Some(true) && question(instruction?)
@@ -91,7 +105,7 @@ impl Selector {
     #[cfg(test)]
     pub fn patterns(&self) -> Vec<&'static str> {
         let own = |(_, atom): &(bool, Atom)| match atom {
-            Atom::Flag(_) => Vec::new(),
+            Atom::Flag(_) | Atom::Word(_) | Atom::Operand(..) => Vec::new(),
             Atom::Pattern(pattern) => vec![*pattern],
             Atom::Class(inner) | Atom::Question(inner, _) => inner.patterns(),
         };

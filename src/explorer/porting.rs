@@ -31,12 +31,13 @@ impl Porting {
         mode: &Mode,
         fix: Option<usize>,
     ) -> Result<(Ported, Vec<Diagnostic>)> {
-        let (from, to) = (code::target(reference, &self.from, mode)?, code::target(reference, &self.to, mode)?);
+        let (from, to) = code::port_targets(reference, &self.from, &self.to, mode, &self.source)?;
         (self.from, self.to) = (from.gpu().to_owned(), to.gpu().to_owned());
         if let Some(line) = fix {
             self.source = fixed(&self.source, &quota.assemble_unlinked(&from, &self.source)?.errors, line);
         }
-        let program = quota.assemble_unlinked(&from, &self.source)?;
-        Ok((code::port(&from, &to, &self.source, &program)?, program.errors))
+        let mut ported = quota.port(&from, &to, &self.source)?;
+        let errors = std::mem::take(&mut ported.errors);
+        Ok((ported, errors))
     }
 }

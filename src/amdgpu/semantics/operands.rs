@@ -63,10 +63,20 @@ impl<'t> Instruction<'t> {
     /// syntax, such as `vcc` in `v_addc_co_u32_e32`, is only among the [effects](Self::effects).
     pub fn operands(&self) -> impl Iterator<Item = Operand<'t>> {
         let fields = self.form.written.iter().map(|&position| &self.form.fields[usize::from(position)]);
-        fields.map(|field| {
-            let (neg, abs, sext) = field.source().map_or_else(Default::default, |source| source.modifier_bits(self));
-            Operand { name: &field.name, value: self.operand_value(field), neg, abs, sext }
-        })
+        fields.map(|field| self.operand(field))
+    }
+
+    fn operand(&self, field: &'t Field) -> Operand<'t> {
+        let (neg, abs, sext) = field.source().map_or_else(Default::default, |source| source.modifier_bits(self));
+        Operand { name: &field.name, value: self.operand_value(field), neg, abs, sext }
+    }
+
+    /// Its text, and where each operand that is printed lies in that.
+    pub fn text_with_places(&self) -> (String, Vec<(Operand<'t>, std::ops::Range<usize>)>) {
+        let mut places = Vec::new();
+        let own = |field: &Field| self.form.fields.iter().find(|own| std::ptr::eq(*own, field));
+        let text = Text::of(|text| self.print(text, |field, span| places.extend(own(field).map(|it| (self.operand(it), span)))));
+        (text, places)
     }
 
     /// Those of the literal that ends it.

@@ -233,12 +233,13 @@ impl<'g, 't> Checker<'g, 't> {
 pub(super) fn check<E>(graph: &Graph, poll: &dyn Fn(usize) -> Result<(), E>) -> Result<Vec<Found>, E> {
     let (mut checker, mut found, mut steps) = (Checker::new(graph), Vec::new(), 0);
     let (at_starts, mut blocks) = (checker.reach_at_starts(), graph.order.clone());
+    let farthest = checker.parts.iter().map(|part| part.asks).max().unwrap_or(0);
     blocks.sort_unstable();
     for block in blocks {
         let mut reach = at_starts[block];
         for node in graph.blocks[block].nodes.clone() {
             let worst = (reach > 0 && checker.parts[node].sides[1] != 0)
-                .then(|| checker.worst(block, node, reach, &mut steps))
+                .then(|| checker.worst(block, node, farthest, &mut steps))
                 .flatten();
             // Later instructions are judged as if this one were mended, so that one fault is reported once.
             if let Some((worst, missing)) = worst {

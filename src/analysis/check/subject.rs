@@ -17,10 +17,10 @@ pub struct Subject<'a> {
     pub address: u64,
     pub code: &'a [u8],
     pub resources: Resources,
-    pub(super) descriptor: Option<Descriptor>,
+    pub(in crate::analysis) descriptor: Option<Descriptor>,
     /// The VGPRs and SGPRs that its descriptor asked for, before they were rounded up.
     pub(super) stated: Option<(u32, u32)>,
-    pub(super) unlinked: Vec<usize>,
+    pub(in crate::analysis) unlinked: Vec<usize>,
     program: Option<&'a Program>,
 }
 

@@ -214,6 +214,11 @@ impl<'g, 't> Walker<'g, 't> {
         for (counter, count) in self.graph.nodes[node].instruction.iter().flat_map(|it| it.waits()) {
             self.wait(counter, count.unwrap_or(0).into());
         }
+        // The wait at a barrier ends only after the answer to its signal has come.
+        if self.graph.nodes[node].has(Flag::Barrier) && queues.is_empty() {
+            let takers = &mut self.queues[Queue::Scalar as usize].0.takers;
+            takers.get_mut(cells(Registers::new(RegisterFile::Scc, 0, 1))).unwrap_or_default().fill((0, 0));
+        }
         let clashes = self.clashes(node, &queues);
         clashes.iter().for_each(|clash| self.wait(clash.queue.counter(self.gfx), clash.later));
         for queue in queues {

@@ -26,7 +26,7 @@ pub(crate) use self::selection::Selection;
 use isadex::amdgpu::asm::program::Stated;
 use isadex::amdgpu::syntax::hex::{as_bytes, as_dwords};
 use isadex::amdgpu::{Diagnostic, Mode, Program, Target};
-use isadex::analysis::{Candidate, Identified, IdentifyError, Ported, identify_unless, port_unless};
+use isadex::analysis::{Candidate, Identified, IdentifyError, identify_unless};
 use isadex::input::{Pasted, TextError};
 use isadex::object::FileError;
 
@@ -169,6 +169,9 @@ pub(crate) fn identify(reference: &Reference, code: &[u8], mode: &Mode) -> Resul
     identify_unless(&reference.targets, code, mode, budget::check)
 }
 
-pub(crate) fn port(from: &Target, to: &Target, source: &str, program: &Program) -> Result<Ported> {
-    port_unless(from, to, source, program, budget::check)
+/// The other GPU takes the program's wave size, if it has that.
+pub(crate) fn port_targets(reference: &Reference, from: &str, to: &str, mode: &Mode, source: &str) -> Result<(Arc<Target>, Arc<Target>)> {
+    let from = target_of(reference, Some(from), mode, source)?;
+    let to = target(reference, to, &mode.clone().with_wave(from.wave())).or_else(|_| target(reference, to, mode))?;
+    Ok((from, to))
 }

@@ -52,17 +52,33 @@ impl Quota {
         self.assemble_for(target, source, Detail::default(), Product::Unlinked)
     }
 
-    pub fn assemble_for(&self, target: &Target, source: &str, detail: Detail, product: Product) -> Result<Program> {
-        self.check_text(source)?;
-        let allowance = Allowance {
+    fn allowance(&self) -> Allowance<'static> {
+        Allowance {
             expansion_bytes: self.limits.max_expansion,
             code_bytes: LONGEST_INSTRUCTION * self.limits.max_instructions,
             symbols: self.limits.max_lines(),
-            product,
             reason_to_stop: &|| budget::spend(STATEMENTS_IN_A_POLL).err().map(|error| error.message),
             ..Allowance::default()
-        };
-        let mut program = target.assemble(source, allowance);
+        }
+    }
+
+    /// The source's own errors are in the answer.
+    pub fn port(&self, from: &Target, to: &Target, source: &str) -> Result<isadex::analysis::Ported> {
+        let program = self.assemble_unlinked(from, source)?;
+        if program.errors.iter().any(|error| error.code == Code::LimitExceeded.text()) {
+            return Err(super::refusal(&program.errors));
+        }
+        // A port holds the program twice, with the text of each statement, and checks it.
+        let count = program.pieces.len();
+        drop(program);
+        budget::announce(32 * count, 3 * ANALYSIS_BYTES * count)?;
+        let ported = isadex::analysis::port_unless(from, to, source, self.allowance(), &budget::spend)?;
+        budget::check().map(|()| ported)
+    }
+
+    pub fn assemble_for(&self, target: &Target, source: &str, detail: Detail, product: Product) -> Result<Program> {
+        self.check_text(source)?;
+        let mut program = target.assemble(source, Allowance { product, ..self.allowance() });
         budget::check()?;
         if program.errors.iter().any(|error| error.code == Code::LimitExceeded.text()) {
             // Listing the code up to the limit would cost as much as the largest answer.

@@ -47,6 +47,13 @@ impl Symbols for Statement {
     }
 }
 
+impl Statement {
+    /// Whether its bytes may change with the places of labels, or are left to a linker.
+    pub fn depends_on_labels(&self) -> bool {
+        self.values.iter().any(|it| it.1.labels != 0) || self.text.contains('@')
+    }
+}
+
 impl Program {
     /// Where a statement's bytes lie in [`Program::bytes`].
     pub fn range_of(&self, statement: &Statement) -> Option<Range<usize>> {

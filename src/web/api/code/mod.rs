@@ -233,13 +233,13 @@ struct PortRequest {
     /// A program that assembles for `from`.
     #[schema(example = "v_add_u32 v0, vcc, v1, v2")]
     source: String,
-    /// 32 or 64, for both GPUs. By default each has llvm-mc's.
+    /// 32 or 64, for both GPUs. By default the program's own, where both have it.
     wave: Option<u8>,
 }
 
-/// Say what becomes of each line of a kernel on another GPU.
+/// Carry a kernel over to another GPU, and say what becomes of each line.
 ///
-/// It checks encodings, not hazards or behaviour. A source that does not assemble for `from` gets 422 and `errors`.
+/// A source that does not assemble for `from` gets 422 and `errors`.
 #[utoipa::path(post, path = "/api/v1/port", request_body = PortRequest, responses((status = 200, description = "The lines", body = Ported)))]
 async fn port(State(app): State<App>, body: Body) -> Result<Response> {
     ask::<PortRequest>(app, body).await
@@ -248,9 +248,9 @@ async fn port(State(app): State<App>, body: Body) -> Result<Response> {
 impl Question for PortRequest {
     fn answer(self, reference: &Reference, quota: &Quota) -> Result<Response> {
         let mode = mode(self.wave, None);
-        let (from, to) = (code::target(reference, &self.from, &mode)?, code::target(reference, &self.to, &mode)?);
-        let program = sound(quota.assemble_unlinked(&from, &self.source)?)?;
-        json(&code::port(&from, &to, &self.source, &program)?)
+        let (from, to) = code::port_targets(reference, &self.from, &self.to, &mode, &self.source)?;
+        let ported = quota.port(&from, &to, &self.source)?;
+        if ported.errors.is_empty() { json(&ported) } else { Err(code::refusal(&ported.errors)) }
     }
 }
 

@@ -52,7 +52,7 @@ struct PortPage<'a> {
     report: Option<&'a Ported>,
     shown: Vec<&'a PortItem>,
     /// The source with its replacements.
-    ported: String,
+    ported: &'a str,
 }
 
 impl PortPage<'_> {
@@ -86,7 +86,7 @@ pub(super) async fn show(page: Page, submission: Submission) -> Result<Response>
             problem: outcome.as_ref().err().cloned(),
             report,
             shown: items.filter(|item| all_fit || needs_change(item)).take(MOST_ROWS).collect(),
-            ported: report.map(|report| report.applied_to(&porting.source)).unwrap_or_default(),
+            ported: report.map_or("", |report| &report.rewritten),
             porting: &porting,
             form: &form,
         })
