@@ -4,4 +4,5 @@ pub(crate) mod bits;
 pub(crate) mod describe;
 mod example;
 pub(crate) mod notes;
+mod register;
 pub(crate) mod value;

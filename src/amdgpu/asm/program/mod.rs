@@ -22,6 +22,8 @@ mod symbols;
 #[cfg(test)]
 mod tests;
 mod text;
+mod values;
+pub mod words;
 
 use std::ops::Range;
 use std::rc::Rc;
