@@ -62,6 +62,17 @@ pub const AMD_XML_BYTES: u64 = 256 << 20;
 /// The names of XML elements within each other, joined.
 pub const XML_PATH_BYTES: usize = 4096;
 
+/// In the language server: one file, what a program expands to, its code, the files that it names, and one message.
+pub const EDITED_FILE_BYTES: usize = 16 << 20;
+pub const EDITED_CODE_BYTES: usize = 8 << 20;
+pub const EDITED_INCLUDES: usize = 256;
+pub const EDITOR_MESSAGE_BYTES: usize = 64 << 20;
+/// The statements for which it keeps the code and the symbols' values.
+pub const EDITED_STATEMENTS: usize = 200_000;
+/// The code that it checks, and the steps that this may take.
+pub const EDITED_CHECK_INSTRUCTIONS: usize = 200_000;
+pub const EDITED_CHECK_STEPS: usize = 5_000_000;
+
 /// Words of a search that are looked up; later ones are passed over.
 pub const QUERY_WORDS: usize = 12;
 /// How far a search can be paged.

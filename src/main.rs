@@ -5,6 +5,8 @@ mod explorer;
 mod fingerprint;
 mod generation;
 mod ingest;
+mod lsp;
+mod mcp;
 mod progress;
 mod ptx;
 #[cfg(test)]

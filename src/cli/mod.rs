@@ -16,6 +16,8 @@ mod ingest;
 mod kernels;
 mod locate;
 mod lookup;
+mod lsp;
+mod mcp;
 mod output;
 mod port;
 mod report;
@@ -68,6 +70,10 @@ enum Command {
     Diff(diff::Args),
     /// Explain a number as a hardware register, an immediate, a descriptor or COMPUTE_PGM_RSRC1 to 3
     Value(value::Args),
+    /// Be a language server for an editor, on standard input and output
+    Lsp(lsp::Args),
+    /// Be an MCP server for a coding agent, on standard input and output
+    Mcp(Box<mcp::Args>),
     /// Ask a running server whether it is well; the exit status says
     Health(serve::Listen),
     /// Print the script that makes a shell complete commands, flags and GPUs
@@ -115,6 +121,8 @@ fn run() -> anyhow::Result<ExitCode> {
         Command::Show(args) => show::run(args),
         Command::Diff(args) => diff::run(args),
         Command::Value(args) => value::run(args),
+        Command::Lsp(args) => lsp::run(args),
+        Command::Mcp(args) => mcp::run(*args),
         Command::Health(args) => health::run(args),
         Command::Completions(args) => completions::run(args),
     }

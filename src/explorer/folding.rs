@@ -140,7 +140,7 @@ impl Reference {
         )
     }
 
-    fn by_prominence(&self, mnemonic: MnemonicId, gpu: GpuId) -> Vec<(RecordId, &Record)> {
+    pub(super) fn by_prominence(&self, mnemonic: MnemonicId, gpu: GpuId) -> Vec<(RecordId, &Record)> {
         let mut records: Vec<_> = self.records_on(mnemonic, gpu).collect();
         records.sort_by_cached_key(|&(id, _)| self.prominence(mnemonic, id, gpu));
         records

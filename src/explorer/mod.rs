@@ -1,12 +1,14 @@
 //! Each question a user can ask, answered once for pages, REST routes and commands.
 
 pub(crate) mod budget;
+pub(crate) mod cards;
 pub(crate) mod code;
 pub(crate) mod crossref;
 pub(crate) mod descriptions;
 pub(crate) mod diff;
 mod documents;
 pub(crate) mod editing;
+pub(crate) mod editor;
 pub(crate) mod encodings;
 mod error;
 pub(crate) mod features;

@@ -4,6 +4,7 @@ mod api;
 mod assets;
 mod choice;
 mod components;
+mod mcp;
 mod page;
 mod pages;
 mod query;
@@ -65,6 +66,7 @@ fn routes() -> OpenApiRouter<App> {
         .merge(pages::routes())
         .merge(api::code::routes())
         .merge(server::metrics::routes().into())
+        .merge(mcp::routes().into())
         .merge(api::routes())
         .fallback(pages::errors::unknown_address)
 }

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-const LAYERS: [&str; 29] = [
+const LAYERS: [&str; 31] = [
     "limits",
     "wording",
     "nearest",
@@ -32,6 +32,8 @@ const LAYERS: [&str; 29] = [
     "urls",
     "explorer",
     "ingest",
+    "lsp",
+    "mcp",
     "web",
 ];
 

@@ -114,7 +114,7 @@ fn in_words(outcome: &Outcome) -> String {
 }
 
 /// The answer in a sentence or two.
-pub(super) fn summary(reference: &Reference, entry: &Entry, gpu: Option<GpuId>) -> String {
+pub(crate) fn summary(reference: &Reference, entry: &Entry, gpu: Option<GpuId>) -> String {
     let caveat = if entry.depends_on_arguments(gpu) { " Other arguments can change that." } else { "" };
     main_call_in_words(reference, entry, gpu) + caveat
 }
@@ -138,7 +138,7 @@ fn main_call_in_words(reference: &Reference, entry: &Entry, gpu: Option<GpuId>) 
 }
 
 /// The main call's instructions, each with its GPUs. For one GPU, those of its default wave size.
-pub(super) fn instructions(entry: &Entry, gpu: Option<GpuId>) -> Vec<(MnemonicId, GpuSet)> {
+pub(crate) fn instructions(entry: &Entry, gpu: Option<GpuId>) -> Vec<(MnemonicId, GpuSet)> {
     let outcomes: Vec<_> = match gpu {
         Some(gpu) => entry.on(gpu, false).map(|outcome| (outcome, GpuSet::from_iter([gpu]))).into_iter().collect(),
         None => entry.accepted().collect(),

@@ -1,7 +1,7 @@
 //! The questions that cross from instructions to LLVM's sources, records, matcher tables, intrinsics and PTX.
 
 pub(crate) mod builtins;
-mod compiled;
+pub(crate) mod compiled;
 pub(crate) mod constructs;
 mod lineage;
 pub(crate) mod matcher;

@@ -34,7 +34,7 @@ pub(crate) fn start(options: &Options) -> WorkerGuard {
     let (writer, guard) = NonBlockingBuilder::default().buffered_lines_limit(WAITING_LINES).finish(stderr());
     let lines = tracing_subscriber::fmt::layer().with_writer(writer).with_target(false);
     // Libraries log what they work on.
-    let levels = Targets::new().with_target("isadex", options.log_level);
+    let levels = Targets::new().with_target("isadex", options.log_level).with_target("rmcp", LevelFilter::OFF);
     let log = tracing_subscriber::registry().with(levels.with_default(options.log_level.min(LevelFilter::WARN)));
     match options.log_format.unwrap_or(if stderr().is_terminal() { Format::Text } else { Format::Json }) {
         Format::Text => log.with(lines).init(),
