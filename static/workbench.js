@@ -266,6 +266,12 @@ form.addEventListener("click", (event) => {
   const link = target.closest("a");
   if (link?.dataset.place) {
     goToPlace(link);
+  } else if (link?.matches("[data-row]")) {
+    // The address has the program in its fragment, so the link itself is not followed.
+    const line = form.querySelector(link.getAttribute("href") ?? "");
+    for (let loop = line?.closest("details"); loop; loop = loop.parentElement?.closest("details")) loop.open = true;
+    line?.scrollIntoView({ block: "center" });
+    line?.animate([{ outline: "2px solid" }, { outline: "2px solid transparent" }], 1200);
   } else if (link?.matches(".to")) {
     goToLabel(link);
   } else if (row && !link) {

@@ -41,7 +41,9 @@ const QUESTIONS: [(&str, &str, Question); 13] = [
     ("?into-exec", "Valu", |it| it.effects().writes.iter().all(|it| it.file == RegisterFile::Exec)),
     ("?reads-its-mask", "Valu", |it| {
         let sources = ["src0", "src1"].into_iter().filter_map(|name| it.registers_named(name));
-        sources.into_iter().any(|source| it.effects().writes.iter().any(|it| it.file != RegisterFile::Exec && it.overlaps(source)))
+        sources
+            .into_iter()
+            .any(|source| it.effects().writes.iter().any(|it| it.file != RegisterFile::Exec && it.overlaps(source)))
     }),
     ("?wave64", "*", |it| it.chip.wave == 64),
     ("?rounding", "s_getreg_*|s_setreg_*", |it| it.hardware_register().0 == MODE && it.hardware_register().2 <= 0xff),

@@ -81,16 +81,8 @@ pub(super) fn run(args: Args) -> Result<ExitCode> {
 }
 
 fn write_summary(out: &mut dyn Write, report: &Report) -> io::Result<()> {
-    let counts = [(Severity::Error, "error"), (Severity::Warning, "warning"), (Severity::Advice, "suggestion")]
-        .map(|(severity, noun)| (report.count(severity), noun));
-    let found = Vec::from_iter(counts.iter().filter(|it| it.0 > 0).map(|&(count, noun)| counted(count, noun)));
-    let verdict = match (found.is_empty(), report.unchecked.is_empty()) {
-        (true, true) => "no fault found".to_owned(),
-        (true, false) => "only partly checked, with no fault in that part".to_owned(),
-        (false, _) => found.join(", "),
-    };
     let name = one_line(&demangle(&report.name).unwrap_or_else(|| report.name.clone()));
-    writeln!(out, "{name} ({}, wave{}): {verdict}", report.gpu, report.wave)?;
+    writeln!(out, "{name} ({}, wave{}): {}", report.gpu, report.wave, report.verdict())?;
     report.unchecked.iter().try_for_each(|reason| writeln!(out, "  not checked  {reason}"))?;
     if report.kernel {
         writeln!(out, "  occupancy    {}", report.occupancy)?;

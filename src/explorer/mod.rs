@@ -11,6 +11,7 @@ pub(crate) mod editing;
 pub(crate) mod editor;
 pub(crate) mod encodings;
 mod error;
+pub(crate) mod examining;
 pub(crate) mod features;
 pub(crate) mod finding;
 mod flipping;

@@ -2,6 +2,7 @@
 
 use isadex::amdgpu::semantics::counters::{Counter, counters};
 use isadex::amdgpu::semantics::matrix::Shape;
+use isadex::analysis::check::{Hazard, hazards_of};
 use isadex::catalog::{self, Amdgpu, Gfx, GpuId, MnemonicId, Record, Schedule};
 use serde::Serialize;
 use utoipa::ToSchema;
@@ -20,6 +21,8 @@ pub(crate) struct Timing {
     /// Several where the encodings differ, or the operands decide.
     pub costs: Vec<Cost>,
     pub counters: Vec<Counter>,
+    /// The rules for wait states that may touch it. Null for a GPU that has no public table of them.
+    pub hazards: Option<Vec<Hazard>>,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -131,6 +134,7 @@ impl Explorer {
             counters: Gfx::of(&gpu.name)
                 .map(|gfx| counters(self.reference.flags_on(mnemonic, gpu_id), gfx, may_use_gds))
                 .unwrap_or_default(),
+            hazards: hazards_of(&target, &Vec::from_iter(self.reference.records_on(mnemonic, gpu_id).map(|it| it.0))),
         }
     }
 }

@@ -6,7 +6,6 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use isadex::amdgpu::asm::program::{Allowance, Product, Stated};
-use isadex::amdgpu::listing::LONGEST_INSTRUCTION;
 use isadex::amdgpu::{Mode, Program, Target};
 use isadex::input::{self, Opened};
 use isadex::wording::readable;
@@ -99,16 +98,20 @@ impl Assembly {
             return desk.quota.assemble_unlinked(target, text);
         }
         desk.quota.check_text(text)?;
+        Ok(self.allowing(desk, |allowance| target.assemble(text, allowance)))
+    }
+
+    pub fn allowing<T>(&self, desk: &Desk, work: impl FnOnce(Allowance) -> T) -> T {
+        let own = Allowance { product: Product::Unlinked, ..desk.quota.allowance() };
+        if desk.reach == Reach::Arguments {
+            return work(own);
+        }
         let includes = Includes::new(&self.include_dirs, self.path.as_deref());
-        let allowance = Allowance {
+        work(Allowance {
             include: Some(&|name| includes.read(name)),
             defined: &Vec::from_iter(self.defsyms.clone()),
-            product: Product::Unlinked,
-            expansion_bytes: desk.limits.max_expansion,
-            code_bytes: LONGEST_INSTRUCTION * desk.limits.max_instructions,
-            ..Allowance::default()
-        };
-        Ok(target.assemble(text, allowance))
+            ..own
+        })
     }
 }
 

@@ -65,7 +65,7 @@ fn finding_row(finding: &Finding) -> String {
 }
 
 /// Say what becomes of each line of AMD GPU assembly on another GPU: the lines that must be written differently, with
-/// their new text, and those that have no counterpart, with the reason. Lines that need no change are only counted.
+/// their new text, and those that need review or have no counterpart, with the reason. Lines that need no change are only counted.
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct Port {
     /// The GPU that the program is for: gfx90a, MI250, cdna2.
@@ -82,14 +82,19 @@ pub(super) struct Port {
 impl Tool for Port {
     fn answer(mut self, desk: &Desk) -> Result<String> {
         let text = self.assembly.text(desk)?;
-        let (from, to) =
-            (self.assembly.target(desk, Some(&self.from), &text)?, self.assembly.target(desk, Some(&self.to), &text)?);
-        let ported = code::port(&from, &to, &text, &sound(self.assembly.assemble(desk, &from, &text)?)?)?;
+        let (from, to) = code::port_targets(desk.reference, &self.from, &self.to, &self.assembly.mode(), &text)?;
+        let program = sound(self.assembly.assemble(desk, &from, &text)?)?;
+        let ported =
+            self.assembly.allowing(desk, |allowance| desk.quota.port_with(&from, &to, &text, program, allowance))?;
         let counts = ported.summary.counts().map(|(status, count)| format!("{count} {}", status.title())).join(", ");
         let changed =
             ported.items.iter().filter(|item| !matches!(item.status, PortStatus::Same | PortStatus::Reencoded));
         let rows = page(changed, self.offset, |item| {
-            let new = item.replacement.as_ref().map(|new| format!(" -> `{new}`")).unwrap_or_default();
+            let new = item
+                .replacement
+                .as_ref()
+                .map(|new| format!(" -> `{}`", new.replace('\n', "` and `")))
+                .unwrap_or_default();
             let reason = item.reason.as_ref().map(|reason| format!(": {reason}")).unwrap_or_default();
             let near = if item.nearest.is_empty() {
                 String::new()

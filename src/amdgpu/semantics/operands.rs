@@ -75,7 +75,9 @@ impl<'t> Instruction<'t> {
     pub fn text_with_places(&self) -> (String, Vec<(Operand<'t>, std::ops::Range<usize>)>) {
         let mut places = Vec::new();
         let own = |field: &Field| self.form.fields.iter().find(|own| std::ptr::eq(*own, field));
-        let text = Text::of(|text| self.print(text, |field, span| places.extend(own(field).map(|it| (self.operand(it), span)))));
+        let text = Text::of(|text| {
+            self.print(text, |field, span| places.extend(own(field).map(|it| (self.operand(it), span))))
+        });
         (text, places)
     }
 

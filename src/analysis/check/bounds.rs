@@ -28,7 +28,9 @@ pub(super) fn highest(graph: &Graph) -> (Live, bool) {
 pub(super) fn registers(graph: &Graph, subject: &Subject, uses_vcc: bool) -> Vec<Found> {
     let (Some(descriptor), mut found) = (subject.descriptor, Vec::new()) else { return Vec::new() };
     let (all, first_agpr) = (descriptor.vgprs(), descriptor.accum_offset());
-    let vgprs = first_agpr.unwrap_or(all).min(all) + 8 * descriptor.get("shared_vgpr_count");
+    // VGPRs past the offset are the AGPRs, under other names, which is sound in a kernel that names no AGPR.
+    let has_agprs = all_of(graph).any(|(_, it)| it.file == RegisterFile::Agpr);
+    let vgprs = first_agpr.filter(|_| has_agprs).unwrap_or(all).min(all) + 8 * descriptor.get("shared_vgpr_count");
     let sgprs = descriptor.sgprs().map_or(u32::MAX, |all| all - 2 * u32::from(uses_vcc));
     let (stated_vgprs, stated_sgprs) = subject.stated.unwrap_or((u32::MAX, u32::MAX));
     let vector_directive = if vgprs < all { "accum_offset" } else { "next_free_vgpr" };

@@ -8,7 +8,7 @@ use crate::amdgpu::Instruction;
 use crate::amdgpu::semantics::{Flow, OperandValue, Registers};
 use crate::analysis::graph::Graph;
 use crate::catalog::{Flag, RecordId};
-use crate::diagnostic::Code;
+use crate::diagnostic::{Code, Severity};
 use crate::wording::counted;
 
 /// Where only vector instructions count, others are passed over up to this many.
@@ -110,7 +110,7 @@ impl<'g, 't> Checker<'g, 't> {
         let (nodes, uses) = (&self.graph.nodes, &self.graph.uses);
         let (a, b) = (nodes[first].instruction.as_ref()?, nodes[second].instruction.as_ref()?);
         match rule.relation {
-            Relation::Always => return Some(None),
+            Relation::Always if !rule.sides[0].writes => return Some(None),
             Relation::SameHardwareRegister => {
                 return (a.hardware_register().0 == b.hardware_register().0).then_some(None);
             }
@@ -133,6 +133,9 @@ impl<'g, 't> Checker<'g, 't> {
                     .any(|it| it.writes.iter().any(|it| covers(it, own) || covers(it, other)))
         };
         let theirs = rule.sides[0].registers(a, &uses[first]);
+        if rule.relation == Relation::Always {
+            return theirs.iter().any(|&it| !is_replaced(it, it)).then_some(None);
+        }
         let meets = |&own: &Registers| {
             let fits = |&other: &Registers| match rule.relation {
                 Relation::Wholly => own == other,
@@ -182,7 +185,8 @@ impl<'g, 't> Checker<'g, 't> {
                 for rule in members(shared).map(|at| self.rules[at]) {
                     let needed = rule.wait_states(part.passes);
                     let missing = needed.saturating_sub(if rule.counts_only_valu { distance.1 } else { distance.0 });
-                    if missing > worst.map_or(0, |it| it.0)
+                    if missing > 0
+                        && worst.is_none_or(|it| (!rule.is_disputed, missing) > (!it.3.is_disputed, it.0))
                         && let Some(registers) = self.meeting(rule, first, second)
                     {
                         worst = Some((missing, needed, first, rule, registers));
@@ -211,6 +215,7 @@ impl<'g, 't> Checker<'g, 't> {
         let fix =
             if rule.filler.is_empty() { Vec::from_iter(nops) } else { vec![rule.filler.to_owned(); missing as usize] };
         let found = Found {
+            severity: if rule.is_disputed { Severity::Warning } else { Severity::Error },
             cause: Some(first),
             fix: Some(fix.join("\n")),
             rule: Some(format!(
@@ -234,6 +239,7 @@ pub(super) fn check<E>(graph: &Graph, poll: &dyn Fn(usize) -> Result<(), E>) -> 
     let (mut checker, mut found, mut steps) = (Checker::new(graph), Vec::new(), 0);
     let (at_starts, mut blocks) = (checker.reach_at_starts(), graph.order.clone());
     let farthest = checker.parts.iter().map(|part| part.asks).max().unwrap_or(0);
+    let mut disputed = std::collections::BTreeMap::new();
     blocks.sort_unstable();
     for block in blocks {
         let mut reach = at_starts[block];
@@ -243,14 +249,23 @@ pub(super) fn check<E>(graph: &Graph, poll: &dyn Fn(usize) -> Result<(), E>) -> 
                 .flatten();
             // Later instructions are judged as if this one were mended, so that one fault is reported once.
             if let Some((worst, missing)) = worst {
-                checker.parts[node].padded_by = missing;
-                found.push(worst);
+                // A kernel that does not keep a disputed rule breaks it throughout, so that is said once.
+                if worst.severity == Severity::Error {
+                    checker.parts[node].padded_by = missing;
+                    found.push(worst);
+                } else {
+                    disputed.entry(worst.rule.clone()).or_insert((worst, 0)).1 += 1;
+                }
             }
             reach = reach.saturating_sub(checker.parts[node].gives).max(checker.parts[node].asks);
             if steps > 1 << 14 {
                 poll(std::mem::take(&mut steps) / 16)?;
             }
         }
+    }
+    for (mut first, count) in disputed.into_values() {
+        first.message.extend((count > 1).then(|| format!(", and in {} after it", counted(count - 1, "such place"))));
+        found.push(first);
     }
     Ok(found)
 }

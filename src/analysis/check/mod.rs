@@ -90,6 +90,17 @@ impl Report {
     pub fn count(&self, severity: Severity) -> usize {
         self.findings.iter().filter(|finding| finding.severity == severity).count()
     }
+
+    /// `2 errors, 1 warning`. A report with a part that was not checked never reads as clean.
+    pub fn verdict(&self) -> String {
+        let kinds = [(Severity::Error, "error"), (Severity::Warning, "warning"), (Severity::Advice, "suggestion")];
+        let counts = kinds.into_iter().map(|(severity, noun)| (self.count(severity), noun)).filter(|it| it.0 > 0);
+        match Vec::from_iter(counts.map(|(count, noun)| crate::wording::counted(count, noun))).join(", ") {
+            found if !found.is_empty() => found,
+            _ if self.unchecked.is_empty() => "no fault found".to_owned(),
+            _ => "only partly checked, with no fault in that part".to_owned(),
+        }
+    }
 }
 
 pub fn check(target: &Target, subject: &Subject, options: Options) -> Report {

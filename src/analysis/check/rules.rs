@@ -42,6 +42,7 @@ pub(super) struct Rule {
     pub relation: Relation,
     count: Count,
     pub counts_only_valu: bool,
+    pub is_disputed: bool,
     pub after: &'static str,
     pub before: &'static str,
     source: &'static str,
@@ -102,6 +103,7 @@ impl Rule {
         [gpus, first, of_first, second, of_second, count, after, before, source, filler]: [&'static str; 10],
     ) -> Self {
         let number = |text: &str| text.parse::<i32>().expect("a count is a number");
+        let (count, is_disputed) = count.strip_suffix(" disputed").map_or((count, false), |count| (count, true));
         let (count, counts_only_valu) = count.strip_suffix(" valu").map_or((count, false), |count| (count, true));
         let pair =
             |text: &str| text.split_once('=').map(|(passes, count)| (number(passes) as u32, number(count) as u32));
@@ -119,7 +121,18 @@ impl Rule {
             _ => Relation::Overlap,
         };
         let sides = [Side::parse(first, of_first), Side::parse(second, of_second)];
-        Self { gpus: GfxRanges::parse(gpus), sides, relation, count, counts_only_valu, after, before, source, filler }
+        Self {
+            gpus: GfxRanges::parse(gpus),
+            sides,
+            relation,
+            count,
+            counts_only_valu,
+            is_disputed,
+            after,
+            before,
+            source,
+            filler,
+        }
     }
 
     pub fn on(target: &Target) -> impl Iterator<Item = &'static Self> {

@@ -28,7 +28,8 @@ impl Porter<'_> {
     pub fn directive(&self, statement: &Statement, (vgprs, has_agprs): (u32, bool)) -> Verdict {
         let ([from, to], own) = (self.gfx, word_texts(&statement.text));
         let first = own.first().map(|word| word.to_ascii_lowercase()).unwrap_or_default();
-        let (gains_one_file, split) = (to.has_one_vector_file() && !from.has_one_vector_file(), vgprs.max(1).next_multiple_of(4));
+        let (gains_one_file, split) =
+            (to.has_one_vector_file() && !from.has_one_vector_file(), vgprs.max(1).next_multiple_of(4));
         let stating = |name: &str, value: u32| Line::New(format!("{PREFIX}{name} {value}"));
         let is_wave32 = u32::from(self.to.wave() == 32);
         match (statement.role, first.trim_start_matches(PREFIX)) {
@@ -38,15 +39,23 @@ impl Porter<'_> {
                 let all = [("accum_offset", split), ("wavefront_size32", is_wave32), ("workgroup_processor_mode", 0)];
                 let gained = Vec::from_iter(all.into_iter().filter(|it| gains(it.0)).map(|it| stating(it.0, it.1)));
                 let reason = "the descriptor must say what was fixed before";
-                if gained.is_empty() { Verdict::default() } else { converted([vec![Line::kept()], gained].concat(), reason) }
+                if gained.is_empty() {
+                    Verdict::default()
+                } else {
+                    converted([vec![Line::kept()], gained].concat(), reason)
+                }
             }
             (Role::DescriptorField, name @ "next_free_vgpr") if gains_one_file && has_agprs => {
                 converted(vec![stating(name, 2 * split)], "the AGPRs follow the VGPRs in one file")
             }
-            (Role::DescriptorField, name @ "wavefront_size32") if self.from.wave() != self.to.wave() && to.generation() >= 10 => {
+            (Role::DescriptorField, name @ "wavefront_size32")
+                if self.from.wave() != self.to.wave() && to.generation() >= 10 =>
+            {
                 converted(vec![stating(name, is_wave32)], "the wave size changes")
             }
-            (Role::DescriptorField, "reserve_xnack_mask") if self.to.platform().xnack.may_be_on() != self.from.platform().xnack.may_be_on() => {
+            (Role::DescriptorField, "reserve_xnack_mask")
+                if self.to.platform().xnack.may_be_on() != self.from.platform().xnack.may_be_on() =>
+            {
                 converted(Vec::new(), "it follows the target")
             }
             (Role::DescriptorField, name) => match Directive::named(name, from).and_then(|it| it.counterpart(to)) {
@@ -56,11 +65,15 @@ impl Porter<'_> {
             },
             (Role::Target | Role::Metadata, _) => {
                 let new = match statement.text.split_once(".wavefront_size:") {
-                    Some((lead, _)) if self.from.wave() != self.to.wave() => Some(format!("{lead}.wavefront_size: {}", self.to.wave())),
+                    Some((lead, _)) if self.from.wave() != self.to.wave() => {
+                        Some(format!("{lead}.wavefront_size: {}", self.to.wave()))
+                    }
                     Some(_) => None,
                     None => self.retargeted(&statement.text),
                 };
-                new.filter(|new| **new != *statement.text).map(|new| converted(vec![Line::New(new)], "")).unwrap_or_default()
+                new.filter(|new| **new != *statement.text)
+                    .map(|new| converted(vec![Line::New(new)], ""))
+                    .unwrap_or_default()
             }
             _ => Verdict::default(),
         }
@@ -73,7 +86,8 @@ impl Porter<'_> {
         let id = target_id::after_triple(&text[start..end])?;
         let keep = |platform: crate::object::Platform, setting| platform.with_settings([setting]).unwrap_or(platform);
         let new = id.split(':').skip(1).fold(self.to.platform(), keep).target_id();
-        let triple = text[start..end].strip_suffix(&id).filter(|it| it.starts_with("amdgcn-")).unwrap_or("amdgcn-amd-amdhsa--");
+        let triple =
+            text[start..end].strip_suffix(&id).filter(|it| it.starts_with("amdgcn-")).unwrap_or("amdgcn-amd-amdhsa--");
         Some(format!("{}{triple}{new}{}", &text[..start], &text[end..]))
     }
 
@@ -100,9 +114,14 @@ impl Porter<'_> {
         if !changes.is_empty() {
             verdict.raise(Review, &format!("the kernel starts with other registers: {}", listed(changes, "and")));
         }
-        for directive in Directive::on(self.gfx[0]).filter(|it| old.get(it.name) != 0 && it.counterpart(self.gfx[1]).is_none()) {
+        for directive in
+            Directive::on(self.gfx[0]).filter(|it| old.get(it.name) != 0 && it.counterpart(self.gfx[1]).is_none())
+        {
             let name = format!("{PREFIX}{}", directive.name);
-            let rows = self.conversions.iter().filter(|row| row.is_stand_in() && row.selector.fits(&name, Flags::default(), None) == Some(true));
+            let rows = self
+                .conversions
+                .iter()
+                .filter(|row| row.is_stand_in() && row.selector.fits(&name, Flags::default(), None) == Some(true));
             for row in rows {
                 match row.status {
                     Some(status) => verdict.raise(status, row.reason),

@@ -91,7 +91,8 @@ impl Plan {
         let mut edits = self.edits.clone();
         edits.extend((own.first().map(String::as_str) != Some(name)).then(|| Edit::Replace(0, name.to_owned())));
         edits.extend(dropped.iter().map(|&at| Edit::Replace(at, String::new())));
-        let places = dropped.first().map(|&at| Some(at)).into_iter().chain([None]).chain((1..own.len()).rev().map(Some));
+        let places =
+            dropped.first().map(|&at| Some(at)).into_iter().chain([None]).chain((1..own.len()).rev().map(Some));
         let places = Vec::from_iter(places.take(if added.is_empty() { 1 } else { 8 }));
         places.into_iter().map(move |place| {
             edits.iter().cloned().chain((!added.is_empty()).then(|| Edit::Insert(place, added.clone()))).collect()
@@ -171,7 +172,8 @@ impl<'a> Porter<'a> {
                 it.effects().writes.iter().find(|it| it.file == RegisterFile::Vgpr).map(|it| it.half == Half::Whole)
             };
             if instruction.flags().has(Flag::HalfResult) && written_half(instruction) != written_half(&new) {
-                let [old, new] = if written_half(&new) == Some(true) { ["keeps", "zeroes"] } else { ["zeroes", "keeps"] };
+                let [old, new] =
+                    if written_half(&new) == Some(true) { ["keeps", "zeroes"] } else { ["zeroes", "keeps"] };
                 let (from, to) = (self.from.gpu(), self.to.gpu());
                 verdict.raise(PortStatus::Review, &format!("{from} {old} the result's high half, and {to} {new} it"));
             }
@@ -219,9 +221,11 @@ impl<'a> Porter<'a> {
             if let Some(new) = self.to.parse(text).ok().filter(|_| plan.is_lenient && statement.is_some()) {
                 return Ok((Line::kept(), new));
             }
-            let refusal = tries.take(1).find_map(|(_, line)| self.to.encode(&line).err()).ok_or("it does not convert")?;
+            let refusal =
+                tries.take(1).find_map(|(_, line)| self.to.encode(&line).err()).ok_or("it does not convert")?;
             // The help for a missing encoding is to drop the suffix, which has just failed.
-            let why = if refusal.kind() == Code::NoSuchVariant { refusal.message().into() } else { refusal.to_string() };
+            let why =
+                if refusal.kind() == Code::NoSuchVariant { refusal.message().into() } else { refusal.to_string() };
             return Err(if plan.name == instruction.mnemonic() { why } else { format!("as `{}`: {why}", plan.name) });
         };
         let new = self.to.parse(&converted).map_err(|refusal| refusal.to_string())?;
@@ -279,7 +283,9 @@ impl<'a> Porter<'a> {
             let elsewhere = atlas.gpus_where(|gpu| atlas.counterpart(mnemonic, from.gpu_id(), gpu).is_some());
             let reason = match atlas.has(to.gpu_id(), mnemonic) {
                 true => format!("{} lacks this operation; its `{name}` does something else", to.gpu()),
-                false => format!("{} has no `{name}`; the operation is on {}", to.gpu(), atlas.isa().gpu_ranges(elsewhere)),
+                false => {
+                    format!("{} has no `{name}`; the operation is on {}", to.gpu(), atlas.isa().gpu_ranges(elsewhere))
+                }
             };
             let near = Some(to.nearest_mnemonics(name)).filter(|near| !near.is_empty());
             let near = near.unwrap_or_else(|| nearest::closest(name, to.mnemonics(), 3));

@@ -21,7 +21,12 @@ impl<E> Job<'_, E> {
             let report = check_unless(target, &subject, Options::default(), self.poll)?;
             let place = |it: Finding| Some((layout.statement_at(subject.address as usize + it.spot.offset)?, it));
             faults.extend(report.findings.into_iter().filter(|it| it.severity == Severity::Error).filter_map(place));
-            unchecked.extend(report.unchecked.iter().map(|it| it.split(", first at ").next().unwrap_or(it).trim_end_matches('.').to_owned()));
+            unchecked.extend(
+                report
+                    .unchecked
+                    .iter()
+                    .map(|it| it.split(", first at ").next().unwrap_or(it).trim_end_matches('.').to_owned()),
+            );
         }
         unchecked.sort_unstable();
         unchecked.dedup();
@@ -50,7 +55,12 @@ impl<E> Job<'_, E> {
                     verdict.raise(PortStatus::Converted, &finding.help.clone().unwrap_or_else(missing));
                     let lines = fixes.entry(draft.program.statements[at].written).or_default();
                     if is_hazard(&finding) && fix.starts_with("s_nop") {
-                        let states = |text: &str| text.split_whitespace().filter_map(|it| it.parse::<u32>().ok()).map(|it| it + 1).sum::<u32>();
+                        let states = |text: &str| {
+                            text.split_whitespace()
+                                .filter_map(|it| it.parse::<u32>().ok())
+                                .map(|it| it + 1)
+                                .sum::<u32>()
+                        };
                         lines.retain(|it| !it.starts_with("s_nop") || states(it) > states(fix));
                         lines.extend((!lines.iter().any(|it| it.starts_with("s_nop"))).then(|| fix.clone()));
                     } else if !lines.contains(fix) {
@@ -61,32 +71,46 @@ impl<E> Job<'_, E> {
             }
         }
         if let Some(&first) = own_faults.first() {
-            let (count, line) = (crate::wording::counted(own_faults.len(), "error"), self.source.statements[first].line);
-            self.notes.push(format!("`isadex check` finds {count} in the source too, first at line {line}. They are left."));
+            let (count, line) =
+                (crate::wording::counted(own_faults.len(), "error"), self.source.statements[first].line);
+            self.notes
+                .push(format!("`isadex check` finds {count} in the source too, first at line {line}. They are left."));
         }
-        let lines = |fixes: Vec<String>| fixes.iter().flat_map(|it| it.lines()).map(|it| Line::New(it.into())).chain([Line::kept()]).collect();
+        let lines = |fixes: Vec<String>| {
+            fixes.iter().flat_map(|it| it.lines()).map(|it| Line::New(it.into())).chain([Line::kept()]).collect()
+        };
         let fixes = FxHashMap::<_, Vec<Line>>::from_iter(fixes.into_iter().map(|(place, fixes)| (place, lines(fixes))));
-        let changes = draft.program.statements.iter().enumerate().filter_map(|(at, it)| Some((at, fixes.get(&it.written)?.clone())));
+        let changes = draft
+            .program
+            .statements
+            .iter()
+            .enumerate()
+            .filter_map(|(at, it)| Some((at, fixes.get(&it.written)?.clone())));
         let changes = changes.collect();
         self.revised(draft, changes)
     }
 
     pub fn mend_distances(&mut self, mut draft: Draft) -> Result<Draft, E> {
         let old = Layout::new(self.porter.from, self.source);
-        let mut wanted = FxHashMap::from_iter(aims(&old, self.source).into_iter().map(|(node, aim)| (old.statements[node], aim)));
+        let mut wanted =
+            FxHashMap::from_iter(aims(&old, self.source).into_iter().map(|(node, aim)| (old.statements[node], aim)));
         let has_gaps = self.verdicts.iter().any(|it| it.status == PortStatus::Unsupported);
         for _ in (0..ROUNDS).take_while(|_| !wanted.is_empty()).collect::<Vec<_>>() {
             let (new, mut changes) = (Layout::new(self.porter.to, &draft.program), FxHashMap::default());
             let moves = self.moves(&draft);
             let moved = |offset: i64| {
-                let (old, new) = moves[..moves.partition_point(|it| it.0 <= offset)].last().copied().unwrap_or_default();
+                let (old, new) =
+                    moves[..moves.partition_point(|it| it.0 <= offset)].last().copied().unwrap_or_default();
                 offset - old + new
             };
             let has_moved = moves.iter().any(|it| it.0 != it.1);
             for (node, now) in aims(&new, &draft.program) {
                 let at = new.statements[node];
-                let Some((ancestor, aim)) = draft.ancestors[at].and_then(|it| Some((it, wanted.get_mut(&it)?))) else { continue };
-                let (verdict, is_number) = (&mut self.verdicts[ancestor], matches!(aim, Aim::Branch(_) | Aim::Address(_)));
+                let Some((ancestor, aim)) = draft.ancestors[at].and_then(|it| Some((it, wanted.get_mut(&it)?))) else {
+                    continue;
+                };
+                let (verdict, is_number) =
+                    (&mut self.verdicts[ancestor], matches!(aim, Aim::Branch(_) | Aim::Address(_)));
                 let goal = match *aim {
                     Aim::Branch(target) => Aim::Branch(moved(target)),
                     Aim::Address(target) => Aim::Address(moved(target)),
@@ -94,9 +118,15 @@ impl<E> Job<'_, E> {
                     Aim::Unknown => *aim,
                 };
                 if has_gaps && is_number {
-                    verdict.raise(PortStatus::Review, "its distance is a number, which the lines that are still to be written may change");
+                    verdict.raise(
+                        PortStatus::Review,
+                        "its distance is a number, which the lines that are still to be written may change",
+                    );
                 } else if has_moved && goal == Aim::Unknown {
-                    verdict.raise(PortStatus::Review, "the code has moved, and what is added to this address could not be followed");
+                    verdict.raise(
+                        PortStatus::Review,
+                        "the code has moved, and what is added to this address could not be followed",
+                    );
                 }
                 if let Some(edit) = edit(&new.nodes[node], &draft.program.statements[at], now, goal) {
                     verdict.raise(PortStatus::Converted, "its distance has changed");
@@ -119,7 +149,8 @@ impl<E> Job<'_, E> {
                 ranges[ancestor].get_or_insert(range.clone()).end = range.end;
             }
         }
-        let old = self.source.statements.iter().zip(ranges).filter_map(|(it, new)| Some((self.source.range_of(it)?, new)));
+        let old =
+            self.source.statements.iter().zip(ranges).filter_map(|(it, new)| Some((self.source.range_of(it)?, new)));
         let mut all = Vec::from_iter(old);
         all.sort_by_key(|it| it.0.start);
         let (mut moves, mut end) = (Vec::new(), 0);

@@ -106,7 +106,9 @@ impl<E> Job<'_, E> {
     fn judge(&mut self) -> Result<(), E> {
         let (program, from, to) = (self.source, self.porter.from, self.porter.to);
         let layout = distances::Layout::new(from, program);
-        let all = || layout.nodes.iter().zip(&layout.statements).filter_map(|(node, &at)| Some((node.instruction.as_ref()?, at)));
+        let all = || {
+            layout.nodes.iter().zip(&layout.statements).filter_map(|(node, &at)| Some((node.instruction.as_ref()?, at)))
+        };
         let uses = |flag| all().any(|it| it.0.flags().has(flag));
         let rare = [(Flag::Samples, "samplecnt"), (Flag::TracesRay, "bvhcnt")];
         self.porter.rare_counters = rare.into_iter().filter(|it| uses(it.0)).map(|it| it.1).collect();
@@ -134,10 +136,18 @@ impl<E> Job<'_, E> {
         let is_said = !stated.is_empty() || from.mode().sets_wave();
         let first = all().find(|it| counts_lanes(it.0)).map(|it| &mut self.verdicts[it.1]);
         if from.wave() != wave {
-            let reason = format!("the wave size goes from {} to {wave}, which changes the width of every lane mask", from.wave());
-            first.map(|it| it.raise(PortStatus::Review, &reason)).unwrap_or_else(|| self.notes.push(format!("Here {reason}.")));
+            let reason = format!(
+                "the wave size goes from {} to {wave}, which changes the width of every lane mask",
+                from.wave()
+            );
+            first
+                .map(|it| it.raise(PortStatus::Review, &reason))
+                .unwrap_or_else(|| self.notes.push(format!("Here {reason}.")));
         } else if !is_usual {
-            let reason = format!("the wave size stays {wave}, which is not {}'s default, so the kernel must be launched with it", to.gpu());
+            let reason = format!(
+                "the wave size stays {wave}, which is not {}'s default, so the kernel must be launched with it",
+                to.gpu()
+            );
             first.filter(|_| !is_said).into_iter().for_each(|it| it.raise(PortStatus::Review, &reason));
             self.notes.push(format!("The result is for wave{wave}: give llvm-mc `-mattr=+wavefrontsize{wave}`."));
         }
@@ -173,7 +183,8 @@ impl<E> Job<'_, E> {
             }
             for (_, at) in run {
                 match changes {
-                    true => self.verdicts[*at].raise(PortStatus::Converted, "this data is an instruction, whose bits change"),
+                    true => self.verdicts[*at]
+                        .raise(PortStatus::Converted, "this data is an instruction, whose bits change"),
                     false => self.verdicts[*at].lines = None,
                 }
             }
@@ -182,11 +193,17 @@ impl<E> Job<'_, E> {
     }
 
     /// Rewrites and assembles. It gives the statements whose changes clash, too.
-    fn draft<'c>(&self, text: &str, old: &'c Program, changes: &'c dyn Fn(usize) -> Option<&'c [Line]>) -> Result<(Draft, Vec<usize>), E> {
+    fn draft<'c>(
+        &self,
+        text: &str,
+        old: &'c Program,
+        changes: &'c dyn Fn(usize) -> Option<&'c [Line]>,
+    ) -> Result<(Draft, Vec<usize>), E> {
         (self.poll)(4 * old.statements.len())?;
         let mut done = rewrite::rewrite(text, old, changes);
         let program = self.porter.to.assemble(&done.text.replace(REFUSAL, ".ident \""), self.allowance);
-        let count = |at| changes(at).map_or(1, |lines| lines.iter().filter(|it| !matches!(it, Line::Refusal(_))).count());
+        let count =
+            |at| changes(at).map_or(1, |lines| lines.iter().filter(|it| !matches!(it, Line::Refusal(_))).count());
         let (ancestors, clashes) = (done.ancestors(old, &program, count), std::mem::take(&mut done.clashes));
         let is_refusal = |at: usize| matches!(changes(at), Some([Line::Refusal(_)]));
         let clashes = if clashes.iter().all(|&at| is_refusal(at)) { Vec::new() } else { clashes };
@@ -197,10 +214,14 @@ impl<E> Job<'_, E> {
     fn convert(&mut self, source: &str) -> Result<Draft, E> {
         let (draft, mut failed) = self.draft(source, self.source, &|at| self.verdicts[at].lines.as_deref())?;
         let given = self.given(&draft);
-        let differs = |at: &usize| self.verdicts[*at].bytes.as_ref().is_some_and(|it| !given[*at].0.is_empty() && given[*at].1 != *it);
+        let differs = |at: &usize| {
+            self.verdicts[*at].bytes.as_ref().is_some_and(|it| !given[*at].0.is_empty() && given[*at].1 != *it)
+        };
         if draft.ancestors.contains(&None) {
             let to = self.porter.to.gpu();
-            self.notes.push(format!("An `.if` takes another arm on {to}. The lines that only {to} assembles are left as they are."));
+            self.notes.push(format!(
+                "An `.if` takes another arm on {to}. The lines that only {to} assembles are left as they are."
+            ));
         } else {
             failed.extend((0..given.len()).filter(differs));
         }
@@ -208,7 +229,9 @@ impl<E> Job<'_, E> {
             return Ok(draft);
         }
         let places = FxHashSet::from_iter(failed.iter().map(|&at| self.source.statements[at].written));
-        for (verdict, _) in self.verdicts.iter_mut().zip(&self.source.statements).filter(|it| places.contains(&it.1.written)) {
+        for (verdict, _) in
+            self.verdicts.iter_mut().zip(&self.source.statements).filter(|it| places.contains(&it.1.written))
+        {
             *verdict = Verdict::refusal(CLASH);
         }
         Ok(self.draft(source, self.source, &|at| self.verdicts[at].lines.as_deref())?.0)
@@ -220,16 +243,24 @@ impl<E> Job<'_, E> {
         for (statement, ancestor) in draft.program.statements.iter().zip(&draft.ancestors) {
             if let Some((lines, bytes)) = ancestor.map(|at| &mut given[at]) {
                 lines.push(&*statement.text);
-                bytes.extend(draft.program.range_of(statement).and_then(|it| draft.program.bytes.get(it)).unwrap_or_default());
+                bytes.extend(
+                    draft.program.range_of(statement).and_then(|it| draft.program.bytes.get(it)).unwrap_or_default(),
+                );
             }
         }
         given
     }
 
     fn review_starts(&mut self, draft: &Draft) {
-        let descriptors = |program| FxHashMap::from_iter(Subject::in_program(program).into_iter().filter_map(|it| Some((it.name, it.descriptor?))));
+        let descriptors = |program| {
+            FxHashMap::from_iter(
+                Subject::in_program(program).into_iter().filter_map(|it| Some((it.name, it.descriptor?))),
+            )
+        };
         let [old, new] = [self.source, &draft.program].map(descriptors);
-        for (statement, verdict) in self.source.statements.iter().zip(&mut self.verdicts).filter(|it| it.0.role == Role::Descriptor) {
+        for (statement, verdict) in
+            self.source.statements.iter().zip(&mut self.verdicts).filter(|it| it.0.role == Role::Descriptor)
+        {
             if let Some((old, new)) = old.get(kernel_of(statement)).zip(new.get(kernel_of(statement))) {
                 self.porter.review_start(old, new, verdict);
             }
@@ -241,13 +272,27 @@ impl<E> Job<'_, E> {
         let mut add = |line, text: &str, verdict: &Verdict, replacement: Option<String>, from: &[u8], to: &[u8]| {
             if seen.insert((line, text.to_owned(), from.to_vec(), verdict.status, replacement.clone())) {
                 let to_dwords = (!to.is_empty()).then(|| as_dwords(to));
-                let (status, reason, nearest) = (verdict.status, verdict.reason.clone(), verdict.nearest.clone().unwrap_or(none.clone()));
-                items.push(PortItem { line, status, text: text.to_owned(), replacement, reason, nearest, from_dwords: as_dwords(from), to_dwords });
+                let (status, reason, nearest) =
+                    (verdict.status, verdict.reason.clone(), verdict.nearest.clone().unwrap_or(none.clone()));
+                items.push(PortItem {
+                    line,
+                    status,
+                    text: text.to_owned(),
+                    replacement,
+                    reason,
+                    nearest,
+                    from_dwords: as_dwords(from),
+                    to_dwords,
+                });
             }
         };
-        for ((statement, verdict), (lines, bytes)) in self.source.statements.iter().zip(&self.verdicts).zip(self.given(draft)) {
+        for ((statement, verdict), (lines, bytes)) in
+            self.source.statements.iter().zip(&self.verdicts).zip(self.given(draft))
+        {
             let own = self.source.range_of(statement).and_then(|it| self.source.bytes.get(it)).unwrap_or_default();
-            let is_changed = verdict.status != PortStatus::Unsupported && lines != [&*statement.text] && (verdict.lines.is_some() || !lines.is_empty());
+            let is_changed = verdict.status != PortStatus::Unsupported
+                && lines != [&*statement.text]
+                && (verdict.lines.is_some() || !lines.is_empty());
             let mut verdict = verdict.clone();
             verdict.raise(if is_changed { PortStatus::Renamed } else { PortStatus::Same }, "");
             // A label's distance may change the bytes of a line that stays.
@@ -258,10 +303,24 @@ impl<E> Job<'_, E> {
         }
         // Such as a descriptor that asks for more registers than the other GPU has.
         for error in draft.program.errors.iter().filter(|_| self.source.errors.is_empty()) {
-            let mut earlier = draft.program.statements.iter().zip(&draft.ancestors).rev().filter(|it| it.0.line as usize <= error.line);
+            let mut earlier = draft
+                .program
+                .statements
+                .iter()
+                .zip(&draft.ancestors)
+                .rev()
+                .filter(|it| it.0.line as usize <= error.line);
             let line = earlier.find_map(|it| *it.1).map_or(1, |at| self.source.statements[at].line);
-            let refusal = Verdict::refusal(format!("line {} of the result does not assemble: {}", error.line, error.message));
-            add(line, draft.text.lines().nth(error.line.saturating_sub(1)).unwrap_or_default().trim(), &refusal, None, &[], &[]);
+            let refusal =
+                Verdict::refusal(format!("line {} of the result does not assemble: {}", error.line, error.message));
+            add(
+                line,
+                draft.text.lines().nth(error.line.saturating_sub(1)).unwrap_or_default().trim(),
+                &refusal,
+                None,
+                &[],
+                &[],
+            );
         }
         items
     }

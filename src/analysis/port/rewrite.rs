@@ -30,7 +30,11 @@ struct Writer<'a> {
 }
 
 /// `changes` gives the lines for a statement, by its position in the program's.
-pub(super) fn rewrite<'a>(source: &str, program: &'a Program, changes: &'a dyn Fn(usize) -> Option<&'a [Line]>) -> Rewritten {
+pub(super) fn rewrite<'a>(
+    source: &str,
+    program: &'a Program,
+    changes: &'a dyn Fn(usize) -> Option<&'a [Line]>,
+) -> Rewritten {
     let (mut places, mut inlined) = (FxHashSet::default(), FxHashSet::default());
     // An `.include` comes before its file's statements, or its macros' uses.
     for (at, statement) in program.statements.iter().enumerate().rev() {
@@ -71,7 +75,13 @@ impl Writer<'_> {
         let bare = without_block_comments(&plain).unwrap_or_default();
         let (mut at, mut bare_lines) = (source.len() - plain.len(), bare.split_inclusive('\n'));
         self.done.text += &source[..at];
-        let line_end = if plain.contains("\r\n") { "\r\n" } else if source.contains('\r') { "\r" } else { "\n" };
+        let line_end = if plain.contains("\r\n") {
+            "\r\n"
+        } else if source.contains('\r') {
+            "\r"
+        } else {
+            "\n"
+        };
         for (number, length) in (1..).zip(plain.split_inclusive('\n').map(str::len)) {
             let (line, bare, place) = (&source[at..at + length], bare_lines.next().unwrap_or_default(), (file, number));
             at += length;
@@ -102,8 +112,10 @@ impl Writer<'_> {
             return self.put(if after.is_empty() { line_end } else { after }, place);
         }
         let lines = self.lines(&written, statements);
-        let mut comments = line[span].split("/*").skip(1).filter_map(|rest| Some(format!(" /*{}*/", rest.split_once("*/")?.0)));
-        if lines.is_empty() && before.trim().is_empty() && after.trim().is_empty() && comments.clone().next().is_none() {
+        let mut comments =
+            line[span].split("/*").skip(1).filter_map(|rest| Some(format!(" /*{}*/", rest.split_once("*/")?.0)));
+        if lines.is_empty() && before.trim().is_empty() && after.trim().is_empty() && comments.clone().next().is_none()
+        {
             return;
         }
         let indent = &line[..line.len() - line.trim_start().len()];
@@ -129,7 +141,10 @@ impl Writer<'_> {
             if known.insert(text(at), lines.clone()).is_none() && (self.changes)(at).is_some() {
                 // Arguments that are empty leave the spaces before them.
                 let places = words(written);
-                let gaps = places.windows(2).skip(words(text(at)).len().saturating_sub(1)).map(|it| &written[it[0].end..it[1].start]);
+                let gaps = places
+                    .windows(2)
+                    .skip(words(text(at)).len().saturating_sub(1))
+                    .map(|it| &written[it[0].end..it[1].start]);
                 let condition = format!(".ifeqs \"{written}\", \"{}{}\"", text(at), String::from_iter(gaps));
                 arms.push((condition, lines.unwrap_or_default()));
             }

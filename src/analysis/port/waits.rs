@@ -48,7 +48,11 @@ impl Porter<'_> {
         };
         let encoded = |lines: &[Line]| {
             let one = |line: &Line| self.to.try_encode_in(&line.made_of(text, text)?, statement?);
-            lines.iter().map(|line| Some(one(line)?.bytes().to_vec())).collect::<Option<Vec<_>>>().map(|all| all.concat())
+            lines
+                .iter()
+                .map(|line| Some(one(line)?.bytes().to_vec()))
+                .collect::<Option<Vec<_>>>()
+                .map(|all| all.concat())
         };
         let keeps_text = counts.iter().all(|it| !is_packed(it.0) || it.0 == it.2) && text.contains("cnt(");
         let kept = counts.iter().any(|it| is_packed(it.0)).then(Line::kept);

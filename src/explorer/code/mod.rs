@@ -170,7 +170,13 @@ pub(crate) fn identify(reference: &Reference, code: &[u8], mode: &Mode) -> Resul
 }
 
 /// The other GPU takes the program's wave size, if it has that.
-pub(crate) fn port_targets(reference: &Reference, from: &str, to: &str, mode: &Mode, source: &str) -> Result<(Arc<Target>, Arc<Target>)> {
+pub(crate) fn port_targets(
+    reference: &Reference,
+    from: &str,
+    to: &str,
+    mode: &Mode,
+    source: &str,
+) -> Result<(Arc<Target>, Arc<Target>)> {
     let from = target_of(reference, Some(from), mode, source)?;
     let to = target(reference, to, &mode.clone().with_wave(from.wave())).or_else(|_| target(reference, to, mode))?;
     Ok((from, to))

@@ -52,7 +52,7 @@ impl Quota {
         self.assemble_for(target, source, Detail::default(), Product::Unlinked)
     }
 
-    fn allowance(&self) -> Allowance<'static> {
+    pub fn allowance(&self) -> Allowance<'static> {
         Allowance {
             expansion_bytes: self.limits.max_expansion,
             code_bytes: LONGEST_INSTRUCTION * self.limits.max_instructions,
@@ -64,7 +64,18 @@ impl Quota {
 
     /// The source's own errors are in the answer.
     pub fn port(&self, from: &Target, to: &Target, source: &str) -> Result<isadex::analysis::Ported> {
-        let program = self.assemble_unlinked(from, source)?;
+        self.port_with(from, to, source, self.assemble_unlinked(from, source)?, self.allowance())
+    }
+
+    /// `program` is what the allowance makes of the source.
+    pub fn port_with(
+        &self,
+        from: &Target,
+        to: &Target,
+        source: &str,
+        program: Program,
+        allowance: Allowance,
+    ) -> Result<isadex::analysis::Ported> {
         if program.errors.iter().any(|error| error.code == Code::LimitExceeded.text()) {
             return Err(super::refusal(&program.errors));
         }
@@ -72,7 +83,7 @@ impl Quota {
         let count = program.pieces.len();
         drop(program);
         budget::announce(32 * count, 3 * ANALYSIS_BYTES * count)?;
-        let ported = isadex::analysis::port_unless(from, to, source, self.allowance(), &budget::spend)?;
+        let ported = isadex::analysis::port_unless(from, to, source, allowance, &budget::spend)?;
         budget::check().map(|()| ported)
     }
 

@@ -3,8 +3,8 @@
 use axum::body::Body;
 use axum::extract::State;
 use axum::http::HeaderMap;
-use axum::http::header::{CONTENT_DISPOSITION, CONTENT_TYPE};
-use axum::response::{IntoResponse, Response};
+use axum::http::header::CONTENT_TYPE;
+use axum::response::Response;
 use base64::Engine;
 use isadex::amdgpu::asm::program::Product;
 use isadex::analysis::check::Options;
@@ -18,6 +18,7 @@ use super::{Features, File, Question, ask, json, mode};
 use crate::explorer::code::checking::{self, Checked, Compared, Locations};
 use crate::explorer::code::{self, Build, Choice, Detail, Quota};
 use crate::explorer::{Error, Reference, Result};
+use crate::web::components::download;
 use crate::web::server::Expected;
 use crate::web::{App, Query};
 
@@ -87,11 +88,6 @@ struct BuildRequest {
 )]
 async fn build(State(app): State<App>, body: Body) -> Result<Response> {
     ask::<BuildRequest>(app, body).await
-}
-
-pub(in crate::web) fn download(file: Vec<u8>, is_loadable: bool) -> Response {
-    let name = if is_loadable { "attachment; filename=\"kernel.co\"" } else { "attachment; filename=\"kernel.o\"" };
-    ([(CONTENT_TYPE, "application/octet-stream"), (CONTENT_DISPOSITION, name)], file).into_response()
 }
 
 impl Question for BuildRequest {

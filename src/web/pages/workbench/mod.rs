@@ -1,7 +1,9 @@
 //! The workbench's pages. The server renders every state, and the script only swaps the parts in.
 
+mod check;
 pub(super) mod editor;
 mod file;
+mod flow;
 mod inspector;
 mod listing;
 mod pane;
@@ -32,6 +34,8 @@ const LONGEST_SHARED: usize = 64 << 10;
 pub(in crate::web) fn routes() -> OpenApiRouter<App> {
     OpenApiRouter::new()
         .route("/workbench", get(editor::show).post(editor::show))
+        .route("/workbench/check", get(check::show).post(check::show))
+        .route("/workbench/build", post(check::download))
         .route("/workbench/port", get(port::show).post(port::show))
         .route("/workbench/file", get(file::empty).post(file::open))
         .route("/workbench/instruction", post(inspector::show))
