@@ -17,6 +17,7 @@ use samples::{END, NOP, Sample, archive, bundle, gzip};
 const MOST_GROWTH: f64 = 15.0;
 const RUNS: usize = 3;
 const ENCODE: &str = "encode --gpu gfx942 --format binary";
+const CHECK: &str = "check --gpu gfx942";
 const DECODE: &str = "decode --gpu gfx942";
 
 /// A name, the arguments, the exit status, how many units the smaller input has, and the input for a number of them.
@@ -53,7 +54,12 @@ const SHAPES: &[Shape] = &[
     ("refused lines, each on its own", "encode --gpu gfx942 --each-line", 1, 2000, |n| times(n, "v_add3_u32 v2, v2, s0, s1\n")),
     ("notes", ENCODE, 0, 1000, |n| each(n, |i| format!(".print \"{i}\"\n"))),
     ("port", "port --from gfx803 --to gfx900", 0, 5000, |n| times(n, "v_add_u32 v0, vcc, v1, v2\n")),
-    ("port, refused lines", "port --from gfx1100 --to gfx900", 0, 2000, |n| each(n, |i| format!("v_add3_u32 v0, s0, s1, {}\nv_fmac_f16 v0, v1, v2\n", i % 64))),
+    ("port, refused lines", "port --from gfx1100 --to gfx900", 1, 2000, |n| each(n, |i| format!("v_add3_u32 v0, s0, s1, {}\nv_fmac_f16 v0, v1, v2\n", i % 64))),
+    ("port, branches by number", "port --from gfx1100 --to gfx1201 --rewrite", 0, 2000, |n| times(n, "s_cbranch_scc0 2\nglobal_load_b32 v0, v[2:3], off\ns_waitcnt vmcnt(0)\n")),
+    ("check, loops", CHECK, 0, 2000, |n| times(n, "1: global_load_dword v0, v[2:3], off\ns_waitcnt vmcnt(0)\ns_cmp_eq_u32 s0, 0\ns_cbranch_scc0 1b\n")),
+    ("check, loops in loops", CHECK, 0, 1000, |n| [each(n, |i| format!("l{i}: v_mov_b32 v{}, v1\n", i % 200)), each(n, |i| format!("s_cbranch_scc0 l{}\n", n - 1 - i))].concat()),
+    ("check, faults", CHECK, 1, 1000, |n| times(n, "global_load_dword v0, v[2:3], off\nv_rcp_f32 v1, v0\nv_mov_b32 v4, v1\n")),
+    ("code object, kernels", "encode --gpu gfx900 --format code-object", 0, 1000, |n| each(n, |i| format!(".text\n.globl k{i}\n.p2align 8\nk{i}: s_endpgm\n.rodata\n.amdhsa_kernel k{i}\n.amdhsa_next_free_vgpr 1\n.amdhsa_next_free_sgpr 1\n.end_amdhsa_kernel\n"))),
     ("hex on one line", DECODE, 0, 20_000, |n| times(n, "0xbf800000, ")),
     ("hex on one line, in a declaration", DECODE, 0, 20_000, |n| [b"code[] = {".into(), times(n, "0xbf800000, "), b"};".into()].concat()),
     ("hex on one line, in many lists", DECODE, 0, 10_000, |n| times(n, "raw=[0xbf800000, 0xbf800000, ")),

@@ -8,8 +8,8 @@
 //! | [`catalog`] | The instruction sets of one LLVM release; one is built in |
 //! | [`amdgpu`] | Assembles and disassembles for any GPU in a catalog |
 //! | [`atlas`] | Which GPUs have an instruction, under which name, and what it does |
-//! | [`analysis`] | Tells which GPU some code is for, counts its instructions, and ports it |
-//! | [`object`] | Reads code objects and bundles |
+//! | [`analysis`] | Checks, compares and ports kernels, and tells which GPU some code is for |
+//! | [`object`] | Reads and writes code objects, and reads bundles |
 //! | [`input`] | Finds the code in pasted dumps and in files |
 //!
 //! ```

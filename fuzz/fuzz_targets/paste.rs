@@ -5,6 +5,7 @@ use isadex::input::{ReadAs, read_text};
 
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     let text = isadex::input::text(data);
+    isadex::input::wave_dump::stops(&text);
     let read_as = [None, None, Some(ReadAs::Bytes), Some(ReadAs::Dwords)][data.len() % 4];
     if let Err(error) = read_text(&text, read_as) {
         assert!(

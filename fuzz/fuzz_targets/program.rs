@@ -3,7 +3,8 @@
 
 mod targets;
 
-use isadex::amdgpu::asm::program::Allowance;
+use isadex::amdgpu::asm::program::{Allowance, Product};
+use isadex::analysis::check::{Options, Subject, check};
 
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     let Some((target, rest)) = targets::choose(data) else { return };
@@ -11,7 +12,8 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     let text = isadex::input::text(rest);
     let (source, included) = text.split_once('\0').unwrap_or((&text, ""));
     let include = |_: &str| Ok(included.to_owned());
-    let allowance = Allowance { include: Some(&include), needs_linker: data[0] >= 128, ..Allowance::default() };
+    let product = [Product::Code, Product::Unlinked, Product::Object][usize::from(data[0]) % 3];
+    let allowance = Allowance { include: Some(&include), product, expansion_bytes: 1 << 16, code_bytes: 1 << 16, ..Allowance::default() };
     let program = target.assemble(source, allowance);
     for diagnostic in program.errors.iter().chain(&program.notes) {
         let file = if diagnostic.file.is_some() { included } else { source };
@@ -22,5 +24,11 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
         assert!(program.pieces.iter().all(|piece| piece.range().end <= program.bytes.len()));
         assert!(program.labels().all(|(offset, _)| offset <= program.bytes.len()));
         assert!(program.steps(target).map(|(_, step)| step.bytes.len()).sum::<usize>() <= program.bytes.len());
+        for subject in Subject::in_program(&program) {
+            check(target, &subject, Options { advises: true, details: true });
+        }
+        if let Some((other, _)) = targets::choose(&data[data.len() / 2..]) {
+            isadex::analysis::port(target, other, source, allowance);
+        }
     }
 });

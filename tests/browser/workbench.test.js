@@ -350,6 +350,32 @@ pageTest("a mistyped label or macro gets the near one as its fix", async (page) 
   await shows(page, "hex", "\n\n\nbf800000\nbf82fffe");
 });
 
+pageTest("a kernel's faults are found, drawn and mended", async (page) => {
+  await page.goto("/workbench/check");
+  await page.getByRole("link", { name: "try one with two faults" }).click();
+  await page.locator(".chip", { hasText: "2 errors" }).waitFor();
+  assert.equal(await page.locator(".graph rect").count(), 3);
+  assert.equal(await page.locator(".graph .back").count(), 1);
+  assert.ok((await page.locator(".lives .peak").count()) > 0);
+  await page.locator(".lives summary").click();
+  assert.equal(await page.locator(".lives details p").first().isVisible(), false);
+  await page.locator(".graph a").nth(1).click();
+  await page.locator(".lives details p").first().waitFor();
+  for (const verdict of ["1 error", "no fault found"]) {
+    await page.locator("[name=fix]").first().click();
+    await page.locator(".chip", { hasText: verdict }).waitFor();
+  }
+  assert.match(await page.locator("#source").inputValue(), /s_waitcnt vmcnt\(0\)\n {2}v_add_f32 v1, v1, v3/);
+});
+
+pageTest("a kernel can be downloaded as a code object", async (page) => {
+  await page.goto("/workbench/check?gpu=gfx942");
+  await page.locator("#source").fill("s_endpgm");
+  const [download] = await Promise.all([page.waitForEvent("download"), page.getByRole("button", { name: "code object" }).click()]);
+  const bytes = Buffer.concat(await (await download.createReadStream()).toArray());
+  assert.deepEqual([download.suggestedFilename(), bytes.toString("latin1", 0, 4), bytes.readUInt16LE(16)], ["kernel.co", "\x7fELF", 3]);
+});
+
 pageTest("the port check follows the text", async (page) => {
   await page.goto("/workbench/port?from=gfx803&to=gfx900");
   await page.locator("#source").fill("v_add_u32 v0, vcc, v1, v2");
@@ -381,7 +407,8 @@ for (const [name, options] of Object.entries({ wide: {}, "dark and narrow": { ..
       await page.goto("/workbench");
       const examples = await page.locator(".example").evaluateAll((links) => links.map((link) => link.getAttribute("href") ?? ""));
       const port = "/workbench/port?from=gfx803&to=gfx1100&source=s_nop+0%0Av_mac_f32+v0,v1,v2%0Ads_read_b32+v0,v1";
-      for (const url of ["/workbench", ...examples, port, "/workbench/file"]) {
+      const check = "/workbench/check?gpu=gfx942&source=a:ds_read_b32+v0,v1%0Av_mov_b32+v2,v0%0As_cbranch_scc0+a%0As_endpgm";
+      for (const url of ["/workbench", ...examples, port, check, "/workbench/file"]) {
         await page.goto(url);
         await assertAccessible(page);
       }

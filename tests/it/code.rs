@@ -257,3 +257,102 @@ fn the_variable_names_the_state_folder_which_may_still_be_empty() {
     std::fs::write(folder.path().join("current"), "000001").unwrap();
     assert_eq!(commands.map(status), [1; 3]);
 }
+
+const KERNEL: &str = r#".amdgcn_target "amdgcn-amd-amdhsa--gfx942:xnack-"
+.globl k
+.p2align 8
+.type k, @function
+k:
+  s_getpc_b64 s[0:1]
+  s_add_u32 s0, s0, table@rel32@lo+4
+  s_addc_u32 s1, s1, table@rel32@hi+12
+again:
+  s_load_dword s2, s[0:1], 0
+  s_waitcnt lgkmcnt(0)
+  s_cbranch_scc0 again
+  s_endpgm
+.size k, . - k
+.rodata
+table: .long 7
+.p2align 6
+.amdhsa_kernel k
+  .amdhsa_next_free_vgpr 20
+  .amdhsa_next_free_sgpr 8
+  .amdhsa_accum_offset 20
+  .amdhsa_group_segment_fixed_size 4096
+.end_amdhsa_kernel
+.amdgpu_metadata
+amdhsa.version: [1, 2]
+amdhsa.kernels:
+  - { .name: k, .symbol: k.kd, .vgpr_count: 20, .sgpr_count: 8, .kernarg_segment_size: 0, .kernarg_segment_align: 4,
+      .group_segment_fixed_size: 4096, .private_segment_fixed_size: 0, .wavefront_size: 64, .max_flat_workgroup_size: 256 }
+.end_amdgpu_metadata
+"#;
+
+fn built(source: &str) -> Vec<u8> {
+    let answer = isadex("encode --format code-object", source);
+    assert_eq!(answer.status, 0, "{}", answer.errors);
+    answer.bytes
+}
+
+fn json(answer: &Answer) -> serde_json::Value {
+    serde_json::from_str(&answer.text).unwrap_or_else(|_| panic!("{}", answer.errors))
+}
+
+#[test]
+fn a_code_object_is_built_taken_apart_and_built_again() {
+    let object = built(KERNEL);
+    let listed = isadex("kernels -", &object).text;
+    assert!(listed.contains("gfx942:xnack-") && listed.replace(',', "").contains("4096"), "{listed}");
+    let source = isadex("decode --format source", &object).text;
+    assert_eq!(built(&source), object, "{source}");
+    let longer =
+        isadex("decode --format text", built(&source.replacen("\ts_waitcnt", "\ts_nop 0\n\ts_waitcnt", 1))).text;
+    assert!(longer.contains("s_cbranch_scc0 65531"), "{longer}");
+}
+
+#[test]
+fn an_object_keeps_what_only_a_linker_can_fill_in() {
+    let source = KERNEL.replace("table: ", "");
+    assert!(isadex("decode", isadex("encode --format object", &source).bytes).text.contains("table"));
+    let refused = isadex("encode --format code-object", &source);
+    assert!(refused.status == 1 && refused.bytes.is_empty() && refused.errors.contains("table"), "{}", refused.errors);
+}
+
+#[test]
+fn check_gives_the_same_for_a_source_and_its_object() {
+    let source = KERNEL.replace("s_waitcnt lgkmcnt(0)", "s_mov_b32 s3, s2");
+    for input in [source.clone().into_bytes(), built(&source)] {
+        let answer = isadex("check --format json", input);
+        let kernel = &json(&answer)["kernels"][0];
+        assert_eq!((answer.status, kernel["findings"][0]["offset"].as_u64()), (1, Some(28)));
+        assert_eq!(
+            (kernel["occupancy"]["waves"].as_u64(), kernel["loops"].as_array().map(Vec::len)),
+            (Some(8), Some(1))
+        );
+    }
+}
+
+#[test]
+fn locate_finds_a_pc_and_compare_finds_a_change() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("old.co"), built(KERNEL)).unwrap();
+    std::fs::write(folder.path().join("new.s"), KERNEL.replace("again:", "s_nop 1\nagain:")).unwrap();
+    let asked =
+        |arguments: &str| json(&run(command(&format!("{arguments} --format json")).current_dir(folder.path()), ""));
+    let place = &asked("locate old.co k+0x1c")["locations"][0];
+    assert_eq!(place["instruction"], "s_waitcnt lgkmcnt(0)");
+    let pc = 0x7f00_0000_0000 + place["address"].as_u64().unwrap();
+    assert_eq!(asked(&format!("locate old.co {pc:#x} --load-address 0x7f0000000000"))["locations"][0]["offset"], 0x1c);
+    let compared = asked("compare old.co new.s");
+    let lines = compared["kernels"][0]["diff"].as_array().unwrap().iter().filter_map(|line| line.as_str());
+    let changed = Vec::from_iter(lines.filter(|line| line.starts_with(['+', '-'])));
+    assert!(matches!(changed[..], [only] if only.contains("s_nop 1")), "{changed:?}");
+}
+
+#[test]
+fn port_fails_when_a_line_needs_review_and_keeps_other_encodings() {
+    assert_eq!(isadex("port --from gfx942 --to gfx950", "v_cvt_f32_fp8 v0, v1").status, 1);
+    let answer = isadex("port --from gfx1030 --to gfx1100 --rewrite", b"ds_read_b32 v0, v1 ; caf\xe9\rs_endpgm\r");
+    assert_eq!((answer.status, &answer.bytes[..]), (0, &b"ds_load_b32 v0, v1 ; caf\xe9\rs_endpgm\r"[..]));
+}

@@ -48,7 +48,7 @@ const NAMED: [(&str, RegisterFile, u16); 9] = [
 ];
 
 impl Registers {
-    pub fn new(file: RegisterFile, first: u16, count: u16) -> Self {
+    pub const fn new(file: RegisterFile, first: u16, count: u16) -> Self {
         Self { file, first, count, half: Half::Whole }
     }
 

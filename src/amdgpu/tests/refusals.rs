@@ -4,6 +4,7 @@ use std::fmt::Write;
 
 use super::target;
 use crate::amdgpu::Mode;
+use crate::amdgpu::asm::program::{Allowance, Product};
 use crate::amdgpu::isa::Target;
 use crate::catalog::{Amdgpu, Catalog, CatalogWriter, Origins};
 use crate::diagnostic::Code;
@@ -101,9 +102,36 @@ fn each_code_has_a_message_that_points_at_the_fault() {
     let note = target("gfx900").encode_program(".data\n.long 1").unwrap().notes.remove(0);
     writeln!(report, "[{}] {}", note.code, note.message).unwrap();
     seen.extend([refusal.kind(), Code::UnreadableInput, note.kind()]);
+    let descriptor = |vgprs| {
+        format!(
+            ".rodata\n.amdhsa_kernel k\n.amdhsa_next_free_vgpr {vgprs}\n.amdhsa_next_free_sgpr 8\n.end_amdhsa_kernel"
+        )
+    };
+    for source in [descriptor(257), ".amdgpu_metadata\na: [1\n.end_amdgpu_metadata".into()] {
+        let allowance = Allowance { product: Product::Object, ..Allowance::default() };
+        let error = target("gfx900").assemble(&format!("k: s_endpgm\n{source}"), allowance).errors.remove(0);
+        writeln!(report, "gfx900 [{}] {}", error.code, error.message).unwrap();
+        seen.extend(Code::ALL.iter().find(|code| code.text() == error.code));
+    }
+    // The tests of `analysis::check` earn these.
+    seen.extend([
+        Code::MissingWait,
+        Code::EarlyWait,
+        Code::Hazard,
+        Code::UnallottedRegister,
+        Code::BranchTarget,
+        Code::InvalidCode,
+        Code::MissingEnd,
+    ]);
     insta::assert_snapshot!(report);
     assert_eq!(Code::ALL.iter().find(|code| !seen.contains(code)), None);
-    let docs = [include_str!("../../../docs/assembly.md"), include_str!("../../../docs/programs.md")].concat();
+    let docs = [
+        include_str!("../../../docs/assembly.md"),
+        include_str!("../../../docs/programs.md"),
+        include_str!("../../../docs/objects.md"),
+        include_str!("../../../docs/check.md"),
+    ]
+    .concat();
     for code in Code::ALL {
         assert!(docs.contains(&format!("`{}`", code.text())), "{} is not in the docs", code.text());
     }

@@ -17,6 +17,7 @@
 //! ```
 
 mod bounds;
+mod conditions;
 mod finding;
 mod guards;
 mod hazards;

@@ -38,6 +38,9 @@ gfx942|LOAD v0, AT;LOAD v1, AT;s_waitcnt vmcnt(1);v_mov_b32 v2, v0|
 gfx942|LOAD v0, AT;v_mov_b32 v0, 0|Error 2 s_waitcnt vmcnt(0)
 gfx942|LOAD v0, AT;LOAD v0, AT|
 gfx942|LOAD v0, AT;s_cbranch_scc0 a;LOAD v1, AT;a: s_waitcnt vmcnt(1);v_mov_b32 v2, v0|Error 5 s_waitcnt vmcnt(0)
+gfx942|s_cmp_eq_u32 s0, 0;s_cbranch_scc1 a;LOAD v0, AT;a: s_cmp_lg_u32 s0, 0;s_cbranch_scc0 b;s_waitcnt vmcnt(0);b: v_mov_b32 v2, v0|
+gfx942|s_cmp_eq_u32 s0, 0;s_cbranch_scc1 a;LOAD v0, AT;a: s_mov_b32 s0, s1;s_cmp_lg_u32 s0, 0;s_cbranch_scc0 b;s_waitcnt vmcnt(0);b: v_mov_b32 v2, v0|Error 8 s_waitcnt vmcnt(0)
+gfx942|LOAD v0, AT;s_cmp_eq_u32 s0, 1;s_cbranch_scc1 a;LOAD v1, AT;a: s_cmp_eq_u32 s0, 1;s_cbranch_scc1 b;s_waitcnt vmcnt(1);v_mov_b32 v2, v0;b: s_nop 0|
 gfx942|a: v_mov_b32 v2, v0;LOAD v0, AT;s_cbranch_scc0 a|Error 1 s_waitcnt vmcnt(0)
 gfx942|s_load_dword s4, s[0:1], 0;s_load_dword s5, s[0:1], 4;s_waitcnt lgkmcnt(1);s_mov_b32 s6, s4|Error 4 s_waitcnt lgkmcnt(0)
 gfx942|flat_load_dword v0, v[8:9];s_waitcnt vmcnt(0);v_mov_b32 v2, v0|Warning 3 s_waitcnt lgkmcnt(0)

@@ -5,6 +5,7 @@
 
 use smallvec::SmallVec;
 
+use super::conditions::{Conditions, Facts};
 use super::finding::Found;
 use crate::amdgpu::semantics::counters::{most_count, wait_line};
 use crate::amdgpu::semantics::{Flow, MemoryPath, RegisterFile, Registers};
@@ -55,17 +56,29 @@ struct Held {
     cell: u16,
     later: u8,
     node: u32,
+    /// What holds on every path on which it is in flight.
+    facts: Facts,
 }
 
-/// Adds what another path brings, and gives whether that changed anything.
+/// Adds what another path brings, and gives whether that changed anything. A cell keeps two entries: the one with the
+/// fewest later instructions, and all others as one. Their facts may yet tell the two apart.
 fn join(own: &mut Vec<Held>, other: &[Held]) -> bool {
-    let find = |held: &Held| own.binary_search_by_key(&(held.queue, held.cell), |it| (it.queue, it.cell));
-    if other.iter().all(|held| find(held).is_ok_and(|at| own[at].later <= held.later)) {
+    let key = |it: &Held| (it.queue, it.cell);
+    let is_covered = |held: &Held| {
+        let same = own[own.partition_point(|it| key(it) < key(held))..].iter().take_while(|it| key(it) == key(held));
+        same.into_iter().any(|it| it.later <= held.later && it.facts & !held.facts == 0)
+    };
+    if other.iter().all(is_covered) {
         return false;
     }
     own.extend(other);
     own.sort();
-    own.dedup_by_key(|it| (it.queue, it.cell));
+    let merged = |all: &[Held]| all.iter().copied().reduce(|a, b| Held { facts: a.facts & b.facts, ..a });
+    let kept = own.chunk_by(|a, b| key(a) == key(b)).flat_map(|all| {
+        let (nearest, rest) = all.split_at(all.partition_point(|it| it.later == all[0].later));
+        [merged(nearest), merged(rest).filter(|_| nearest.iter().all(|it| it.facts != 0))]
+    });
+    *own = kept.flatten().collect();
     true
 }
 
@@ -117,7 +130,7 @@ impl<'g, 't> Walker<'g, 't> {
             progress.issued += *most;
             progress.taken.clear();
         }
-        for it in held {
+        for it in held.iter().rev() {
             self.take(it.queue, it.cell.into(), self.queues[it.queue as usize].0.issued - u64::from(it.later), it.node);
         }
     }
@@ -127,7 +140,7 @@ impl<'g, 't> Walker<'g, 't> {
         for (queue, (progress, ..)) in QUEUES.into_iter().zip(&self.queues) {
             held.extend(progress.taken.iter().filter_map(|&cell| {
                 let (number, node) = Some(progress.takers[usize::from(cell)]).filter(|it| it.0 > progress.finished)?;
-                Some(Held { queue, cell, later: self.later(queue, number) as u8, node })
+                Some(Held { queue, cell, later: self.later(queue, number) as u8, node, facts: 0 })
             }));
         }
         held.sort_unstable();
@@ -314,15 +327,31 @@ impl<'g, 't> Walker<'g, 't> {
 
 pub(super) fn check<E>(graph: &Graph, advises: bool, poll: &dyn Fn(usize) -> Result<(), E>) -> Result<Vec<Found>, E> {
     let (mut walker, mut at_start) = (Walker::new(graph), vec![Vec::new(); graph.blocks.len()]);
+    let conditions = Conditions::new(graph, poll)?;
     graph.settle(&graph.order, |block, again| {
         let own = &graph.blocks[block];
         if own.successors.is_empty() {
             return Ok(());
         }
         walker.enter(&at_start[block]);
+        let issued = walker.queues.each_ref().map(|it| it.0.issued);
         own.nodes.clone().for_each(|node| _ = walker.step(node));
-        let held = walker.held();
-        own.successors.iter().filter(|&&next| join(&mut at_start[next], &held)).for_each(|&next| again(next));
+        let mut held = walker.held();
+        held.retain(|it| own.nodes.contains(&(it.node as usize)));
+        let passing = |it: &Held| {
+            let (progress, number) =
+                (&walker.queues[it.queue as usize].0, issued[it.queue as usize] - u64::from(it.later));
+            let is_held = number > progress.finished
+                && (1..=issued[it.queue as usize]).contains(&progress.takers[usize::from(it.cell)].0);
+            is_held.then(|| Held { later: walker.later(it.queue, number) as u8, ..*it })
+        };
+        held.extend(at_start[block].iter().filter_map(passing));
+        for (way, &next) in own.successors.iter().enumerate() {
+            let leaving = |it: &Held| Some(Held { facts: conditions.leaving(block, way, it.facts)?, ..*it });
+            if join(&mut at_start[next], &Vec::from_iter(held.iter().filter_map(leaving))) {
+                again(next);
+            }
+        }
         poll((own.nodes.len() + held.len()) / 4 + 1)
     })?;
     // A wait in code that stores may order memory, even for another wave.

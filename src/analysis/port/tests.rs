@@ -85,12 +85,15 @@ fn an_included_file_is_written_out_only_if_it_changes() {
 
 #[test]
 fn numbers_that_are_distances_follow_their_targets() {
-    let load = "global_load_b32 v0, v[2:3], off";
+    let load = "global_store_b32 v[2:3], v0, off";
     let source = format!(
         "s_cbranch_scc0 2\n{load}\ns_branch -4\ns_getpc_b64 s[0:1]\ns_add_u32 s0, s0, 20\ns_addc_u32 s1, s1, 0\n{load}\ns_setpc_b64 s[0:1]\ns_endpgm"
     );
     let expected = source.replace("scc0 2", "scc0 3").replace("-4", "-5").replace("20", "24");
-    assert_eq!(ported("gfx1100 gfx1201", &source).rewritten, expected);
+    assert_eq!(
+        ported("gfx1100 gfx1201", &source).rewritten,
+        expected.replace("addc", "add_co_ci").replace("add_u", "add_co_u")
+    );
 }
 
 #[test]
@@ -100,7 +103,7 @@ fn the_other_gpu_s_wait_states_are_added_and_addends_allow_for_them() {
     assert!(added.summary.is_settled());
     let source = "v_mov_b32 v0, s0\ns_getpc_b64 s[0:1]\ns_add_u32 s0, s0, x@rel32@lo+4\ns_addc_u32 s1, s1, x@rel32@hi+12\ns_endpgm";
     let guarded = ported("gfx1100 gfx1201", source).rewritten;
-    assert!(guarded.contains("s_wait_alu depctr_sa_sdst(0)\ns_add_u32 s0, s0, x@rel32@lo+4+4\n"), "{guarded}");
+    assert!(guarded.contains("s_wait_alu depctr_sa_sdst(0)\ns_add_co_u32 s0, s0, x@rel32@lo+4+4\n"), "{guarded}");
 }
 
 #[test]

@@ -41,6 +41,7 @@ impl<'a> Choice<'a> {
         };
         let program = match target_of(self.reference, self.gpu, self.mode, &text) {
             Ok(target) => Ok((assemble(&target, &text)?, target)),
+            Err(error) if self.gpu.is_none() => Err(Error::unprocessable(error.message)),
             Err(error) => Err(error),
         };
         if !program.as_ref().is_ok_and(|(program, _)| program.errors.is_empty()) {

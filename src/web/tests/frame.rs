@@ -109,7 +109,9 @@ fn the_specification_describes_routes_that_exist_with_schemas_that_resolve() {
         assert!(methods.as_object().unwrap().values().all(|operation| operation["summary"].is_string()), "{path}");
         let operation = methods.as_object().unwrap().values().next().unwrap();
         let has_example = operation["responses"]["200"]["content"]["application/json"]["example"].is_object();
-        let has_none = ["/objects", "/csv", "/openapi.json", "/descriptions/"].iter().any(|part| path.contains(part));
+        let has_none = ["/objects", "/build", "/locate", "/csv", "/openapi.json", "/descriptions/"]
+            .iter()
+            .any(|part| path.contains(part));
         assert!(has_example != has_none && operation["tags"][0].is_string(), "{path}");
     }
     for reference in specification.to_string().split("\"$ref\":\"#").skip(1) {

@@ -35,11 +35,16 @@ pub struct Statement {
     code: Option<(Place, usize)>,
     /// What the symbols in its text stood for.
     values: Vec<(Box<str>, Value)>,
+    here: Option<Value>,
 }
 
 impl Symbols for Statement {
     fn lookup(&self, name: &str) -> Option<Value> {
-        self.values.iter().find(|(known, _)| **known == *name).map(|&(_, value)| value)
+        self.values
+            .iter()
+            .find(|(known, _)| **known == *name)
+            .map(|&(_, value)| value)
+            .or(self.here.filter(|_| name == "."))
     }
 
     fn relocate(&self, _: Range<usize>, _: FixupKind) -> bool {
@@ -77,6 +82,7 @@ impl Assembler<'_> {
                 line: self.site.program_line(),
                 code: code.map(|place| (place, self.sections.bytes.len() - place.offset)),
                 values: Vec::new(),
+                here: None,
             });
         }
     }
@@ -85,6 +91,7 @@ impl Assembler<'_> {
         for (statement, captured) in self.program.statements.iter_mut().zip(std::mem::take(&mut self.statement_scopes))
         {
             let scope = self.symbols.then(&captured);
+            statement.here = scope.value(".").ok();
             statement.values =
                 names_in(&statement.text).filter_map(|name| Some((name.into(), scope.value(name).ok()?))).collect();
         }

@@ -78,10 +78,10 @@ fn numeric_reference(name: &str) -> Option<(&str, bool)> {
     Some((digits, name.ends_with('f')))
 }
 
-/// Whatever in a statement may be a symbol, and `.`, which a branch needs.
+/// Whatever in a statement may be a symbol.
 pub(super) fn names_in(text: &str) -> impl Iterator<Item = &str> {
     let words = text.split(|c: char| !u8::try_from(c).is_ok_and(crate::amdgpu::syntax::cursor::continues_name));
-    words.filter(|word| !word.is_empty()).chain(["."])
+    words.filter(|word| !word.is_empty())
 }
 
 pub(super) fn is_numeric(name: &str) -> bool {
@@ -156,7 +156,10 @@ impl SymbolTable {
     }
 
     pub fn capture(&self, text: &str, here: Option<Place>) -> Captured {
-        Captured(names_in(text).filter_map(|name| Some((name.into(), self.current(name, here)?))).collect())
+        // A branch needs `.` without naming it.
+        Captured(
+            names_in(text).chain(["."]).filter_map(|name| Some((name.into(), self.current(name, here)?))).collect(),
+        )
     }
 
     /// The symbols as they are now, for a line at `here`.

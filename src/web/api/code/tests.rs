@@ -189,3 +189,14 @@ fn an_unknown_gpu_blocks_no_other_and_can_be_read_as_a_known_one() {
     assert!(notes.contains("gfx9900 is not a known GPU"), "{notes}");
     assert_eq!(upload("?kernel=k", unknown).status, 400);
 }
+
+#[test]
+fn a_kernel_is_built_checked_and_compared() {
+    let source = "ds_read_b32 v0, v1\nv_mov_b32 v2, v0\ns_endpgm";
+    let checked = answer("check", json!({ "gpu": "gfx942", "source": source }));
+    assert_eq!(column(&checked["kernels"][0]["findings"], "fix"), json!(["s_waitcnt lgkmcnt(0)"]));
+    let compared = answer("compare", json!({ "gpu": "gfx942", "old": source, "new": source }));
+    assert_eq!(column(&compared["kernels"], "diff"), json!([[]]));
+    assert_eq!(post("/api/v1/build", json!({ "gpu": "gfx942", "source": ".include \"Cargo.toml\"" })).status, 422);
+    assert_eq!(post("/api/v1/locate", json!({ "pc": "0x1000" })).status, 400);
+}
