@@ -13,7 +13,13 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     let (source, included) = text.split_once('\0').unwrap_or((&text, ""));
     let include = |_: &str| Ok(included.to_owned());
     let product = [Product::Code, Product::Unlinked, Product::Object][usize::from(data[0]) % 3];
-    let allowance = Allowance { include: Some(&include), product, expansion_bytes: 1 << 16, code_bytes: 1 << 16, ..Allowance::default() };
+    let allowance = Allowance {
+        include: Some(&include),
+        product,
+        expansion_bytes: 1 << 16,
+        code_bytes: 1 << 16,
+        ..Allowance::default()
+    };
     let program = target.assemble(source, allowance);
     for diagnostic in program.errors.iter().chain(&program.notes) {
         let file = if diagnostic.file.is_some() { included } else { source };

@@ -117,7 +117,7 @@ fn follow(nodes: &[Node], start: usize) -> Address {
         }
         // Some generators test the sum's sign, and have one jump for each.
         has_forked |= matches!(effects.flow, Flow::Branch(_));
-        if !effects.flow.goes_on() && !(spare.is_some() && std::mem::take(&mut has_forked)) {
+        if !(effects.flow.goes_on() || spare.is_some() && std::mem::take(&mut has_forked)) {
             break;
         }
     }

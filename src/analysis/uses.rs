@@ -72,8 +72,8 @@ impl Uses {
         }
         if effects.is_indexed {
             let is_known = |it: &mut Registers| {
-                !matches!(it.file, RegisterFile::Vgpr | RegisterFile::Agpr)
-                    && !(node.has(Flag::Salu) && it.file == RegisterFile::Sgpr)
+                !(matches!(it.file, RegisterFile::Vgpr | RegisterFile::Agpr)
+                    || node.has(Flag::Salu) && it.file == RegisterFile::Sgpr)
             };
             reads.retain(is_known);
             writes.retain(is_known);

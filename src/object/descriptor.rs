@@ -183,7 +183,14 @@ impl Descriptor {
         within("shared_vgpr_count", Some(0), 0..u64::from(room) + 1)?;
 
         let replays = u32::from(platform.xnack.may_be_on());
-        let xnack = within("reserve_xnack_mask", Some(replays), replays.into()..u64::from(replays) + 1)?;
+        let xnack =
+            within("reserve_xnack_mask", Some(replays), replays.into()..u64::from(replays) + 1).map_err(|fault| {
+                let id = platform.target_id();
+                let message = format!(
+                    "`{PREFIX}reserve_xnack_mask` must be {replays} for {id}; the target's `xnack` setting decides it"
+                );
+                Fault { message, ..fault }
+            })?;
         let [vcc, flat_scratch] = ["reserve_vcc", "reserve_flat_scratch"].map(|name| within(name, Some(1), 0..2));
         let extra = extra_sgprs(gfx, vcc? == 1, flat_scratch? == 1, xnack == 1);
         let most = match gfx.generation() {

@@ -13,9 +13,12 @@ use crate::diagnostic::{Code, Severity};
 /// Mending one distance can lengthen its instruction, and so change others.
 const ROUNDS: usize = 4;
 
+/// An error of `check`, with its statement.
+type Fault = (usize, Finding);
+
 impl<E> Job<'_, E> {
-    /// The errors of `check`, each with its statement.
-    fn faults(&self, target: &Target, program: &Program) -> Result<(Vec<(usize, Finding)>, Vec<String>), E> {
+    /// With what was not checked.
+    fn faults(&self, target: &Target, program: &Program) -> Result<(Vec<Fault>, Vec<String>), E> {
         let (layout, mut faults, mut unchecked) = (Layout::new(target, program), Vec::new(), Vec::new());
         for subject in Subject::in_program(program) {
             let report = check_unless(target, &subject, Options::default(), self.poll)?;

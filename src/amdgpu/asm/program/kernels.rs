@@ -142,6 +142,10 @@ impl<'a> Assembler<'a> {
         for OpenDescriptor { name, place, site, statement, values } in std::mem::take(&mut self.descriptors) {
             let given = Vec::from_iter(values.iter().map(|(name, value)| Some((*name, self.evaluate(value)?))));
             let Some(given) = Option::<Vec<_>>::from_iter(given) else { continue };
+            // Such a program is built with `xnack-`, which a question about it need not repeat.
+            if self.allowance.product == Product::Unlinked && given.contains(&("reserve_xnack_mask", 0)) {
+                self.platform = self.platform.with_settings(["xnack-"]).unwrap_or(self.platform);
+            }
             match Descriptor::build(&self.platform, &given) {
                 Ok(descriptor) => {
                     self.sections.switch_to(place.section);

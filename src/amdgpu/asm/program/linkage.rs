@@ -200,7 +200,7 @@ fn reference_for(fixup: &Fixup, named: Option<(usize, &Symbol)>) -> Option<Refer
     let uses_table = matches!(fixup.kind, FixupKind::Table | FixupKind::TableLow | FixupKind::TableHigh);
     let (to, start) = match (fixup.place, named) {
         (None, _) if fixup.is_filled => return None,
-        (Some(Place { section, offset }), _) if !is_global && !(uses_table && named.is_some()) => {
+        (Some(Place { section, offset }), _) if !(is_global || uses_table && named.is_some()) => {
             (fixup.kind != FixupKind::Relative32 || section != fixup.section).then_some(())?;
             (Referent::Section(section.into()), offset as i64)
         }
