@@ -52,6 +52,7 @@ pub fn inputs() -> Vec<Input> {
         let body = serde_urlencoded::to_string([("gpu", "gfx900"), ("live", "1"), (side, text)]).unwrap_or_default();
         Input { name, url: "/workbench", body: body.into() }
     };
+    let shorter = String::from_iter(source.split_inclusive('\n').take(200_000));
     vec![
         api("Encode 16 MiB", "/api/v1/encode", json!({ "gpu": "gfx900", "source": source })),
         api("Encode a million labels", "/api/v1/encode", json!({ "gpu": "gfx900", "source": labels })),
@@ -62,7 +63,12 @@ pub fn inputs() -> Vec<Input> {
             "/api/v1/decode",
             json!({ "input": "d1cb0000 23c80501 ".repeat(20_000), "explain": true }),
         ),
-        api("Port 16 MiB", "/api/v1/port", json!({ "from": "gfx900", "to": "gfx1100", "source": source })),
+        api(
+            "Port 200,000 instructions",
+            "/api/v1/port",
+            json!({ "from": "gfx900", "to": "gfx1100", "source": shorter }),
+        ),
+        api("Check 200,000 instructions", "/api/v1/check", json!({ "gpu": "gfx900", "source": shorter })),
         form("Workbench, 16 MiB of assembly", "asm", &source),
         form("Workbench, a 16 MiB dump", "hex", &dump),
         Input { name: "Upload, 100,000 kernels", url: "/api/v1/objects", body: kernels },

@@ -92,7 +92,11 @@ fn too_large() -> LinkError {
 
 impl Linker {
     fn new(mut module: Module) -> Result<Self, LinkError> {
+        let own_sections = module.sections.len();
         module.place_common_symbols();
+        // ld.lld puts common symbols before the object's own zeros.
+        let commons = module.sections.len() - own_sections;
+        module.sections.rotate_right(commons);
         let (mut parts, mut places, mut positions) = (Vec::<Part>::new(), Vec::new(), BTreeMap::new());
         let mut total = 0u64;
         for section in &mut module.sections {
@@ -122,6 +126,8 @@ impl Linker {
             }
             places.push((name, start));
         }
+        module.sections.rotate_left(commons);
+        places.rotate_left(commons);
         let symbols = &module.symbols;
         let mut exported = Vec::from_iter((0..symbols.len()).filter(|&at| is_exported(&symbols[at])));
         let buckets = gnu_table(exported.iter().map(|&at| &symbols[at])).bucket_count;

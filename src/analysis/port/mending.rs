@@ -37,7 +37,7 @@ impl<E> Job<'_, E> {
     }
 
     /// Adds what the other GPU needs. A wait that the source lacks too is its own fault, and is only pointed out.
-    pub fn add_waits(&mut self, draft: Draft) -> Result<Draft, E> {
+    fn add_waits(&mut self, draft: Draft) -> Result<Draft, E> {
         let (faults, unchecked) = self.faults(self.porter.to, &draft.program)?;
         self.notes.extend(unchecked.iter().map(|reason| format!("In the check of the result: {reason}.")));
         let is_hazard = |finding: &Finding| finding.code == Code::Hazard.text();
@@ -93,12 +93,20 @@ impl<E> Job<'_, E> {
         self.revised(draft, changes)
     }
 
-    pub fn mend_distances(&mut self, mut draft: Draft) -> Result<Draft, E> {
+    /// Distances come first too, since the check follows them.
+    pub fn mend(&mut self, draft: Draft) -> Result<Draft, E> {
         let old = Layout::new(self.porter.from, self.source);
-        let mut wanted =
-            FxHashMap::from_iter(aims(&old, self.source).into_iter().map(|(node, aim)| (old.statements[node], aim)));
+        let mut wanted = aims(&old, self.source).into_iter().map(|(node, aim)| (old.statements[node], aim)).collect();
+        drop(old);
+        let draft = self.mend_distances(draft, &mut wanted)?;
+        let draft = self.add_waits(draft)?;
+        self.mend_distances(draft, &mut wanted)
+    }
+
+    /// `wanted` is by the source's statements.
+    fn mend_distances(&mut self, mut draft: Draft, wanted: &mut FxHashMap<usize, Aim>) -> Result<Draft, E> {
         let has_gaps = self.verdicts.iter().any(|it| it.status == PortStatus::Unsupported);
-        for _ in (0..ROUNDS).take_while(|_| !wanted.is_empty()).collect::<Vec<_>>() {
+        for _ in 0..if wanted.is_empty() { 0 } else { ROUNDS } {
             let (new, mut changes) = (Layout::new(self.porter.to, &draft.program), FxHashMap::default());
             let moves = self.moves(&draft);
             let moved = |offset: i64| {

@@ -54,9 +54,7 @@ pub fn port_unless<E>(
     job.review_starts(&draft);
     // The offsets of a program with errors mean little.
     if program.errors.is_empty() {
-        draft = job.mend_distances(draft)?;
-        draft = job.add_waits(draft)?;
-        draft = job.mend_distances(draft)?;
+        draft = job.mend(draft)?;
     }
     let items = job.items(&draft);
     let notes = job.notes.into_iter().chain(job.porter.notes.iter().map(|note| format!("{note}.")));
@@ -131,7 +129,9 @@ impl<E> Job<'_, E> {
         for (verdict, _) in
             self.verdicts.iter_mut().zip(&self.source.statements).filter(|it| places.contains(&it.1.written))
         {
-            *verdict = Verdict::refusal(CLASH);
+            if verdict.status != PortStatus::Unsupported {
+                *verdict = Verdict::refusal(CLASH);
+            }
         }
         Ok(self.draft(source, self.source, &|at| self.verdicts[at].lines.as_deref())?.0)
     }

@@ -151,7 +151,8 @@ impl Writer<'_> {
         }
         if clashes {
             self.done.clashes.extend(statements);
-            return vec![written.to_owned()];
+            let refused = statements.iter().find(|&&at| matches!((self.changes)(at), Some([Line::Refusal(_)])));
+            return refused.and_then(|&at| made(at, written)).unwrap_or_else(|| vec![written.to_owned()]);
         }
         // Nesting has a limit, so the arms stand side by side, and the line as it was serves any other use.
         let mut lines = Vec::from_iter(arms.iter().flat_map(|(condition, lines)| {

@@ -107,6 +107,19 @@ fn the_other_gpu_s_wait_states_are_added_and_addends_allow_for_them() {
 }
 
 #[test]
+fn an_addend_allows_once_for_a_line_that_is_dropped() {
+    let source = "s_getpc_b64 s[0:1]\ns_delay_alu 0\ns_add_u32 s0, s0, x@rel32@lo+8\ns_addc_u32 s1, s1, x@rel32@hi+16";
+    let expected = source.replace("s_delay_alu 0\n", "").replace("+8", "+8-4").replace("+16", "+16-4");
+    assert_eq!(ported("gfx1100 gfx1030", source).rewritten, expected);
+}
+
+#[test]
+fn a_line_whose_uses_fail_for_different_reasons_is_still_an_error() {
+    let source = "n = 2048\n.rept 2\nglobal_load_dword v0, v[2:3], off offset:n\nn = n + 4\n.endr";
+    assert!(ported("gfx900 gfx1030", source).rewritten.contains(".rept 2\n.error"));
+}
+
+#[test]
 fn a_descriptor_is_converted_and_says_where_its_registers_move() {
     let source = ".amdgcn_target \"amdgcn-amd-amdhsa--gfx90a:xnack-\"\nk:\ns_endpgm\n.rodata\n.p2align 6\n.amdhsa_kernel k\n\
                   .amdhsa_user_sgpr_private_segment_buffer 1\n.amdhsa_user_sgpr_kernarg_segment_ptr 1\n\
