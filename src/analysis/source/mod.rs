@@ -118,7 +118,7 @@ impl Writer<'_> {
             Vec::from_iter(data::kernels(self.module).filter(|it| it.code.0 == section).flat_map(|kernel| {
                 // Firmware that preloads arguments skips the 256 bytes of code that would load them.
                 let preloads = kernel.descriptor.get("user_sgpr_kernarg_preload_length") > 0;
-                [Some(kernel.code.1), preloads.then_some(kernel.code.1 + 256)].into_iter().flatten()
+                [Some(kernel.code.1), kernel.code.1.checked_add(256).filter(|_| preloads)].into_iter().flatten()
             }));
         entries.retain(|offset| offset % 256 == 0);
         entries.sort_unstable();
