@@ -80,7 +80,7 @@ struct Client {
 
 impl Client {
     fn start() -> Result<Self> {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_isadex"));
+        let mut command = Command::new(std::env::var_os("ISADEX").unwrap_or(env!("CARGO_BIN_EXE_isadex").into()));
         let mut process = command.arg("lsp").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
         let (input, output) = process.stdin.take().zip(process.stdout.take()).context("no pipes")?;
         let mut client = Self { process, input: BufWriter::new(input), output: BufReader::new(output), version: 0 };

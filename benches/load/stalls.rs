@@ -126,7 +126,8 @@ fn report(name: &str, mut outcomes: Vec<(u16, Duration)>, percent: usize, budget
 pub fn measure(state: &Path) -> Result<()> {
     drop(Server::start(state, ""));
     let mut capped = Command::new("sh");
-    capped.args(["-c", &format!("ulimit -v {CAP_IN_KIB} && exec \"$@\""), "sh", env!("CARGO_BIN_EXE_isadex"), "serve"]);
+    capped.args(["-c", &format!("ulimit -v {CAP_IN_KIB} && exec \"$@\""), "sh"]);
+    capped.arg(std::env::var_os("ISADEX").unwrap_or(env!("CARGO_BIN_EXE_isadex").into())).arg("serve");
     capped.arg("--state").arg(state);
     let (server, inputs, burst) = (&Server::run(capped, "--log-level warn"), over_budget(), &vec![0; 40 << 20]);
     let (line, kernel) = (encode("", "v_mov_b32 v0, v1"), encode("", &"v_add_f32 v0, v1, v2\n".repeat(5000)));

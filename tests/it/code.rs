@@ -108,7 +108,7 @@ fn the_status_tells_wrong_input_from_a_wrong_call() {
         ("decode --gpu gfx942", "hello", 1),
         ("kernels", "hello", 1),
         ("identify", "", 1),
-        ("encode", "", 2),
+        ("encode", "s_endpgm", 2),
         ("encode --gpu gfx9999", "", 2),
         ("encode --gpu gfx942 --wave 32", "", 2),
         ("decode --gpu gfx942 --kernel k", "bf810000", 2),

@@ -26,7 +26,7 @@ struct Api;
 
 /// Each group of routes, with the first word of their paths.
 const TAGS: [(&str, &[&str]); 4] = [
-    ("Your code", &["encode", "decode", "identify", "port", "objects", "value"]),
+    ("Your code", &["encode", "decode", "identify", "build", "check", "locate", "compare", "port", "objects", "value"]),
     ("Instructions", &["instructions", "search", "matrix", "lanes", "timing", "descriptions", "ptx"]),
     ("GPUs and formats", &["gpus", "diff", "formats", "opcodes", "operands", "features"]),
     ("LLVM and this API", &["refs", "records", "matcher", "intrinsics", "openapi"]),

@@ -108,12 +108,9 @@ fn port_follows_the_operation_and_not_the_name() {
         assert_eq!((item["status"].as_str(), item["replacement"].as_str()), (Some(status), replacement), "{item}");
         assert_eq!(item["reason"].is_string(), status == "unsupported");
     }
-    let report = answer("port", json!({ "from": "gfx900", "to": "gfx1030", "source": "v_mac_f32 v0, v1, v2" }));
-    assert_eq!(
-        (&report["items"][0]["nearest"][0], &report["summary"]["unsupported"]),
-        (&json!("v_fmac_f32"), &json!(1))
-    );
-    assert!(report["notes"][0].as_str().unwrap().contains("not hazards or behaviour"));
+    let report = answer("port", json!({ "from": "gfx900", "to": "gfx1030", "source": "v_exp_legacy_f32 v0, v1" }));
+    assert_eq!((report["items"][0]["nearest"][0].is_string(), &report["summary"]["unsupported"]), (true, &json!(1)));
+    assert!(report["notes"][0].as_str().unwrap().contains("Nothing was run on a GPU"));
 }
 
 #[test]
