@@ -57,6 +57,10 @@ pub fn port_unless<E>(
         draft = job.mend(draft)?;
     }
     let items = job.items(&draft);
+    if program.errors.is_empty() && !draft.program.errors.is_empty() {
+        let line_end = if source.contains("\r\n") { "\r\n" } else { "\n" };
+        draft.text += &format!("{line_end}{REFUSAL}this program: it does not assemble for {}\"{line_end}", to.gpu());
+    }
     let notes = job.notes.into_iter().chain(job.porter.notes.iter().map(|note| format!("{note}.")));
     Ok(Ported {
         from: from.gpu().to_owned(),

@@ -142,6 +142,12 @@ fn what_cannot_be_converted_cannot_be_built() {
 }
 
 #[test]
+fn a_program_that_fails_only_in_the_other_gpu_s_arm_is_refused_as_a_whole() {
+    let ported = ported("gfx900 gfx1030", ".if .amdgcn.gfx_generation_number == 10\ns_nope\n.endif\ns_endpgm");
+    assert!(!ported.summary.is_settled() && ported.rewritten.contains("\n.error"), "{}", ported.rewritten);
+}
+
+#[test]
 fn every_conversion_names_instructions_that_exist() {
     let catalog = Catalog::embedded();
     for pattern in Conversion::all().iter().flat_map(|row| row.selector.patterns()).filter(|it| !it.starts_with('.')) {
