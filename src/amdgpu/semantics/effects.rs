@@ -157,7 +157,9 @@ impl Instruction<'_> {
                 result.half = self.written_half();
             }
             if field.is_tied || if field.is_result { form.has(Flag::Merges) || preserves } else { !is_hidden_result } {
-                add(&mut reads, registers);
+                // Such a result is merged into its register, and is no source.
+                let is_merged = field.is_result && form.has(Flag::MixedPrecision);
+                add(&mut reads, if is_merged { self.registers_behind(field) } else { registers });
             }
             if has_result && (field.is_result || field.is_tied || is_hidden_result) {
                 add(&mut writes, registers);
