@@ -49,7 +49,7 @@ fn main() -> Result<ExitCode> {
         let own = median(isadex.as_ref(), "check --gpu gfx942", file.path())?;
         let arguments = "-triple=amdgcn-amd-amdhsa -mcpu=gfx942 -filetype=obj";
         let peer = median(&Path::new(&tools).join("llvm-mc"), arguments, file.path())?;
-        println!("| {size} | {own:.0?} | {peer:.0?} |");
+        println!("| {size} | {} ms | {} ms |", own.as_millis(), peer.as_millis());
         rows.push((own, peer));
     }
     Ok(if rows[0].0 < rows[0].1 && rows[1].0 <= 15 * rows[0].0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
