@@ -16,24 +16,22 @@ fn has_source(instruction: &Instruction, names: &[&str]) -> bool {
     instruction.operands().any(|it| matches!(it.value, OperandValue::Special(name) if names.contains(&name)))
 }
 
-/// A buffer's store that has its offset in an SGPR takes its data in time.
 fn is_wide_store(instruction: &Instruction) -> bool {
-    let is_sgpr =
-        |it: crate::amdgpu::semantics::Registers| it.file == RegisterFile::Sgpr || it.file == RegisterFile::M0;
-    let has_offset_register =
-        !instruction.flags().has(Flag::Flat) && instruction.registers_named("soffset").is_some_and(is_sgpr);
-    instruction.flags().has(Flag::Stores)
-        && instruction.registers_named("vdata").is_some_and(|it| it.count > 2)
-        && !has_offset_register
+    instruction.flags().has(Flag::Stores) && instruction.registers_named("vdata").is_some_and(|it| it.count > 2)
+}
+
+fn has_offset_register(instruction: &Instruction) -> bool {
+    instruction.registers_named("soffset").is_some_and(|it| matches!(it.file, RegisterFile::Sgpr | RegisterFile::M0))
 }
 
 /// Each with a selector for all of which it may be true.
-const QUESTIONS: [(&str, &str, Question); 13] = [
+const QUESTIONS: [(&str, &str, Question); 14] = [
     ("?gds", "Ds", |it| it.effects().memory.is_some_and(|access| access.path == MemoryPath::Gds)),
     ("?lds", "Mubuf|Flat *load*|*_lds_*", |it| it.moves_through_lds()),
-    ("?lds-direct", "Valu", |it| has_source(it, &["src_lds_direct"])),
+    ("?lds-direct", "Valu !mfma", |it| has_source(it, &["src_lds_direct"])),
     ("?zero-flag", "Valu", |it| has_source(it, &["src_vccz", "src_execz"])),
     ("?wide-store", "Mubuf|Mtbuf|Flat *x3|*x4|*_xyz|*_xyzw|*cmpswap_x2", is_wide_store),
+    ("?offset-register", "Mubuf|Mtbuf", has_offset_register),
     ("?moved-result", "Sdwa|Vop3OpSel|HalfResult|EightBitFloats", |it| it.moves_its_result()),
     ("?mode", "s_getreg_*|s_setreg_*", |it| it.hardware_register().0 == MODE),
     ("?trapsts", "s_getreg_*|s_setreg_*", |it| it.hardware_register().0 == TRAPSTS),

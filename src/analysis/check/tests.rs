@@ -58,6 +58,10 @@ gfx942|v_readfirstlane_b32 s4, v0;s_nop 2;buffer_load_dword v1, off, s[0:3], s4|
 gfx942|v_readfirstlane_b32 s4, v0;s_nop 4;buffer_load_dword v1, off, s[0:3], s4|
 gfx900|a: v_mov_b32_dpp v1, v0 row_shr:1;v_mov_b32 v0, 0;s_cbranch_scc0 a|Error 1 s_nop 0
 gfx942|v_mfma_f32_16x16x16_f16 v[0:3], v[4:5], v[6:7], 0;v_mov_b32 v8, v0|Error 2 s_nop 6
+gfx950|buffer_store_dwordx4 v[0:3], v4, s[0:3], s4 offen;v_mov_b32 v1, 0|Error 2 s_nop 0
+gfx950|buffer_store_dwordx4 v[0:3], v4, s[0:3], 0 offen;v_mov_b32 v1, 0|Error 2 s_nop 1
+gfx90a|buffer_store_dwordx4 v[0:3], v4, s[0:3], s4 offen;v_mov_b32 v1, 0|
+gfx908|v_accvgpr_read_b32 v0, a0;global_store_dword v[2:3], v0, off|Error 2 s_nop 1
 gfx942|v_add_co_u32 v0, vcc, v1, v2;v_addc_co_u32 v1, vcc, 0, v1, vcc|
 gfx942|v_cmp_eq_u32 vcc, 0, v0;v_cndmask_b32 v1, v2, v3, vcc;v_cmp_eq_u32 vcc, 1, v0;v_cndmask_b32 v1, v2, v3, vcc|Warning 2 s_nop 1
 gfx942|v_cmpx_eq_u32 vcc, 0, v0;s_mov_b64 exec, -1;v_readfirstlane_b32 s0, v1|
