@@ -12,6 +12,7 @@ use isadex::object::{CodeObject, Function};
 
 use super::WrongCall;
 use super::code::{Form, Input, ModeArgs, target};
+use super::heap::kept;
 use super::output::{print, print_json, print_notes, say};
 use crate::explorer::Reference;
 use crate::explorer::code::{self, Decoding, Detail, Instruction, Objects, Selection, text};
@@ -115,17 +116,17 @@ pub(super) fn run(args: Args) -> Result<ExitCode> {
         });
     }
     if let (Some(gpu), Some(Form::Binary), Some(style)) = (&args.gpu, args.form, args.style()) {
-        return print_code(&args, &target(&catalog, gpu, &mode)?, style, "binary", args.input.stream()?);
+        return print_code(&args, kept(target(&catalog, gpu, &mode)?), style, "binary", args.input.stream()?);
     }
-    let (contents, reference) = (args.input.contents()?, Reference::new(catalog));
+    let (contents, reference) = (args.input.contents()?, kept(Reference::new(catalog)));
     let file = match args.input.open(&contents, args.form)? {
-        Opened::Objects(file) => return decode_objects(&args, &reference, &file),
+        Opened::Objects(file) => return decode_objects(&args, reference, &file),
         file => file,
     };
     ensure!(args.kernel.is_none(), wrong(NO_KERNELS));
     ensure!(!is_source, wrong(NO_SOURCE));
     let mut pasted = args.input.plain_code(file, args.form)?;
-    let (target, guess) = code::target_for(&reference, args.gpu.as_deref(), &mode, &mut pasted)?;
+    let (target, guess) = code::target_for(reference, args.gpu.as_deref(), &mode, &mut pasted)?;
     args.gpu.iter().for_each(|gpu| super::code::note_own_name(gpu, &target));
     let Some(style) = args.style() else {
         let invalid = invalid_in(&target, &pasted.bytes);

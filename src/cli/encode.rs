@@ -13,6 +13,7 @@ use isadex::amdgpu::{Program, Target};
 use super::WrongCall;
 use super::assembly::AssemblyArgs;
 use super::code::{Input, ModeArgs, target};
+use super::heap::kept;
 use super::output::{print, print_file, save, write_json};
 use crate::explorer::Reference;
 use crate::explorer::code::{self, Detail, Encoding, Instruction};
@@ -78,13 +79,13 @@ pub(super) fn run(args: Args) -> Result<ExitCode> {
         let target = target(&catalog, gpu, &mode)?;
         return args.input.each_line(|line, out| one_line(&target, line, args.format, detail, out));
     }
-    let (reference, gpu) = (Reference::new(catalog), args.gpu.as_deref());
+    let (reference, gpu) = (kept(Reference::new(catalog)), args.gpu.as_deref());
     // A wrong name is refused before standard input is waited for.
-    gpu.map(|gpu| code::target(&reference, gpu, &mode)).transpose()?;
+    gpu.map(|gpu| code::target(reference, gpu, &mode)).transpose()?;
     let contents = args.input.contents()?;
     let source = args.input.source(&contents)?;
     let assembly = args.assembly.with(&args.input, &source);
-    let target = assembly.target(&reference, gpu, &mode)?;
+    let target = assembly.target(reference, gpu, &mode)?;
     let product = if is_object { Product::Object } else { Product::Code };
     let program = assembly.assemble(&target, Allowance { keeps_pieces: !is_file, product, ..Allowance::default() })?;
     if args.format != Format::Json {

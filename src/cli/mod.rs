@@ -11,6 +11,7 @@ mod decode;
 mod diff;
 mod encode;
 mod health;
+mod heap;
 mod identify;
 mod ingest;
 mod kernels;
@@ -107,6 +108,9 @@ fn run() -> anyhow::Result<ExitCode> {
             return Ok(ExitCode::SUCCESS);
         }
     };
+    if matches!(command, Command::Encode(_) | Command::Decode(_)) {
+        heap::use_huge_pages();
+    }
     match command {
         Command::Serve(args) => serve::run(*args),
         Command::Ingest(args) => ingest::run(args),

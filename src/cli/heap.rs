@@ -1,0 +1,24 @@
+//! The heap of a command that builds a GPU's tables and then ends.
+
+/// Puts the heap's next megabytes on huge pages. The tables of a few thousand forms otherwise take as many page faults.
+pub(super) fn use_huge_pages() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    // SAFETY: mallopt sets the allocator's parameters, `sbrk(0)` moves nothing, and the advice changes no contents.
+    unsafe {
+        const HUGE_PAGE: usize = 2 << 20;
+        const BYTES: usize = 12 * HUGE_PAGE;
+        const MORE_THAN_IS_FREE: usize = 256 << 10;
+        libc::mallopt(libc::M_TOP_PAD, BYTES as libc::c_int);
+        libc::mallopt(libc::M_MMAP_THRESHOLD, 3 * HUGE_PAGE as libc::c_int);
+        // This block makes the heap grow, and fills it up to the first huge page. It is never touched.
+        let end = libc::sbrk(0) as usize;
+        let start = end.next_multiple_of(HUGE_PAGE);
+        std::hint::black_box(libc::malloc(start - end + MORE_THAN_IS_FREE));
+        libc::madvise(start as *mut libc::c_void, BYTES, libc::MADV_HUGEPAGE);
+    }
+}
+
+/// For tables, which the end of the process frees far sooner than their destructors would.
+pub(super) fn kept<T>(value: T) -> &'static T {
+    Box::leak(Box::new(value))
+}
