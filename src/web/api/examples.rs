@@ -28,7 +28,11 @@ pub(super) async fn add(router: &Router, specification: &Value, path: &str, oper
     let request = match operation.pointer_mut("/requestBody/content/application~1json") {
         Some(body) => {
             let fields = entries(&resolve(specification, &body["schema"])["properties"]);
-            body["example"] = fields.filter_map(|(name, field)| Some((name, field.get("example")?.clone()))).collect();
+            let example = Value::from_iter(fields.filter_map(|(name, it)| Some((name, it.get("example")?.clone()))));
+            if entries(&example).next().is_none() {
+                return Ok(());
+            }
+            body["example"] = example;
             Request::post(address).body(body["example"].to_string().into())
         }
         None => Request::get(address).body(Body::empty()),

@@ -11,6 +11,8 @@ use crate::explorer::{Error, Result};
 use crate::web::pages::errors::Problem;
 use crate::web::{App, Page, render};
 
+const UPLOAD: &str = "-H 'Content-Type: application/octet-stream' --data-binary @kernels.hsaco";
+
 /// A parameter, or a field of a body. Fields of nested objects follow their parent, one `depth` down.
 struct Row<'a> {
     name: &'a str,
@@ -86,7 +88,7 @@ impl<'a> Specification<'a> {
             required: parameter["required"] == true,
             description: text(&parameter["description"]),
         });
-        let posted = request.get("example").map_or("--data-binary @kernels.hsaco".into(), |it| format!("-d '{it}'"));
+        let posted = request.get("example").map_or(UPLOAD.into(), |it| format!("-d '{it}'"));
         let mut takes: Vec<_> = parameters.collect();
         // Fields come in order of name. No request has nested ones, so the required ones can go first.
         takes.extend(self.fields(&request["schema"], 0, &mut Vec::new()));

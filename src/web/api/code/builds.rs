@@ -170,7 +170,7 @@ struct LocateRequest {
     #[param(ignore)]
     file: Option<String>,
     /// An address in hex, or a name and an offset.
-    #[schema(example = "0x1908")]
+    #[param(example = "0x1908")]
     pc: Option<String>,
     /// In its place, what rocgdb, the ROCr debug agent or umr printed.
     #[param(ignore)]

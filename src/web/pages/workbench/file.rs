@@ -81,9 +81,9 @@ impl FilePage {
 }
 
 /// A function's row in the list.
-fn columns(kernel: &Kernel) -> [String; 6] {
-    let Kernel { size, wave, vgprs, sgprs, lds_bytes, scratch_bytes, .. } = *kernel;
-    let figures = [Some(size as u64), wave.map(u64::from), vgprs, sgprs, lds_bytes, scratch_bytes];
+fn columns(kernel: &Kernel) -> [String; 7] {
+    let Kernel { size, wave, vgprs, agprs, sgprs, lds_bytes, scratch_bytes, .. } = *kernel;
+    let figures = [Some(size as u64), wave.map(u64::from), vgprs, agprs, sgprs, lds_bytes, scratch_bytes];
     figures.map(|figure| figure.map(grouped).unwrap_or_default())
 }
 
