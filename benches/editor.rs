@@ -184,12 +184,17 @@ fn main() -> Result<ExitCode> {
         })?;
     }
     is_met &= measure("Hover in a macro's body", Some(HOVER), |_| client.ask_at("hover", in_macro, 4).map(is_encoded))?;
-    // No instruction on its line has it, so the program is assembled again.
     let counter = START.lines().position(|line| line.contains("turn")).context("no counter")?;
-    measure("Hover where a symbol is assigned anew", None, |_| {
+    is_met &= measure("Hover where a symbol is assigned anew", Some(HOVER), |_| {
         Ok(client.ask_at("hover", counter, 6)?["contents"]["value"]
             .as_str()
             .is_some_and(|it| it.starts_with("`turn` = 0")))
+    })?;
+    let (_, line, word) = HOVERS[3];
+    let character = tile[line].find(word).context("no such word")?;
+    is_met &= measure("An edit, its diagnostics, and at once a symbol's hover", Some(DIAGNOSTICS), |round| {
+        client.replace_line(line_in(round, 8), &format!("  v_lshlrev_b32 v4, {}, v0", round % 32))?;
+        client.ask_at("hover", line_in(round, line), character).map(is_encoded)
     })?;
     for method in ["completion", "rename", "documentSymbol", "semanticTokens/full", "inlayHint"] {
         let has_items = |answer: Value| answer.is_object() || answer.as_array().is_some_and(|items| !items.is_empty());

@@ -59,7 +59,7 @@ impl Pool {
 
 /// The sizes are those of the chapter on kernel state in each architecture's manual, and agree with llc's.
 pub fn occupancy(target: &Target, demand: Demand) -> Occupancy {
-    let (gfx, halves) = (Gfx::of(target.gpu()).unwrap_or(Gfx(0)), u32::from(target.wave() / 32));
+    let (gfx, halves) = (target.gfx(), u32::from(target.wave() / 32));
     let (most, vgprs) = match gfx.generation() {
         _ if gfx.has_one_vector_file() => (8, Pool { size: 512, unit: 8 }),
         ..10 => (10, Pool { size: 256, unit: 4 }),

@@ -7,7 +7,7 @@ use anyhow::Result;
 use isadex::amdgpu::Severity;
 use isadex::analysis::check::{Options, Report};
 use isadex::object::demangle;
-use isadex::wording::{counted, grouped};
+use isadex::wording::grouped;
 
 use super::assembly::{AssemblyArgs, KernelArgs};
 use super::code::Input;
@@ -15,6 +15,7 @@ use super::lookup::Output;
 use super::output::{print, print_json, print_notes};
 use super::report;
 use crate::explorer::Reference;
+use crate::explorer::cards::live_registers;
 use crate::explorer::code::text::one_line;
 use crate::explorer::code::{Build, checking};
 
@@ -87,10 +88,8 @@ fn write_summary(out: &mut dyn Write, report: &Report) -> io::Result<()> {
     if report.kernel {
         writeln!(out, "  occupancy    {}", report.occupancy)?;
     }
-    let (live, peak) =
-        (report.live, report.peak.as_ref().map(|it| format!(" (at {})", it.place())).unwrap_or_default());
-    let agprs = if live.agprs > 0 { format!(", {}", counted(live.agprs, "AGPR")) } else { String::new() };
-    writeln!(out, "  most live    {}{peak}{agprs}, {}", counted(live.vgprs, "VGPR"), counted(live.sgprs, "SGPR"))?;
+    let peak = report.peak.as_ref().map(|it| format!(" (the VGPRs at {})", it.place())).unwrap_or_default();
+    writeln!(out, "  most live    {}{peak}", live_registers(report.live))?;
     for own in &report.loops {
         let place = own.line.map_or_else(|| format!("offset {:#x}", own.offset), |line| format!("line {line}"));
         let mix = Vec::from_iter(own.mix.iter().map(|share| format!("{} {}", grouped(share.count), share.kind)));

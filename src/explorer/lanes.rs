@@ -1,7 +1,7 @@
 //! Which lane reads which, for a DPP or swizzle pattern as people type it.
 
 use isadex::amdgpu::semantics::lanes::Source;
-use isadex::catalog::{Gfx, GpuId};
+use isadex::catalog::GpuId;
 use serde::Serialize;
 use utoipa::ToSchema;
 
@@ -44,7 +44,7 @@ impl Explorer {
         let text = instruction.text();
         let lacking = || Error::unprocessable(format!("`{text}` has no DPP control and is no `ds_swizzle_b32`."));
         let pattern = instruction.lane_pattern().ok_or_else(lacking)?;
-        let gfx = Gfx::of(target.gpu()).ok_or_else(|| Error::internal("a GPU without a gfx name"))?;
+        let gfx = target.gfx();
         let sources = (0..target.wave().into()).map(|lane| pattern.source(lane, gfx)).collect();
         Ok(Lanes { gpu: target.gpu().to_owned(), text, sources })
     }

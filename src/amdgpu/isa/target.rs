@@ -13,7 +13,7 @@ use super::pattern::{Patterns, Spelling};
 use crate::amdgpu::chip::Chip;
 use crate::amdgpu::syntax::spellings::{self, Spellings};
 use crate::atlas::Atlas;
-use crate::catalog::{Amdgpu, Catalog, FeatureSet, FormatLayout, GpuId, MnemonicId, Record, RecordId, Suffix};
+use crate::catalog::{Amdgpu, Catalog, FeatureSet, FormatLayout, Gfx, GpuId, MnemonicId, Record, RecordId, Suffix};
 use crate::nearest;
 use crate::object::{Platform, Setting};
 use crate::wording::listed;
@@ -253,6 +253,11 @@ impl Target {
     /// The GPU's own name, such as `gfx942`, whatever it was called in [`Target::new`].
     pub fn gpu(&self) -> &str {
         &self.chip.name
+    }
+
+    /// The number in that name, or 0.
+    pub fn gfx(&self) -> Gfx {
+        Gfx::of(self.gpu()).unwrap_or(Gfx(0))
     }
 
     /// The number of lanes in a wave: 32 or 64.

@@ -68,7 +68,7 @@ impl State {
 }
 
 pub(super) fn check<E>(graph: &Graph, poll: &dyn Fn(usize) -> Result<(), E>) -> Result<Vec<Found>, E> {
-    if !matches!(Gfx::of(graph.target.gpu()), Some(Gfx(0x1200..=0x1201))) {
+    if !matches!(graph.target.gfx(), Gfx(0x1200..=0x1201)) {
         return Ok(Vec::new());
     }
     let mut at_start = vec![State::default(); graph.blocks.len()];

@@ -39,7 +39,6 @@ use super::graph::Graph;
 use super::liveness::{Live, liveness};
 use super::occupancy::{Demand, Occupancy, occupancy};
 use crate::amdgpu::Target;
-use crate::catalog::Gfx;
 use crate::diagnostic::Severity;
 use crate::object::descriptor::extra_sgprs;
 
@@ -182,7 +181,7 @@ pub(super) fn demand_of(target: &Target, subject: &Subject) -> (Live, Demand) {
 }
 
 fn demand(target: &Target, subject: &Subject, named: Live, uses_vcc: bool) -> Demand {
-    let (gfx, descriptor) = (Gfx::of(target.gpu()).unwrap_or(Gfx(0)), subject.descriptor);
+    let (gfx, descriptor) = (target.gfx(), subject.descriptor);
     let vector = match gfx.has_one_vector_file() && named.agprs > 0 {
         true => named.vgprs.next_multiple_of(4) + named.agprs,
         false => named.vgprs.max(named.agprs),

@@ -111,7 +111,7 @@ struct Clash {
 
 impl<'g, 't> Walker<'g, 't> {
     fn new(graph: &'g Graph<'t>) -> Self {
-        let gfx = Gfx::of(graph.target.gpu()).unwrap_or(Gfx(0));
+        let gfx = graph.target.gfx();
         let queues =
             QUEUES.map(|queue| (Progress::default(), queue.counter(gfx), most_count(queue.counter(gfx), gfx).into()));
         Self { graph, gfx, queues, loads_write_in_order: graph.target.has_feature("vmem-write-vgpr-in-order") }

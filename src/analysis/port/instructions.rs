@@ -102,7 +102,7 @@ impl Plan {
 
 impl<'a> Porter<'a> {
     pub fn new(from: &'a Target, to: &'a Target) -> Self {
-        let gfx = [from, to].map(|target| Gfx::of(target.gpu()).unwrap_or(Gfx(0)));
+        let gfx = [from, to].map(Target::gfx);
         let (conversions, counters) = (Conversion::between(gfx[0], gfx[1]), CounterChange::between(gfx[0], gfx[1]));
         let (rare_counters, notes, lacking) = Default::default();
         Self { from, to, gfx, conversions, counters, rare_counters, notes, lacking }
@@ -287,10 +287,21 @@ impl<'a> Porter<'a> {
                     format!("{} has no `{name}`; the operation is on {}", to.gpu(), atlas.isa().gpu_ranges(elsewhere))
                 }
             };
-            let near = Some(to.nearest_mnemonics(name)).filter(|near| !near.is_empty());
-            let near = near.unwrap_or_else(|| nearest::closest(name, to.mnemonics(), 3));
+            let near = nearest_operations(name, to);
             Verdict { nearest: Some(Rc::from_iter(near.into_iter().map(str::to_owned))), ..Verdict::refusal(reason) }
         });
         verdict.clone()
     }
+}
+
+/// First those that lack one of its words, as `v_exp_f32` does of `v_exp_legacy_f32`, then those that are spelt alike.
+fn nearest_operations<'t>(name: &str, to: &'t Target) -> Vec<&'t str> {
+    const MOST: usize = 3;
+    let words = Vec::from_iter(name.split('_'));
+    let plainer = Vec::from_iter((2..words.len()).map(|at| [&words[..at], &words[at + 1..]].concat().join("_")));
+    let mut near = Vec::from_iter(to.mnemonics().filter(|own| plainer.iter().any(|it| it == own)));
+    let slips = to.nearest_mnemonics(name).into_iter();
+    near.extend(slips.filter(|own| plainer.iter().all(|it| it != own)));
+    near.truncate(MOST);
+    if near.is_empty() { nearest::closest(name, to.mnemonics(), MOST) } else { near }
 }

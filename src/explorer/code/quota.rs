@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 
-use isadex::amdgpu::asm::program::{Allowance, Content, Product};
+use isadex::amdgpu::asm::program::{Allowance, Content, Product, STATEMENTS_IN_A_POLL};
 use isadex::amdgpu::listing::{LONGEST_INSTRUCTION, steps};
 use isadex::amdgpu::{Code, Program, Target, Targets};
 use isadex::input::{self, Opened, Pasted, ReadAs};
@@ -13,9 +13,6 @@ use super::{Detail, Selection};
 use crate::explorer::budget::Demand;
 use crate::explorer::limits::Limits;
 use crate::explorer::{Error, ErrorKind, Result, budget};
-
-/// The assembler asks whether to stop once in so many statements.
-const STATEMENTS_IN_A_POLL: usize = 256;
 
 /// For each instruction of a graph, with the room that its lists grow into.
 const ANALYSIS_BYTES: usize = 640;

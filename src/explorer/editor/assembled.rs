@@ -1,20 +1,13 @@
 //! What only the assembler knows of an open program: the code of a line, and the value of a symbol there.
 
 use std::cell::Cell;
-use std::rc::Rc;
 
 use isadex::amdgpu::Program;
-use isadex::amdgpu::asm::program::words::is_name;
-use isadex::amdgpu::asm::program::{Allowance, Content, Piece, Product, Statement};
+use isadex::amdgpu::asm::program::{Allowance, Content, Piece, Product, STATEMENTS_IN_A_POLL, Statement};
 use isadex::limits::{EDITED_CODE_BYTES, EDITED_FILE_BYTES, EDITED_STATEMENTS};
 
 use super::source::{BlockKind, Place, Source};
 use super::unit::Unit;
-
-/// Where a question that is put to the assembler has its answer.
-const PROBE_SECTION: &str = ".isadex.probe";
-/// The assembler asks whether to stop once in so many statements.
-const STATEMENTS_IN_A_POLL: usize = 256;
 
 impl Unit {
     /// `None` without a GPU.
@@ -32,7 +25,12 @@ impl Unit {
                 polls.set(polls.get() + 1);
                 is_too_long().then(String::new)
             };
-            let allowance = Allowance { keeps_statements: true, reason_to_stop, ..Allowance::default() };
+            let allowance = Allowance {
+                keeps_statements: true,
+                keeps_other_statements: true,
+                reason_to_stop,
+                ..Allowance::default()
+            };
             self.assemble(&[], "", allowance).filter(|_| !is_too_long())
         };
         self.program_in_detail.get_or_init(assemble).as_ref()
@@ -85,30 +83,13 @@ impl Unit {
         })
     }
 
-    /// A symbol's values on a line, or after it if the line may assign it.
-    pub fn values_at(&self, source: &Rc<Source>, line: usize, name: &str) -> Vec<i64> {
+    /// A symbol's values on a line, or after it if the line assigns it.
+    pub fn values_at(&self, source: &Source, line: usize, name: &str) -> Vec<i64> {
         let on_line = Vec::from_iter(self.statements_on(source, line).filter_map(|it| it.value_of(name)));
-        let constant = || self.statements().iter().find_map(|it| it.value_of(name));
-        match self.names().is_assigned_once(name).then(constant).flatten() {
-            _ if !on_line.is_empty() => on_line,
-            Some(value) => vec![value],
-            None => self.probe(source, line, name).unwrap_or_default(),
+        if on_line.is_empty() && self.names().is_assigned_once(name) {
+            return Vec::from_iter(self.statements().iter().find_map(|it| it.value_of(name)));
         }
-    }
-
-    /// For a line that gives no instruction with the symbol in it: assembles the program with one that stores it there.
-    fn probe(&self, source: &Rc<Source>, line: usize, name: &str) -> Option<Vec<i64>> {
-        let is_here = |place: &Place| place.source.path == source.path && place.line() == line;
-        let is_assigned = self.names().symbols.get(name).is_some_and(|it| it.places.iter().any(is_here));
-        let at = if is_assigned { source.statement(line).end } else { source.statement(line).start };
-        let text =
-            is_name(name).then(|| format!("\n.pushsection {PROBE_SECTION}, \"a\"\n.quad {name}\n.popsection\n"))?;
-        let program = self.assemble(&[Place::new(source, at..at)], &text, Allowance::default())?;
-        let position = program.sections.iter().position(|section| &*section.name == PROBE_SECTION)?;
-        let is_known = program.fixups.iter().all(|fixup| usize::from(fixup.section) != position);
-        let values =
-            program.contents(&program.sections[position]).as_chunks().0.iter().copied().map(i64::from_le_bytes);
-        (is_known && program.errors.len() <= self.program()?.errors.len()).then(|| values.collect())
+        on_line
     }
 
     /// Picks the pieces that a line outside macros gives.

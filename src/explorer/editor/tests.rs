@@ -51,6 +51,11 @@ fn a_symbol_has_the_value_that_the_assembler_gives_it_there() {
     for (text, expected) in [
         ("n = 1\ns_nop ‸n\nn = 2", "`n` = 1\n"),
         ("n = 1\n‸n = n + 15 ; more", "`n` = 16 (0x10)\n"),
+        ("n = 1\n.set n, ‸n + 1\nn = 5", "`n` = 2\n"),
+        ("n = 1\n.if 0\ns_nop ‸n\n.endif", "`n` = 1\n"),
+        ("n = 1\n.if ‸n\nn = 2\n.endif", "`n` = 1\n"),
+        ("n = 1\nv_mov_b32 v[‸n],\nn = 2", "`n` = 1\n"),
+        ("n = 1\n.macro unused x\n.endm\nunused ‸n\nn = 2", "`n` = 1\n"),
         ("‸n = 1\n.macro let name\n\\name = 7\n.endm\nlet n\ns_nop n", "`n` = 1\n"),
         (".if 0\nn = 1\n.else\nn = 2\n.endif\ns_nop ‸n", "`n` = 2\n"),
         ("n = 0\n.rept 2\nn = n + 3\ns_nop ‸n\n.endr", "`n` = 3 then 6\n"),
@@ -62,7 +67,7 @@ fn a_symbol_has_the_value_that_the_assembler_gives_it_there() {
         let hover = desk.hover(text);
         assert!(hover.starts_with(expected), "{text}: {hover}");
     }
-    assert!(desk.hover("n = 1\n.if 0\ns_nop ‸n\n.endif").starts_with("```asm\nn = 1"));
+    assert!(desk.hover("n = 1\n.if 0\ns_nop ‸n\n.endif\nn = 2").starts_with("```asm\nn = 1"));
     assert_eq!(desk.hover("s_nop ‸n"), "");
 }
 

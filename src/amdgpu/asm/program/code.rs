@@ -15,9 +15,7 @@ use crate::diagnostic::{Code, Diagnostic, Refusal};
 
 /// Counting slows each instruction, so it is done only for a program that may ask for the counts.
 pub(super) fn may_count_registers(source: &str) -> bool {
-    ["gcn.next_free", ".include", ".INCLUDE"]
-        .iter()
-        .any(|word| memchr::memmem::find(source.as_bytes(), word.as_bytes()).is_some())
+    super::text::has_dotted_name(source, &["amdgcn.next_free", "include"])
 }
 
 impl Assembler<'_> {
@@ -172,6 +170,7 @@ impl Assembler<'_> {
             }
             Err(refusal) => return Err(refusal),
         }
+        self.record_other(cursor.text);
         Ok(())
     }
 

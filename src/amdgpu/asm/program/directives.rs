@@ -34,6 +34,10 @@ impl Assembler<'_> {
         let name = &written.to_ascii_lowercase()[..];
         let product = self.allowance.product;
         let misplaced = |message: String| Diagnostic::new(Code::Directive, span.clone(), message);
+        let is_assignment = matches!(name, ".set" | ".equ" | ".equiv");
+        if !is_assignment {
+            self.record_other(cursor.text);
+        }
         if let Some(kind) = Data::named(name) {
             match (self.sections.kind(), product) {
                 _ if matches!(kind, Data::Align { .. }) => {}
@@ -56,7 +60,7 @@ impl Assembler<'_> {
             return outcome;
         }
         match name {
-            ".set" | ".equ" | ".equiv" => {
+            _ if is_assignment => {
                 let (start, symbol) = (cursor.start(), text::symbol(cursor));
                 let symbol_span = start..cursor.at;
                 if symbol.is_empty() {

@@ -22,7 +22,6 @@ mod symbols;
 #[cfg(test)]
 mod tests;
 mod text;
-mod values;
 pub mod words;
 
 use std::ops::Range;
@@ -52,6 +51,8 @@ use crate::amdgpu::syntax::expr::{NoSymbols, Value, evaluate_number};
 use crate::diagnostic::{Code, Diagnostic, Refusal};
 use crate::limits::{PROGRAM_CODE_BYTES, PROGRAM_EXPANSION_BYTES, PROGRAM_NESTING};
 use crate::object::Platform;
+
+pub const STATEMENTS_IN_A_POLL: usize = 256;
 
 /// Reads the file that an `.include` names.
 pub type Include<'a> = &'a dyn Fn(&str) -> std::io::Result<String>;
@@ -84,6 +85,8 @@ pub struct Allowance<'a> {
     pub product: Product,
     /// Whether [`Program::statements`] are wanted.
     pub keeps_statements: bool,
+    /// Whether those of [`Role::Other`] are among them.
+    pub keeps_other_statements: bool,
     /// [`Program::pieces`] take more memory than the code.
     pub keeps_pieces: bool,
     pub expansion_bytes: usize,
@@ -91,7 +94,7 @@ pub struct Allowance<'a> {
     pub code_bytes: usize,
     /// Symbols and uses of them that are kept until the end.
     pub symbols: usize,
-    /// Asked every few hundred statements. A reason stops the program, as a limit does.
+    /// Asked once in [`STATEMENTS_IN_A_POLL`]. A reason stops the program, as a limit does.
     pub reason_to_stop: &'a dyn Fn() -> Option<String>,
 }
 
@@ -102,6 +105,7 @@ impl Default for Allowance<'_> {
             defined: &[],
             product: Product::Code,
             keeps_statements: false,
+            keeps_other_statements: false,
             keeps_pieces: true,
             expansion_bytes: PROGRAM_EXPANSION_BYTES,
             code_bytes: PROGRAM_CODE_BYTES,
@@ -132,7 +136,7 @@ impl Target {
             descriptors: Vec::new(),
             statement_scopes: Vec::new(),
             counts_registers: code::may_count_registers(&source.text),
-            symbols: SymbolTable::new(self.gpu()),
+            symbols: SymbolTable::new(self.gfx()),
             sections: Sections::new(allowance.product),
             macros: FxHashMap::default(),
             pending: Vec::new(),
@@ -190,7 +194,7 @@ struct Assembler<'a> {
     site: Site<'a>,
     depth: usize,
     expanded: usize,
-    steps: u8,
+    steps: usize,
     macro_calls: usize,
     alternate_macros: bool,
     flow: Flow,
@@ -219,6 +223,7 @@ impl<'a> Assembler<'a> {
             self.site.line = number;
             if let Err(refusal) = self.step().and_then(|()| self.statement(&line, &mut lines, &mut conditions)) {
                 self.site.line = number;
+                self.record_other(&line);
                 self.refuse(&line, refusal);
             }
         }
@@ -246,6 +251,7 @@ impl<'a> Assembler<'a> {
                 cursor.at += 1;
                 return self.assign(name, span, &mut cursor);
             } else if let Some(called) = self.macros.get(name).cloned() {
+                self.record_other(line);
                 return self.call(&called, span, &mut cursor);
             } else if name.starts_with('.') {
                 return self.directive(name, span, &mut cursor, lines, conditions);
@@ -267,8 +273,8 @@ impl<'a> Assembler<'a> {
 
     #[inline]
     fn step(&mut self) -> Outcome {
-        self.steps = self.steps.wrapping_add(1);
-        let reason = (self.steps == 0).then(self.allowance.reason_to_stop).flatten();
+        self.steps += 1;
+        let reason = self.steps.is_multiple_of(STATEMENTS_IN_A_POLL).then(self.allowance.reason_to_stop).flatten();
         reason.map_or(Ok(()), |reason| Err(self.abort(0..0, reason)))
     }
 

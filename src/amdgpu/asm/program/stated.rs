@@ -23,12 +23,16 @@ fn agreed<T: PartialEq>(mut all: Vec<Option<T>>) -> Option<T> {
 impl Stated {
     pub fn of(source: &str) -> Self {
         let (mut gpus, mut waves) = (Vec::new(), Vec::new());
-        let has = |word: &str| memchr::memmem::find(source.as_bytes(), word.as_bytes()).is_some();
-        if !has(".amd") && !has(".AMD") {
+        if !text::has_dotted_name(source, &["amd"]) {
             return Self::default();
         }
         let source = crate::input::with_plain_lines(source);
-        let source = text::without_block_comments(&source).unwrap_or_default();
+        // What precedes a comment that is still being typed counts.
+        let before_open = |(_, line, at): (_, &str, _)| {
+            let start = source.as_bytes().element_offset(&line.as_bytes()[at]).unwrap_or(0);
+            text::without_block_comments(&source[..start]).unwrap_or_default()
+        };
+        let source = text::without_block_comments(&source).unwrap_or_else(before_open);
         for (_, line) in Lines::new(&source, 1) {
             let mut cursor = Cursor::new(line);
             let directive = if cursor.peek() == b'.' { cursor.word() } else { continue };
@@ -48,5 +52,22 @@ impl Stated {
     /// `chosen`, with the program's wave size unless it has one of its own.
     pub fn mode(&self, chosen: &Mode) -> Mode {
         Mode { wave: if chosen.sets_wave() { chosen.wave } else { self.wave }, ..chosen.clone() }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_directive_may_be_in_any_letter_case() {
+        assert_eq!(Stated::of(".Amdhsa_Wavefront_Size32 0").wave, Some(64));
+    }
+
+    #[test]
+    fn a_comment_that_is_left_open_hides_only_what_follows() {
+        let target = |gpu| format!(".amdgcn_target \"amdgcn-amd-amdhsa--{gpu}\"");
+        let source = format!("/* a\n */ {} /* b\n{}", target("gfx942"), target("gfx900"));
+        assert_eq!(Stated::of(&source).gpu.as_deref(), Some("gfx942"));
     }
 }

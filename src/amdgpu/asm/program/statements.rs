@@ -20,6 +20,8 @@ pub enum Role {
     Metadata,
     /// With the position of its file in [`Program::files`].
     Include(u16),
+    /// Any directive, a macro's call or a line that was refused. An assignment has the values that it leaves.
+    Other,
 }
 
 #[derive(Clone, Debug)]
@@ -53,6 +55,11 @@ impl Symbols for Statement {
 }
 
 impl Statement {
+    /// Of a symbol in its text that is a plain number, and no place in the code.
+    pub fn value_of(&self, name: &str) -> Option<i64> {
+        self.lookup(name).filter(|value| value.labels == 0).map(|value| value.number)
+    }
+
     /// Whether its bytes may change with the places of labels, or are left to a linker.
     pub fn depends_on_labels(&self) -> bool {
         self.values.iter().any(|it| it.1.labels != 0) || self.text.contains('@')
@@ -84,6 +91,12 @@ impl Assembler<'_> {
                 values: Vec::new(),
                 here: None,
             });
+        }
+    }
+
+    pub(super) fn record_other(&mut self, line: &str) {
+        if self.allowance.keeps_other_statements {
+            self.record(Role::Other, line, 0, None);
         }
     }
 

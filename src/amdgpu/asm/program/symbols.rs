@@ -89,10 +89,9 @@ pub(super) fn is_numeric(name: &str) -> bool {
 }
 
 impl SymbolTable {
-    pub fn new(gpu: &str) -> Self {
-        let mut table = Self { gfx: Gfx::of(gpu), ..Self::default() };
+    pub fn new(gfx @ Gfx(digits): Gfx) -> Self {
+        let mut table = Self { gfx: Some(gfx), ..Self::default() };
         NEXT_FREE.iter().for_each(|name| table.set(name, Value::constant(0)));
-        let gfx @ Gfx(digits) = table.gfx.unwrap_or(Gfx(0));
         let parts = [gfx.generation().into(), digits >> 4 & 15, digits & 15];
         for (name, part) in ["number", "minor", "stepping"].into_iter().zip(parts) {
             table.set(&format!(".amdgcn.gfx_generation_{name}"), Value::constant(part.into()));

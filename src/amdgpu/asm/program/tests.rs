@@ -202,6 +202,13 @@ fn a_mistyped_name_gets_the_programs_own_that_is_near() {
 }
 
 #[test]
+fn registers_are_counted_for_an_included_file_in_any_letter_case() {
+    let include = |_: &str| Ok(".long .amdgcn.next_free_vgpr".to_owned());
+    let allowance = Allowance { include: Some(&include), ..Allowance::default() };
+    assert_eq!(target().assemble("v_mov_b32 v7, 0\n.Include \"m.inc\"", allowance).bytes[4..], [8, 0, 0, 0]);
+}
+
+#[test]
 fn an_included_file_shares_its_macros_and_is_named_in_errors() {
     let include = |_: &str| Ok(".macro one\n.long 1\n.endm\ns_nope".to_owned());
     let program =

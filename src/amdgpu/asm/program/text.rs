@@ -111,6 +111,15 @@ pub(super) fn string_end(bytes: &[u8], start: usize) -> Option<usize> {
     }
 }
 
+/// Whether some dot is followed by one of these, in any letter case.
+pub(super) fn has_dotted_name(source: &str, starts: &[&str]) -> bool {
+    let bytes = source.as_bytes();
+    let is_at = |at: usize, start: &str| {
+        bytes.get(at..at + start.len()).is_some_and(|it| it.eq_ignore_ascii_case(start.as_bytes()))
+    };
+    memchr::memchr_iter(b'.', bytes).any(|dot| starts.iter().any(|start| is_at(dot + 1, start)))
+}
+
 /// Turns each `/* */` into spaces, so that lines and columns stay. The error is an unclosed one's line number,
 /// line and offset.
 pub(crate) fn without_block_comments(source: &str) -> Result<Cow<'_, str>, (u32, &str, usize)> {

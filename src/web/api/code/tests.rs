@@ -109,7 +109,8 @@ fn port_follows_the_operation_and_not_the_name() {
         assert_eq!(item["reason"].is_string(), status == "unsupported");
     }
     let report = answer("port", json!({ "from": "gfx900", "to": "gfx1030", "source": "v_exp_legacy_f32 v0, v1" }));
-    assert_eq!((report["items"][0]["nearest"][0].is_string(), &report["summary"]["unsupported"]), (true, &json!(1)));
+    assert_eq!(report["items"][0]["nearest"][0], "v_exp_f32");
+    assert_eq!(report["summary"]["unsupported"], 1);
     assert!(report["notes"][0].as_str().unwrap().contains("Nothing was run on a GPU"));
 }
 
