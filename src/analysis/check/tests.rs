@@ -61,7 +61,7 @@ gfx942|v_mfma_f32_16x16x16_f16 v[0:3], v[4:5], v[6:7], 0;v_mov_b32 v8, v0|Error 
 gfx950|buffer_store_dwordx4 v[0:3], v4, s[0:3], s4 offen;v_mov_b32 v1, 0|Error 2 s_nop 0
 gfx950|buffer_store_dwordx4 v[0:3], v4, s[0:3], 0 offen;v_mov_b32 v1, 0|Error 2 s_nop 1
 gfx90a|buffer_store_dwordx4 v[0:3], v4, s[0:3], s4 offen;v_mov_b32 v1, 0|
-gfx908|v_accvgpr_read_b32 v0, a0;global_store_dword v[2:3], v0, off|Error 2 s_nop 1
+gfx908|v_accvgpr_read_b32 v0, a0;ds_write_b32 v2, v0|
 gfx942|v_add_co_u32 v0, vcc, v1, v2;v_addc_co_u32 v1, vcc, 0, v1, vcc|
 gfx942|v_cmp_eq_u32 vcc, 0, v0;v_cndmask_b32 v1, v2, v3, vcc;v_cmp_eq_u32 vcc, 1, v0;v_cndmask_b32 v1, v2, v3, vcc|Warning 2 s_nop 1
 gfx942|v_cmpx_eq_u32 vcc, 0, v0;s_mov_b64 exec, -1;v_readfirstlane_b32 s0, v1|
