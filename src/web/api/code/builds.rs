@@ -10,6 +10,7 @@ use isadex::amdgpu::asm::program::Product;
 use isadex::analysis::check::Options;
 use isadex::input::Opened;
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
 use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
@@ -27,8 +28,18 @@ pub(super) fn routes() -> OpenApiRouter<App> {
 }
 
 /// A request whose file may be the whole body, with its other fields in the query.
-trait AboutFile: Question + Send + 'static {
+trait AboutFile: DeserializeOwned + Send + 'static {
+    /// In base64.
+    fn take_file(&mut self) -> Option<String>;
+
     fn answer_for(self, file: Option<&[u8]>, reference: &Reference, quota: &Quota) -> Result<Response>;
+}
+
+impl<Q: AboutFile> Question for Q {
+    fn answer(mut self, reference: &Reference, quota: &Quota) -> Result<Response> {
+        let file = unpacked(self.take_file(), "file")?;
+        self.answer_for(file.as_deref(), reference, quota)
+    }
 }
 
 async fn ask_or_upload<Q: AboutFile>(app: App, headers: &HeaderMap, in_query: Q, body: Body) -> Result<Response> {
@@ -143,14 +154,11 @@ async fn check(
     ask_or_upload(app, &headers, query, body).await
 }
 
-impl Question for CheckRequest {
-    fn answer(mut self, reference: &Reference, quota: &Quota) -> Result<Response> {
-        let file = unpacked(self.file.take(), "file")?;
-        self.answer_for(file.as_deref(), reference, quota)
-    }
-}
-
 impl AboutFile for CheckRequest {
+    fn take_file(&mut self) -> Option<String> {
+        self.file.take()
+    }
+
     fn answer_for(self, file: Option<&[u8]>, reference: &Reference, quota: &Quota) -> Result<Response> {
         let (gpu, kernel, mode) = (self.gpu.as_deref(), self.kernel.as_deref(), &mode(self.wave, None));
         let choice = Choice { reference, quota: Some(quota), gpu, kernel, mode };
@@ -199,14 +207,11 @@ async fn locate(
     ask_or_upload(app, &headers, query, body).await
 }
 
-impl Question for LocateRequest {
-    fn answer(mut self, reference: &Reference, quota: &Quota) -> Result<Response> {
-        let file = unpacked(self.file.take(), "file")?;
-        self.answer_for(file.as_deref(), reference, quota)
-    }
-}
-
 impl AboutFile for LocateRequest {
+    fn take_file(&mut self) -> Option<String> {
+        self.file.take()
+    }
+
     fn answer_for(self, file: Option<&[u8]>, reference: &Reference, quota: &Quota) -> Result<Response> {
         let file = file.ok_or_else(|| Error::bad_request("Give the code object, as `file` or as the whole body."))?;
         self.dump.as_deref().map_or(Ok(()), |dump| quota.admit_paste(dump))?;
