@@ -1,7 +1,17 @@
 //! The heap of a command that builds a GPU's tables and then ends.
 
-/// Puts the heap's next megabytes on huge pages. The tables of a few thousand forms otherwise take as many page faults.
-pub(super) fn use_huge_pages() {
+use super::code::Input;
+
+/// For a large file, puts the heap's next megabytes on huge pages. The tables of a few thousand forms otherwise take as
+/// many page faults, but clearing one huge page would be a quarter of a small job's time.
+pub(super) fn prepare_for(input: &Input) {
+    const LARGE_BYTES: u64 = 1 << 20;
+    if input.path().and_then(|path| path.metadata().ok()).is_some_and(|file| file.len() >= LARGE_BYTES) {
+        use_huge_pages();
+    }
+}
+
+fn use_huge_pages() {
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
     // SAFETY: mallopt sets the allocator's parameters, `sbrk(0)` moves nothing, and the advice changes no contents.
     unsafe {

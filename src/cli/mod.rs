@@ -108,9 +108,6 @@ fn run() -> anyhow::Result<ExitCode> {
             return Ok(ExitCode::SUCCESS);
         }
     };
-    if matches!(command, Command::Encode(_) | Command::Decode(_)) {
-        heap::use_huge_pages();
-    }
     match command {
         Command::Serve(args) => serve::run(*args),
         Command::Ingest(args) => ingest::run(args),
