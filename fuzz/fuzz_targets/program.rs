@@ -3,7 +3,7 @@
 
 mod targets;
 
-use isadex::amdgpu::asm::program::{Allowance, Product};
+use isadex::amdgpu::asm::program::{Allowance, Product, Stated};
 use isadex::analysis::check::{Options, Subject, check};
 
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {
@@ -16,10 +16,13 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     let allowance = Allowance {
         include: Some(&include),
         product,
+        keeps_statements: data[0] % 2 == 1,
+        keeps_other_statements: data[0] % 2 == 1,
         expansion_bytes: 1 << 16,
         code_bytes: 1 << 16,
         ..Allowance::default()
     };
+    Stated::of(source);
     let program = target.assemble(source, allowance);
     for diagnostic in program.errors.iter().chain(&program.notes) {
         let file = if diagnostic.file.is_some() { included } else { source };

@@ -45,7 +45,13 @@ pub fn port_unless<E>(
     allowance: Allowance,
     poll: &dyn Fn(usize) -> Result<(), E>,
 ) -> Result<Ported, E> {
-    let allowance = Allowance { product: Product::Unlinked, keeps_statements: true, keeps_pieces: true, ..allowance };
+    let allowance = Allowance {
+        product: Product::Unlinked,
+        keeps_statements: true,
+        keeps_other_statements: false,
+        keeps_pieces: true,
+        ..allowance
+    };
     let program = from.assemble(source, allowance);
     let notes = vec![SCOPE.to_owned()];
     let mut job = Job { porter: Porter::new(from, to), allowance, poll, source: &program, verdicts: Vec::new(), notes };
