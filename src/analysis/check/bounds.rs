@@ -5,7 +5,7 @@ use super::finding::Found;
 use crate::amdgpu::semantics::{Flow, RegisterFile, Registers};
 use crate::analysis::graph::{Exit, Graph};
 use crate::analysis::liveness::Live;
-use crate::catalog::{Flag, Gfx};
+use crate::catalog::Flag;
 use crate::diagnostic::{Code, Severity};
 
 fn all_of<'g>(graph: &'g Graph) -> impl Iterator<Item = (usize, Registers)> + 'g {
@@ -129,8 +129,10 @@ pub(super) fn unchecked(graph: &Graph, subject: &Subject) -> Vec<(Option<usize>,
             .then(|| (None, format!("Hazards, since there is no table of them for {gpu}"))),
     );
     all.extend(
-        Gfx::of(gpu)
-            .is_some_and(Gfx::is_cdna5)
+        graph
+            .target
+            .gfx()
+            .is_cdna5()
             .then(|| (None, "`xcnt`, which guards addresses against a page fault's replay".into())),
     );
     all
