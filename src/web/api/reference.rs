@@ -89,9 +89,11 @@ impl<'a> Specification<'a> {
             description: text(&parameter["description"]),
         });
         let posted = request.get("example").map_or(UPLOAD.into(), |it| format!("-d '{it}'"));
-        let mut takes: Vec<_> = parameters.collect();
+        let fields = self.fields(&request["schema"], 0, &mut Vec::new());
+        // A request that may be an upload has some of its fields as parameters too.
+        let mut takes = Vec::from_iter(parameters.filter(|own| fields.iter().all(|field| field.name != own.name)));
         // Fields come in order of name. No request has nested ones, so the required ones can go first.
-        takes.extend(self.fields(&request["schema"], 0, &mut Vec::new()));
+        takes.extend(fields);
         takes.sort_by_key(|row| !row.required);
         Operation {
             anchor: text(&operation["operationId"]),

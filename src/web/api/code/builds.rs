@@ -122,7 +122,7 @@ struct CheckRequest {
     #[schema(example = "global_load_dword v0, v[2:3], off\nv_add_f32 v1, v0, v0\ns_endpgm")]
     #[param(ignore)]
     source: Option<String>,
-    /// In its place, a file in base64.
+    /// In the place of `source`, a file in base64.
     #[param(ignore)]
     file: Option<String>,
     /// The default is the one that the source or the file names.
@@ -180,7 +180,7 @@ struct LocateRequest {
     /// An address in hex, or a name and an offset.
     #[param(example = "0x1908")]
     pc: Option<String>,
-    /// In its place, what rocgdb, the ROCr debug agent or umr printed.
+    /// In the place of `pc`, what rocgdb, the ROCr debug agent or umr printed.
     #[param(ignore)]
     dump: Option<String>,
     /// In hex. The default is the dump's, or the only one that fits.
