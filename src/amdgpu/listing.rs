@@ -9,10 +9,10 @@ use super::disasm::Decoded;
 use super::disasm::mode_plan::ModePlan;
 use super::explain::notes::GUESSED_ADDRESS;
 use super::isa::Target;
-use super::isa::instruction::MOST_DWORDS;
-use super::isa::stencil::{Ahead, Stenciller};
+use super::isa::instruction::{Ahead, MOST_DWORDS};
+use super::isa::stencil::Stenciller;
 use super::syntax::hex::{DIGIT_PAIRS, address_bytes};
-use super::syntax::text::Text;
+use super::syntax::text::{LINE_ROOM, Text, room_for};
 
 /// No instruction is longer, so a decoder with this much in hand needs no more.
 pub const LONGEST_INSTRUCTION: usize = 4 * MOST_DWORDS;
@@ -20,12 +20,14 @@ const PAGE_BYTES: usize = 64 << 10;
 const DWORD_COLUMNS: usize = 9;
 /// The text of instructions up to this length starts in one column.
 const ALIGNED_DWORDS: usize = 3;
-/// Lines are gathered to this length before they are copied to their page.
-const GATHERED_BYTES: usize = 320;
+/// Lines are gathered in this much, which stays in the cache, before they are copied to their page.
+const SHEET_BYTES: usize = 8 << 10;
 /// Below this much code, making stencils takes longer than they save.
 const STENCIL_BYTES: usize = 32 << 10;
 /// How far a branch can reach.
 const BRANCH_REACH: u64 = 4 * 0x8000 + 4;
+
+type Sheet = Text<{ room_for(SHEET_BYTES) }>;
 
 /// One instruction of a run, or bytes that are none.
 pub struct Step<'a> {
@@ -79,29 +81,37 @@ impl Step<'_> {
     }
 }
 
-/// What a line of a listing has before its text: the address, the dwords, and spaces up to the text's column.
-/// The instruction is the first `length` bytes of `code`. This gives where its dwords start.
+/// Writes an address with its colon and space, and gives their length.
 #[inline(always)]
-fn write_margin(address: u64, code: &[u8], length: usize, out: &mut Text) -> usize {
+fn write_address(address: u64, room: &mut [u8]) -> usize {
+    let mut write = |bytes: usize| {
+        write_digits(&address.to_le_bytes()[..bytes], room);
+        room[2 * bytes..][..2].copy_from_slice(b": ");
+        2 * bytes + 2
+    };
     // A length that is known here takes no loop.
-    let (bytes, address_bytes) = (address.to_le_bytes(), address_bytes(address));
-    match address_bytes {
-        3 => write_digits(&bytes[..3], out.room(out.len())),
-        _ => write_digits(&bytes[..address_bytes], out.room(out.len())),
-    }
-    let start = out.len() + 2 * address_bytes + 2;
-    let room = out.room(start - 2);
+    if address >> 24 == 0 { write(3) } else { write(address_bytes(address)) }
+}
+
+/// The columns of an instruction's dwords, with the spaces up to its text.
+#[inline(always)]
+fn margin_columns(dwords: usize) -> usize {
+    DWORD_COLUMNS * dwords.max(ALIGNED_DWORDS) + 1
+}
+
+/// What a line of a listing has before its text.
+fn write_margin(address: u64, code: &[u8], out: &mut Text) {
+    let start = write_address(address, out.room(0));
+    let room = out.room(start);
     room.fill(b' ');
-    room[0] = b':';
-    let (dwords, rest) = code[..length].as_chunks::<4>();
-    for (dword, place) in dwords.iter().zip(room[2..].as_chunks_mut::<DWORD_COLUMNS>().0) {
+    let (dwords, rest) = code.as_chunks::<4>();
+    for (dword, place) in dwords.iter().zip(room.as_chunks_mut::<DWORD_COLUMNS>().0) {
         write_digits(dword, place);
     }
-    for (byte, place) in rest.chunks(1).zip(room[2..].as_chunks_mut::<3>().0) {
+    for (byte, place) in rest.chunks(1).zip(room.as_chunks_mut::<3>().0) {
         write_digits(byte, place);
     }
-    out.set_len(start + DWORD_COLUMNS * dwords.len().max(ALIGNED_DWORDS) + 1);
-    start
+    out.set_len(start + margin_columns(dwords.len()));
 }
 
 /// Of a little-endian number.
@@ -171,10 +181,10 @@ impl<'a> Writer<'a> {
         let end = if is_last { code.len() } else { code.len().saturating_sub(LONGEST_INSTRUCTION) };
         let (mut decoded, mut line, mut used) = (self.target.decode(&[]), Text::new(), 0);
         let listed = self.target.listed_bytes.fetch_add(end, Ordering::Relaxed).saturating_add(end);
-        let uses_stencils = listed >= STENCIL_BYTES && self.style != Style::Exact;
+        let mut sheet = (listed >= STENCIL_BYTES && self.style != Style::Exact).then(Box::<Sheet>::default);
         while used < end {
-            if uses_stencils {
-                used += self.write_stencilled(&code[used..plan.clear_until(used).min(code.len())], &mut line);
+            if let Some(sheet) = &mut sheet {
+                used += self.write_stencilled(&code[used..plan.clear_until(used).min(code.len())], sheet, &mut line);
             }
             if used < end && self.page.text.len() < PAGE_BYTES {
                 decoded.replace_with(&code[used..]);
@@ -195,29 +205,26 @@ impl<'a> Writer<'a> {
 
     /// Writes instructions for as long as stencils serve and the page has room, and gives their length.
     #[inline(never)]
-    fn write_stencilled(&mut self, code: &[u8], lines: &mut Text) -> usize {
+    fn write_stencilled(&mut self, code: &[u8], sheet: &mut Sheet, scratch: &mut Text) -> usize {
         let (page, is_listing) = (&mut self.page, self.style == Style::Listing);
-        let (mut stenciller, mut rest) = (Stenciller::new(self.target), code);
-        lines.set_len(0);
-        while let Some(ahead) = rest.first_chunk() {
-            let start = lines.len();
-            let address = is_listing.then_some(page.end());
-            let Some(length) = stencil_line(&mut stenciller, ahead, address, lines) else {
-                lines.set_len(start);
+        let (mut stenciller, mut rest) = (Stenciller::new(self.target, scratch), code);
+        while page.text.len() < PAGE_BYTES {
+            let mut end = 0;
+            while end < SHEET_BYTES - LINE_ROOM
+                && let Some(ahead) = rest.first_chunk()
+                && let Some((next, length)) =
+                    stencil_line(&mut stenciller, ahead, is_listing.then_some(page.end()), sheet, end)
+            {
+                page.lines.push((page.code_bytes, (page.text.len() + end) as u32));
+                page.code_bytes += length as u32;
+                (end, rest) = (next, &rest[length..]);
+            }
+            sheet.set_len(end);
+            page.text.extend_from_slice(sheet.as_bytes());
+            if end < SHEET_BYTES - LINE_ROOM {
                 break;
-            };
-            page.lines.push((page.code_bytes, (page.text.len() + start) as u32));
-            page.code_bytes += length as u32;
-            rest = &rest[length..];
-            if lines.len() >= GATHERED_BYTES {
-                page.text.extend_from_slice(lines.as_bytes());
-                lines.set_len(0);
-                if page.text.len() >= PAGE_BYTES {
-                    break;
-                }
             }
         }
-        page.text.extend_from_slice(lines.as_bytes());
         code.len() - rest.len()
     }
 
@@ -227,7 +234,7 @@ impl<'a> Writer<'a> {
         line.set_len(0);
         if is_listing {
             page.lines.push((page.code_bytes, page.text.len() as u32));
-            write_margin(page.end(), decoded.bytes(), decoded.bytes().len(), line);
+            write_margin(page.end(), decoded.bytes(), line);
         }
         let Some(instruction) = decoded.instruction().filter(|_| self.style != Style::Exact) else {
             return self.write_unusual_line(decoded, line);
@@ -275,7 +282,7 @@ impl<'a> Writer<'a> {
         }
         (self.page.address, self.page.code_bytes) = (address, 0);
         self.page.text.clear();
-        self.page.text.reserve(PAGE_BYTES + (4 << 10));
+        self.page.text.reserve(PAGE_BYTES + SHEET_BYTES);
         self.page.lines.clear();
         Ok(())
     }
@@ -298,25 +305,42 @@ impl<'a> Writer<'a> {
     }
 }
 
-/// With an address, a line of a listing. This gives the instruction's length.
+/// Writes a line at `start`, with a margin if it has an address. This gives its end and the instruction's length.
 #[inline(always)]
-fn stencil_line(stenciller: &mut Stenciller, code: &Ahead, address: Option<u64>, out: &mut Text) -> Option<usize> {
-    let form = stenciller.target.first_form(code)?;
-    let own_dwords = usize::from(form.dwords);
-    let margin = address.map(|address| write_margin(address, code, 4 * own_dwords, out));
-    let dwords = stenciller.print(form, code, out)?;
+fn stencil_line(
+    stenciller: &mut Stenciller,
+    code: &Ahead,
+    address: Option<u64>,
+    out: &mut Sheet,
+    start: usize,
+) -> Option<(usize, usize)> {
+    let (form, own_dwords) = stenciller.target.first_form(code)?;
+    let margin = address.map(|address| start + write_address(address, out.room(start)));
+    let (all_dwords, early_dwords) = (code.as_chunks::<4>().0, own_dwords.min(2));
+    if let Some(room) = margin.map(|margin| out.room(margin)) {
+        // Writing a second dword and blanking it is quicker than guessing whether there is one.
+        write_digits(&all_dwords[0], room);
+        room[DWORD_COLUMNS - 1] = b' ';
+        write_digits(&all_dwords[1], &mut room[DWORD_COLUMNS..]);
+        room[DWORD_COLUMNS * early_dwords.max(1) - 1..][..32].fill(b' ');
+    }
+    let text = margin.map_or(start, |margin| margin + margin_columns(own_dwords));
+    let (mut end, literal_dwords) = stenciller.print(form, code, out, text)?;
+    let dwords = own_dwords + literal_dwords;
     if let Some(margin) = margin {
         // Only an operand tells of a literal.
-        for literal in own_dwords..dwords {
-            let bits = code.as_chunks::<4>().0.get(literal).filter(|_| literal < ALIGNED_DWORDS)?;
-            write_digits(bits, out.room(margin + DWORD_COLUMNS * literal));
+        for later in early_dwords..dwords {
+            let bits = all_dwords.get(later).filter(|_| later < own_dwords.max(ALIGNED_DWORDS))?;
+            write_digits(bits, out.room(margin + DWORD_COLUMNS * later));
         }
         if form.guesses_address_width(&stenciller.target.chip) {
+            out.set_len(end);
             out.extend(["  ; ", GUESSED_ADDRESS]);
+            end = out.len();
         }
     }
-    out.push('\n');
-    (dwords <= MOST_DWORDS).then_some(4 * dwords)
+    out.overwrite(end, b"\n");
+    (dwords <= MOST_DWORDS).then_some((end + 1, 4 * dwords))
 }
 
 impl Page {
@@ -377,7 +401,7 @@ mod tests {
 
     #[test]
     fn the_margin_has_the_whole_address_and_any_last_bytes() {
-        let margin = |address, code: &[u8]| Text::of(|out| _ = write_margin(address, code, code.len(), out));
+        let margin = |address, code: &[u8]| Text::of(|out| write_margin(address, code, out));
         assert_eq!(margin(0xab, &[0x0a, 0xf9]), format!("0000ab: {:28}", "0a f9"));
         assert_eq!(margin(0x1_2345_6789, &[1]), format!("0123456789: {:28}", "01"));
         assert_eq!(margin(u64::MAX, &[0x9a; 20]), format!("ffffffffffffffff: {} ", "9a9a9a9a ".repeat(5)));

@@ -6,8 +6,7 @@ use super::mode_plan::ModePlan;
 use crate::amdgpu::isa::Target;
 use crate::amdgpu::isa::dispatch::Candidate;
 use crate::amdgpu::isa::form::{Field, Form};
-use crate::amdgpu::isa::instruction::{Instruction, MOST_DWORDS, Words};
-use crate::amdgpu::isa::stencil::{Ahead, joined, words_of};
+use crate::amdgpu::isa::instruction::{Ahead, Instruction, MOST_DWORDS, Words, words_of};
 use crate::amdgpu::syntax::hex::write_data;
 use crate::amdgpu::syntax::text::Text;
 use crate::catalog::RecordId;
@@ -40,12 +39,6 @@ pub(crate) enum Fault<'t> {
     BrowseOnly(&'t Form),
 }
 
-/// Whether the fixed bits of the first two dwords do not settle that some bytes are of this form.
-#[inline(always)]
-fn needs_later_bits(form: &Form) -> bool {
-    form.dwords > 2 || form.unused_fields[0] == 0x1ff
-}
-
 impl Target {
     /// Reads the instruction that `code` starts with. Whatever the bytes, the result takes up at least
     /// one of them unless there are none, so a caller can always go on after [`Decoded::bytes`].
@@ -57,22 +50,30 @@ impl Target {
         decoded
     }
 
-    /// The form that [`Target::decode`] gives these bytes, if its operands are sound.
+    /// The form that [`Target::decode`] gives these bytes, if its operands are sound, and its dwords.
     #[inline(always)]
-    pub(crate) fn first_form(&self, code: &Ahead) -> Option<&Form> {
+    pub(crate) fn first_form(&self, code: &Ahead) -> Option<(&Form, usize)> {
         let start = u64::from_le_bytes(*code.first_chunk()?);
         let mut candidates = self.candidates(start as u32).iter().filter(|it| (start ^ it.bits) & it.fixed == 0);
-        let fits = |form: &Form| !needs_later_bits(form) || self.fits_later_bits(form, &words_of(code), MOST_DWORDS);
-        let form = &*candidates.find(|it| fits(&it.form))?.form;
-        Some(if form.traits.picks_widths { self.form_with_right_widths(form, &words_of(code)) } else { form })
+        candidates.find_map(|it| {
+            Some((if it.is_settled { &*it.form } else { self.settled_form(it, code)? }, it.dwords.into()))
+        })
+    }
+
+    #[inline(never)]
+    fn settled_form<'t>(&'t self, candidate: &'t Candidate, code: &Ahead) -> Option<&'t Form> {
+        let (form, words) = (&*candidate.form, words_of(code));
+        let fits = !candidate.needs_later_bits || self.fits_later_bits(form, &words, MOST_DWORDS);
+        fits.then(|| if form.traits.picks_widths { self.form_with_right_widths(form, &words) } else { form })
     }
 
     #[inline(never)]
     fn fits_later_bits(&self, form: &Form, words: &Words, available_dwords: usize) -> bool {
         let fits = |dword: usize| (words[dword] ^ form.bits[dword]) & form.later_fixed[dword - 2] == 0;
+        let bits = || words[..4].iter().rfold(0, |bits, &word| bits << 32 | u128::from(word));
         (2..available_dwords.min(4)).all(fits)
             // An unused src0 may hold anything but the mark of a longer instruction.
-            && (form.unused_fields[0] != 0x1ff || self.dwords_by_format(joined(words).0) <= form.dwords.into())
+            && (form.unused_fields[0] != 0x1ff || self.dwords_by_format(bits()) <= form.dwords.into())
     }
 
     /// Bits that one record refuses may suit its instruction in another decoder table, such as the other wave size's.
@@ -144,10 +145,10 @@ impl<'t> Decoded<'t> {
     fn read(&mut self, target: &'t Target, available_dwords: usize) {
         let (words, mut fault) = (self.words(), None);
         let (start, present) = (self.bits() as u64, if available_dwords > 1 { u64::MAX } else { u32::MAX.into() });
-        for Candidate { form, .. } in
+        for Candidate { form, needs_later_bits, .. } in
             target.candidates(words[0]).iter().filter(|it| (start ^ it.bits) & it.fixed & present == 0)
         {
-            if (needs_later_bits(form) || fault.is_some()) && !self.may_be(target, form, available_dwords, &fault) {
+            if (*needs_later_bits || fault.is_some()) && !self.may_be(target, form, available_dwords, &fault) {
                 continue;
             }
             // Unpacked in place, because an instruction is large enough for copies to show in a profile.

@@ -18,6 +18,12 @@ pub(crate) struct Candidate {
     pub fixed: u64,
     pub bits: u64,
     pub form: Arc<Form>,
+    /// The form's, here so that finding the next instruction need not wait for it.
+    pub dwords: u8,
+    /// Later bits must fit too.
+    pub needs_later_bits: bool,
+    /// Bytes that match are of this form and no other.
+    pub is_settled: bool,
 }
 
 pub(crate) struct Dispatch(Box<[OnceLock<Group>]>);
@@ -56,10 +62,15 @@ impl Group {
         for member in self.members.iter().filter(|member| (member.bits ^ first) & member.fixed & opcode == 0) {
             let record = &isa.records[member.record];
             let shape = &isa.shapes[record.shape];
+            let form = target.shared_form(member.record);
+            let needs_later_bits = form.dwords > 2 || form.unused_fields[0] == 0x1ff;
             let with = |fixed: u64, bits: u64| Candidate {
                 fixed: shape.fixed as u64 | fixed,
                 bits: record.bits as u64 | bits,
-                form: target.shared_form(member.record).clone(),
+                form: form.clone(),
+                dwords: form.dwords,
+                needs_later_bits,
+                is_settled: !needs_later_bits && !form.traits.picks_widths,
             };
             // What marks DPP8 is not fixed in the record: it is either code of the `fi` operand.
             let is_marker =

@@ -33,7 +33,7 @@ pub(crate) struct Form {
     pub rules: OnceLock<SmallVec<[Rule; 4]>>,
     pub image: Option<ImageOperation>,
     /// The records that have the same bits and other register widths.
-    pub other_widths: OnceLock<Siblings>,
+    pub other_widths: OnceLock<Box<Siblings>>,
     pub mnemonic: String,
     /// That of the second half of a pair; otherwise empty.
     pub second_mnemonic: String,
@@ -84,10 +84,15 @@ impl Form {
     }
 
     #[inline(always)]
+    pub fn padded_name(&self) -> Option<(&[u8; NAME_BYTES], usize)> {
+        (self.name_length > 0).then_some((&self.name, self.name_length.into()))
+    }
+
+    #[inline(always)]
     pub fn print_name(&self, out: &mut Text) {
-        match self.name_length {
-            0 => out.extend([&self.mnemonic, self.suffix.text()]),
-            length => out.push_padded(&self.name, length.into()),
+        match self.padded_name() {
+            Some((name, length)) => out.push_padded(name, length),
+            None => out.extend([&self.mnemonic, self.suffix.text()]),
         }
     }
 

@@ -16,6 +16,15 @@ pub(crate) const MOST_DWORDS: usize = 5;
 
 pub(crate) type Words = [u32; MOST_DWORDS];
 
+/// The code from an instruction on, with room to read eight bytes from any of the first 32.
+pub(crate) type Ahead = [u8; 40];
+
+#[inline(always)]
+pub(crate) fn words_of(code: &[u8]) -> Words {
+    let (dwords, _) = code.as_chunks();
+    std::array::from_fn(|index| u32::from_le_bytes(dwords[index]))
+}
+
 /// One instruction, with its [operands](Self::operands) and [effects](Self::effects) on request.
 #[derive(Clone, Copy)]
 pub struct Instruction<'t> {

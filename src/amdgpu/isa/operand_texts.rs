@@ -1,108 +1,77 @@
-//! Tables from the bits of an operand to its text. The operand's own kind fills them, by checking and printing each value.
+//! Tables from the bits of an operand to its text. An entry is filled by the operand's own printer, when first met.
 
-use std::sync::Arc;
-
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::form::{Field, Form};
-use super::instruction::Instruction;
-use super::operand::{Kind, SourceOutlook};
-use super::pieces::Piece;
-use crate::amdgpu::chip::Chip;
-use crate::amdgpu::syntax::text::Text;
+use super::operand::SourceOutlook;
 
-/// Entries of one size, each a length and then the text.
-pub(super) type Table = Arc<[u8]>;
+/// No text in a table is longer, and this much can be read from the start of any.
+pub(super) const TEXT_BYTES: usize = 32;
 
-/// In place of a length: these bits are no valid operand, or their text is long, inexact or made with other bits.
-pub(super) const NO_TEXT: u8 = u8::MAX;
-/// This much can be read from the start of any entry.
-pub(super) const ENTRY_BYTES: usize = 33;
+/// For each bit of a table's index: its place, whether it is the operand's own, and the bit of a value that it is.
+pub(super) type Wiring = SmallVec<[(u8, bool, u32); 12]>;
 
-/// A bit of a table's index, and the bit of an operand's value that it stands for.
-#[derive(Clone, Copy)]
-pub(super) struct IndexBit {
-    pub place: u8,
-    pub position: u8,
-    pub value: u32,
+/// All that the table of a source depends on, with the text that comes before it.
+pub(super) type SourceKey = (SourceOutlook, Wiring, SmallVec<[u8; 16]>);
+
+/// Where a text starts, above its length in the low byte.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct Entry(u32);
+
+impl Entry {
+    const UNSEEN: Self = Self(u32::MAX);
+    /// These bits are no valid operand, or their text is inexact or made with other bits.
+    pub const INEXACT: Self = Self(u32::MAX - 1);
 }
 
-/// The same, with only whether the operand is the one that is printed.
-type Wiring = SmallVec<[(u8, bool, u32); 12]>;
-
-/// Most families can share their tables, which keeps those in the cache.
+/// Families share the tables of their sources, and tables their texts, which keeps both in the cache.
 #[derive(Default)]
 pub(super) struct OperandTexts {
-    of_sources: FxHashMap<(SourceOutlook, Wiring), Table>,
-    distinct: FxHashSet<Table>,
-}
-
-/// An entry takes two to the power of this in bytes.
-pub(super) fn entry_shift(field: &Field) -> u8 {
-    if field.source().is_some() { 4 } else { 5 }
+    pub entries: Vec<Entry>,
+    texts: Vec<u8>,
+    by_text: FxHashMap<[u8; TEXT_BYTES], Entry>,
+    of_sources: FxHashMap<SourceKey, u32>,
 }
 
 impl OperandTexts {
     pub fn size(&self) -> usize {
-        self.distinct.iter().map(|table| table.len()).sum()
+        size_of_val(&self.entries[..]) + self.texts.len() + self.by_text.capacity() * TEXT_BYTES
     }
 
-    /// A table of one entry, with no text but this length.
-    pub fn only(&mut self, length: u8) -> Table {
-        self.shared(&[length; ENTRY_BYTES])
-    }
-
-    /// For a piece whose text follows from these bits, when all that is not among them is 0.
-    pub fn table(&mut self, form: &Form, piece: &Piece, field: &Field, bits: &[IndexBit], chip: &Chip) -> Table {
-        let wiring = || bits.iter().map(|it| (it.place, Some(it.position) == piece.position, it.value)).collect();
-        let key = field.source().map(|source| (source.outlook(field), wiring()));
-        if let Some(table) = key.as_ref().and_then(|key| self.of_sources.get(key)) {
-            return table.clone();
-        }
-        let (shift, last) = (entry_shift(field), bits.iter().fold(0usize, |all, bit| all | 1 << bit.place));
-        let (mut entries, mut text) = (vec![NO_TEXT; (last << shift) + ENTRY_BYTES], Text::new());
-        for index in (0..=last).filter(|index| index & !last == 0) {
-            let mut probe = Instruction::new(form, chip);
-            for bit in bits.iter().filter(|bit| index >> bit.place & 1 != 0) {
-                probe.values[usize::from(bit.position)] |= bit.value;
-            }
-            text.set_len(0);
-            if probe.print_if_exact(piece, field, &mut text) && text.len() < 1 << shift {
-                entries[index << shift] = text.len() as u8;
-                entries[(index << shift) + 1..][..text.len()].copy_from_slice(text.as_bytes());
-            }
-        }
-        let table = self.shared(&entries);
-        self.of_sources.extend(key.map(|key| (key, table.clone())));
-        table
-    }
-
-    fn shared(&mut self, entries: &[u8]) -> Table {
-        self.distinct.get(entries).cloned().unwrap_or_else(|| {
-            let table = Table::from(entries);
-            self.distinct.insert(table.clone());
-            table
-        })
-    }
-}
-
-impl Instruction<'_> {
-    /// Prints an operand that holds its field's bits, if those are valid, need no literal and are all in the text.
-    #[inline]
-    pub(super) fn print_if_exact(&mut self, piece: &Piece, field: &Field, out: &mut Text) -> bool {
-        let is_exact = match &field.kind {
-            Kind::Source(source) => {
-                source.unpack(self, field) && !self.is_doubtful && !self.is_literal(self.value(field))
-            }
-            Kind::Other(kind) => [kind.validity(self.form, self.chip), kind.exactness(self.form, self.chip)]
-                .into_iter()
-                .all(|test| test.is_none_or(|test| test.is_valid(self, field))),
-            Kind::Hidden => false,
+    /// Where a table with an index of this many bits starts among the entries.
+    pub fn table(&mut self, bits: u8, key: Option<SourceKey>) -> u32 {
+        let mut add = || {
+            let start = self.entries.len();
+            self.entries.resize(start + (1 << bits), Entry::UNSEEN);
+            start as u32
         };
-        if is_exact {
-            self.print_operand(piece, out);
+        match key {
+            Some(key) => *self.of_sources.entry(key).or_insert_with(add),
+            None => add(),
         }
-        is_exact
+    }
+
+    /// Gives an entry's text, with whatever follows it, and its length.
+    #[inline(always)]
+    pub fn reader<'a>(&'a self) -> impl Fn(usize) -> Option<(&'a [u8; TEXT_BYTES], usize)> {
+        let (entries, texts) = (&self.entries[..], &self.texts[..]);
+        move |index| {
+            let Entry(entry) = *entries.get(index)?;
+            let start = (entry >> 8) as usize;
+            Some((texts.get(start..start + TEXT_BYTES)?.first_chunk()?, usize::from(entry as u8)))
+        }
+    }
+
+    pub fn fill(&mut self, index: usize, text: &[u8]) {
+        let mut padded = [0; TEXT_BYTES];
+        let Some(place) = padded.get_mut(..text.len()) else { return };
+        place.copy_from_slice(text);
+        self.entries[index] = *self.by_text.entry(padded).or_insert_with(|| {
+            let start = self.texts.len().saturating_sub(TEXT_BYTES);
+            self.texts.truncate(start);
+            self.texts.extend_from_slice(text);
+            self.texts.extend_from_slice(&[0; TEXT_BYTES]);
+            Entry((start << 8 | text.len()) as u32)
+        });
     }
 }

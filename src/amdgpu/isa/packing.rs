@@ -35,12 +35,16 @@ pub(crate) struct Packing {
 }
 
 /// A [`BitRun`] with its arithmetic done: rotating the operand's value left puts its bits under the mask.
+#[derive(Clone, Copy)]
 struct Placement {
     mask: u32,
     rotation: u8,
     dword: u8,
     operand: u8,
 }
+
+/// Where some of a form's operands lie.
+pub(crate) struct Placements(SmallVec<[Placement; 6]>);
 
 /// An operand that a decoder must check or convert, unless it is plain.
 struct Check {
@@ -132,11 +136,9 @@ impl Packing {
         })
     }
 
-    /// The bits of an operand that is no source.
-    #[inline]
-    pub fn value_of(&self, position: u8, words: &Words) -> u32 {
-        let placements = self.placements[self.usual..].iter().filter(|place| place.operand == position);
-        placements.fold(0, |value, place| value | place.unpack(words))
+    /// Those of the operands at these positions.
+    pub fn placements_of(&self, positions: &[u8]) -> Placements {
+        Placements(self.placements.iter().filter(|place| positions.contains(&place.operand)).copied().collect())
     }
 }
 
@@ -173,10 +175,10 @@ impl<'t> Instruction<'t> {
         placements.for_each(|place| self.values[usize::from(place.operand) % MOST_OPERANDS] |= place.unpack(words));
     }
 
-    /// The same for those that are no sources.
+    /// The same for some of them.
     #[inline(always)]
-    pub(crate) fn extract_modifiers(&mut self, words: &Words) {
-        let placements = self.form.packing.placements[self.form.packing.usual..].iter();
+    pub(crate) fn extract_only(&mut self, placements: &Placements, words: &Words) {
+        let placements = placements.0.iter();
         placements.for_each(|place| self.values[usize::from(place.operand) % MOST_OPERANDS] |= place.unpack(words));
     }
 

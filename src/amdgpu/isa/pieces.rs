@@ -55,17 +55,17 @@ impl<'t> Instruction<'t> {
     pub(crate) fn print(&self, out: &mut Text, mut mark: impl FnMut(&'t Field, Range<usize>)) {
         self.form.print_name(out);
         for piece in &self.form.pieces {
-            out.push_str(&piece.lead);
-            if let Some((field, start)) = self.print_operand(piece, out) {
+            if let Some((field, start)) = self.print_piece(piece, out) {
                 mark(field, start..out.len());
             }
         }
-        out.trim_last_space();
+        out.set_len(out.without_last_space(out.len()));
     }
 
     /// Gives the piece's operand and where its text starts, unless it has none.
     #[inline]
-    pub(crate) fn print_operand(&self, piece: &Piece, out: &mut Text) -> Option<(&'t Field, usize)> {
+    pub(crate) fn print_piece(&self, piece: &Piece, out: &mut Text) -> Option<(&'t Field, usize)> {
+        out.push_str(&piece.lead);
         let position = piece.position.filter(|&position| !piece.hides_zero || self.value_at(position) != 0)?;
         let (field, before) = (&self.form.fields[usize::from(position)], out.len());
         out.push_padded(b" ", piece.has_space.into());

@@ -1,10 +1,13 @@
 //! Register widths that follow from modifiers: an image's data and address, and the matrices of an
 //! MFMA whose types are modifiers. Their records differ only in those widths, not in their bits.
 
+use rustc_hash::FxHashMap;
+
 use super::Target;
 use super::form::{Field, Form};
 use super::instruction::{Instruction, Words};
 use super::operand::DIMENSIONS;
+use super::packing::Placements;
 use super::slot::Slot;
 use crate::amdgpu::chip::Chip;
 use crate::catalog::{ImageOperation, RecordId, Variant};
@@ -64,12 +67,18 @@ type Widths = (u8, u8);
 
 pub(crate) struct Siblings {
     own: Widths,
-    others: Vec<(Widths, RecordId)>,
+    /// The modifiers that call for widths.
+    deciding: Placements,
+    has_data: bool,
+    others: FxHashMap<Widths, RecordId>,
 }
 
-fn wanted_image_widths(instruction: &Instruction, image: &ImageOperation, own: Widths, chip: &Chip) -> Option<Widths> {
-    let form = instruction.form;
-    let data = if data_field(form).is_some() { image_data_dwords(instruction, image) } else { own.0 };
+const IMAGE_SIZERS: [Slot; 5] = [Slot::Dmask, Slot::D16, Slot::Tfe, Slot::Dim, Slot::A16];
+
+#[inline(always)]
+fn wanted_image_widths(instruction: &Instruction, image: &ImageOperation, siblings: &Siblings) -> Option<Widths> {
+    let (form, chip, own) = (instruction.form, instruction.chip, siblings.own);
+    let data = if siblings.has_data { image_data_dwords(instruction, image) } else { own.0 };
     if chip.generation < 10 {
         return Some((data, own.1));
     }
@@ -102,29 +111,42 @@ impl Target {
                 None => own.bits == other.bits,
             };
             let others = records.filter(|(_, other)| is_sibling(other) && self.has_record(other));
-            let others = Vec::from_iter(others.map(|(id, _)| (self.widths_of(id), id)));
-            Siblings { own: self.widths_of(form.record), others }
+            let deciding = match form.image {
+                Some(_) => &IMAGE_SIZERS[..],
+                None => &typed_matrices(form).map(|(_, modifier)| modifier),
+            };
+            let deciding = Vec::from_iter(deciding.iter().map(|&slot| form.position_of(slot)));
+            let mut siblings = Siblings {
+                own: self.widths_of(form.record),
+                deciding: form.packing.placements_of(&deciding),
+                has_data: data_field(form).is_some(),
+                others: FxHashMap::default(),
+            };
+            others.for_each(|(id, _)| _ = siblings.others.entry(self.widths_of(id)).or_insert(id));
+            siblings.others.insert(siblings.own, form.record);
+            Box::new(siblings)
         })
     }
 
-    /// The record with the register widths that the modifiers call for, if there is one and it is another.
-    fn with_right_widths<'t>(&'t self, instruction: &Instruction<'t>) -> Option<&'t Form> {
-        let (form, Siblings { own, others }) = (instruction.form, self.siblings(instruction.form));
+    /// The record with the register widths that the modifiers call for, if there is one.
+    #[inline(always)]
+    fn with_right_widths(&self, instruction: &Instruction, siblings: &Siblings) -> Option<&Form> {
+        let form = instruction.form;
         let wanted = match &form.image {
-            Some(image) => wanted_image_widths(instruction, image, *own, &self.chip)?,
+            Some(image) => wanted_image_widths(instruction, image, siblings)?,
             None => {
                 typed_matrices(form).map(|(_, modifier)| matrix_dwords(instruction.get(modifier), &self.chip)).into()
             }
         };
-        others.iter().find(|it| it.0 == wanted).filter(|_| wanted != *own).map(|it| self.form(it.1))
+        siblings.others.get(&wanted).map(|&record| self.form(record))
     }
 
     /// The form that these bits have, if its operands are sound.
     #[inline(never)]
     pub(crate) fn form_with_right_widths<'t>(&'t self, form: &'t Form, words: &Words) -> &'t Form {
-        let mut instruction = Instruction::new(form, &self.chip);
-        instruction.extract_modifiers(words);
-        self.with_right_widths(&instruction).unwrap_or(form)
+        let (mut instruction, siblings) = (Instruction::new(form, &self.chip), self.siblings(form));
+        instruction.extract_only(&siblings.deciding, words);
+        self.with_right_widths(&instruction, siblings).unwrap_or(form)
     }
 
     /// Registers of the record's own width may run past the end of the file where the right ones do not.
@@ -135,7 +157,8 @@ impl Target {
         words: &Words,
     ) -> Result<(), &'t Field> {
         let own = instruction.form;
-        let Some(resized) = self.with_right_widths(instruction) else { return instruction.check(words) };
+        let resized = self.with_right_widths(instruction, self.siblings(own)).filter(|it| it.record != own.record);
+        let Some(resized) = resized else { return instruction.check(words) };
         let mut read_as = |form| {
             *instruction = Instruction::new(form, &self.chip);
             instruction.extract(words);

@@ -5,18 +5,22 @@ use std::fmt;
 use crate::wording::listed;
 
 /// The longest instruction, a scaled WMMA with every modifier, has about half of this.
-const CAPACITY: usize = 1024;
+pub(crate) const LINE_ROOM: usize = 1024;
 const LONGEST_PADDED: usize = 64;
 
 /// Most appends copy a fixed size and then move the end by less, which takes no call and no branch on the length.
-pub(crate) struct Text {
-    bytes: [u8; CAPACITY + LONGEST_PADDED],
+pub(crate) struct Text<const ROOM: usize = { room_for(LINE_ROOM) }> {
+    bytes: [u8; ROOM],
     length: usize,
+}
+
+pub(crate) const fn room_for(capacity: usize) -> usize {
+    capacity.next_power_of_two() + LONGEST_PADDED
 }
 
 impl Text {
     pub fn new() -> Self {
-        Self { bytes: [0; _], length: 0 }
+        Self::default()
     }
 
     pub fn of(print: impl FnOnce(&mut Self)) -> String {
@@ -24,6 +28,16 @@ impl Text {
         print(&mut text);
         text.as_str().to_owned()
     }
+}
+
+impl<const ROOM: usize> Default for Text<ROOM> {
+    fn default() -> Self {
+        Self { bytes: [0; _], length: 0 }
+    }
+}
+
+impl<const ROOM: usize> Text<ROOM> {
+    const CAPACITY: usize = ROOM - LONGEST_PADDED;
 
     #[inline]
     pub fn len(&self) -> usize {
@@ -61,12 +75,23 @@ impl Text {
 
     #[inline(always)]
     pub fn room(&mut self, at: usize) -> &mut [u8] {
-        &mut self.bytes[at % CAPACITY..][..LONGEST_PADDED]
+        &mut self.bytes[at % Self::CAPACITY..][..LONGEST_PADDED]
     }
 
+    /// Gives where the copy ends.
     #[inline(always)]
-    pub fn trim_last_space(&mut self) {
-        self.length -= usize::from(self.bytes[self.length.wrapping_sub(1) % CAPACITY] == b' ');
+    pub fn overwrite_with(&mut self, at: usize, text: &Text) -> usize {
+        match text.bytes.first_chunk::<LONGEST_PADDED>().filter(|_| text.length <= LONGEST_PADDED) {
+            Some(padded) => self.overwrite(at, padded),
+            None => self.bytes[at..][..text.length].copy_from_slice(text.as_bytes()),
+        }
+        at + text.length
+    }
+
+    /// Where a text that ends at `end` would end without a last space.
+    #[inline(always)]
+    pub fn without_last_space(&self, end: usize) -> usize {
+        end - usize::from(self.bytes[end.wrapping_sub(1) % Self::CAPACITY] == b' ')
     }
 
     /// An ASCII character.

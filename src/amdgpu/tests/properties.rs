@@ -7,7 +7,8 @@ use super::cases::Generator;
 use super::{PROFILES, bytes, hex, target};
 use crate::amdgpu::disasm::Decoded;
 use crate::amdgpu::isa::Target;
-use crate::amdgpu::isa::stencil::{Ahead, Stenciller};
+use crate::amdgpu::isa::instruction::Ahead;
+use crate::amdgpu::isa::stencil::Stenciller;
 use crate::amdgpu::syntax::text::Text;
 
 static TARGETS: std::sync::LazyLock<[Target; PROFILES.len()]> = std::sync::LazyLock::new(|| PROFILES.map(target));
@@ -154,7 +155,8 @@ fn what_the_text_loses_is_named() {
 #[test]
 fn a_stencil_prints_what_the_decoder_does_or_nothing() {
     for target in TARGETS.iter().chain(&[target("gfx1310")]) {
-        let (mut generator, mut stenciller) = (Generator::new(target, 3), Stenciller::new(target));
+        let mut scratch = Text::new();
+        let (mut generator, mut stenciller) = (Generator::new(target, 3), Stenciller::new(target, &mut scratch));
         let (mut exact, mut stencilled) = (0, 0);
         for (id, _) in target.isa().records.entries().filter(|(_, record)| target.has_record(record)) {
             let mut code = Ahead::from([0x5a; _]);
@@ -162,12 +164,17 @@ fn a_stencil_prints_what_the_decoder_does_or_nothing() {
             let (decoded, mut text) = (target.decode(&code), Text::new());
             let is_exact = decoded.is_valid() && !decoded.may_lose_bits();
             exact += usize::from(is_exact);
-            if let Some(dwords) = target.first_form(&code).and_then(|form| stenciller.print(form, &code, &mut text)) {
-                let expected = (&*decoded.to_string(), decoded.bytes().len(), is_exact);
-                assert_eq!((text.as_str(), 4 * dwords, true), expected, "{} {}", target.gpu(), hex(decoded.bytes()));
+            // The first time fills entries, and the second reads them.
+            for _ in 0..2 {
+                let Some((form, dwords)) = target.first_form(&code) else { continue };
+                let Some((end, literal)) = stenciller.print(form, &code, &mut text, 0) else { continue };
+                text.set_len(end);
+                let (found, expected) =
+                    (4 * (dwords + literal), (&*decoded.to_string(), decoded.bytes().len(), is_exact));
+                assert_eq!((text.as_str(), found, true), expected, "{} {}", target.gpu(), hex(decoded.bytes()));
                 stencilled += 1;
             }
         }
-        assert!(stencilled > exact * 3 / 4, "{}: {stencilled} of {exact}", target.gpu());
+        assert!(stencilled > 2 * exact * 3 / 4, "{}: {stencilled} of {exact}", target.gpu());
     }
 }
