@@ -12,7 +12,7 @@ use super::isa::Target;
 use super::isa::instruction::{Ahead, MOST_DWORDS};
 use super::isa::stencil::Stenciller;
 use super::syntax::hex::{DIGIT_PAIRS, address_bytes};
-use super::syntax::text::{LINE_ROOM, Text, room_for};
+use super::syntax::text::{CAPACITY, LINE_ROOM, Text};
 
 /// No instruction is longer, so a decoder with this much in hand needs no more.
 pub const LONGEST_INSTRUCTION: usize = 4 * MOST_DWORDS;
@@ -21,13 +21,11 @@ const DWORD_COLUMNS: usize = 9;
 /// The text of instructions up to this length starts in one column.
 const ALIGNED_DWORDS: usize = 3;
 /// Lines are gathered in this much, which stays in the cache, before they are copied to their page.
-const SHEET_BYTES: usize = 8 << 10;
+const SHEET_BYTES: usize = CAPACITY - LINE_ROOM;
 /// Below this much code, making stencils takes longer than they save.
 const STENCIL_BYTES: usize = 32 << 10;
 /// How far a branch can reach.
 const BRANCH_REACH: u64 = 4 * 0x8000 + 4;
-
-type Sheet = Text<{ room_for(SHEET_BYTES) }>;
 
 /// One instruction of a run, or bytes that are none.
 pub struct Step<'a> {
@@ -181,10 +179,10 @@ impl<'a> Writer<'a> {
         let end = if is_last { code.len() } else { code.len().saturating_sub(LONGEST_INSTRUCTION) };
         let (mut decoded, mut line, mut used) = (self.target.decode(&[]), Text::new(), 0);
         let listed = self.target.listed_bytes.fetch_add(end, Ordering::Relaxed).saturating_add(end);
-        let mut sheet = (listed >= STENCIL_BYTES && self.style != Style::Exact).then(Box::<Sheet>::default);
+        let has_stencils = listed >= STENCIL_BYTES && self.style != Style::Exact;
         while used < end {
-            if let Some(sheet) = &mut sheet {
-                used += self.write_stencilled(&code[used..plan.clear_until(used).min(code.len())], sheet, &mut line);
+            if has_stencils {
+                used += self.write_stencilled(&code[used..plan.clear_until(used).min(code.len())], &mut line);
             }
             if used < end && self.page.text.len() < PAGE_BYTES {
                 decoded.replace_with(&code[used..]);
@@ -205,12 +203,12 @@ impl<'a> Writer<'a> {
 
     /// Writes instructions for as long as stencils serve and the page has room, and gives their length.
     #[inline(never)]
-    fn write_stencilled(&mut self, code: &[u8], sheet: &mut Sheet, scratch: &mut Text) -> usize {
+    fn write_stencilled(&mut self, code: &[u8], sheet: &mut Text) -> usize {
         let (page, is_listing) = (&mut self.page, self.style == Style::Listing);
-        let (mut stenciller, mut rest) = (Stenciller::new(self.target, scratch), code);
+        let (mut stenciller, mut rest) = (Stenciller::new(self.target), code);
         while page.text.len() < PAGE_BYTES {
             let mut end = 0;
-            while end < SHEET_BYTES - LINE_ROOM
+            while end < SHEET_BYTES
                 && let Some(ahead) = rest.first_chunk()
                 && let Some((next, length)) =
                     stencil_line(&mut stenciller, ahead, is_listing.then_some(page.end()), sheet, end)
@@ -221,7 +219,7 @@ impl<'a> Writer<'a> {
             }
             sheet.set_len(end);
             page.text.extend_from_slice(sheet.as_bytes());
-            if end < SHEET_BYTES - LINE_ROOM {
+            if end < SHEET_BYTES {
                 break;
             }
         }
@@ -282,7 +280,7 @@ impl<'a> Writer<'a> {
         }
         (self.page.address, self.page.code_bytes) = (address, 0);
         self.page.text.clear();
-        self.page.text.reserve(PAGE_BYTES + SHEET_BYTES);
+        self.page.text.reserve(PAGE_BYTES + CAPACITY);
         self.page.lines.clear();
         Ok(())
     }
@@ -311,10 +309,11 @@ fn stencil_line(
     stenciller: &mut Stenciller,
     code: &Ahead,
     address: Option<u64>,
-    out: &mut Sheet,
+    out: &mut Text,
     start: usize,
 ) -> Option<(usize, usize)> {
-    let (form, own_dwords) = stenciller.target.first_form(code)?;
+    let stencil = stenciller.find(code)?;
+    let own_dwords = usize::from(stencil.dwords);
     let margin = address.map(|address| start + write_address(address, out.room(start)));
     let (all_dwords, early_dwords) = (code.as_chunks::<4>().0, own_dwords.min(2));
     if let Some(room) = margin.map(|margin| out.room(margin)) {
@@ -325,7 +324,7 @@ fn stencil_line(
         room[DWORD_COLUMNS * early_dwords.max(1) - 1..][..32].fill(b' ');
     }
     let text = margin.map_or(start, |margin| margin + margin_columns(own_dwords));
-    let (mut end, literal_dwords) = stenciller.print(form, code, out, text)?;
+    let (mut end, literal_dwords) = stenciller.print(stencil, code, out, text)?;
     let dwords = own_dwords + literal_dwords;
     if let Some(margin) = margin {
         // Only an operand tells of a literal.
@@ -333,7 +332,7 @@ fn stencil_line(
             let bits = all_dwords.get(later).filter(|_| later < own_dwords.max(ALIGNED_DWORDS))?;
             write_digits(bits, out.room(margin + DWORD_COLUMNS * later));
         }
-        if form.guesses_address_width(&stenciller.target.chip) {
+        if stencil.guesses_address_width {
             out.set_len(end);
             out.extend(["  ; ", GUESSED_ADDRESS]);
             end = out.len();

@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 use super::program::with_plain_signs;
 use crate::amdgpu::isa::Target;
 use crate::amdgpu::isa::draft::{Draft, Line, Parsed};
-use crate::amdgpu::isa::instruction::{Instruction, MOST_DWORDS};
+use crate::amdgpu::isa::instruction::{Bytes, Instruction, MOST_DWORDS};
 use crate::amdgpu::isa::operand::{Kind, enable_sources, spread_selects, version_symbol};
 use crate::amdgpu::isa::outline::Outline;
 use crate::amdgpu::isa::pattern::{Pattern, Patterns, Spelling};
@@ -26,7 +26,7 @@ use crate::limits::LINE_BYTES;
 /// The machine code of one instruction.
 #[derive(Debug, Clone, Copy)]
 pub struct Encoded {
-    bytes: [u8; MOST_DWORDS * 4],
+    bytes: Bytes,
     length: u8,
     record: RecordId,
 }
@@ -147,9 +147,10 @@ impl Target {
     ) -> Parsed<usize> {
         // Handing the bytes back through each call would stall on every copy.
         let append = |instruction: &mut Instruction| {
-            let end = code.len() + 4 * instruction.dwords().min(MOST_DWORDS);
-            code.extend_from_slice(instruction.pack().map(u32::to_le_bytes).as_flattened());
-            code.truncate(end);
+            let start = code.len();
+            code.extend_from_slice(&Bytes::default());
+            code.last_chunk_mut().into_iter().for_each(|bytes| instruction.pack(bytes));
+            code.truncate(start + 4 * instruction.dwords());
             4 * usize::from(instruction.form.dwords)
         };
         self.read(line, known, symbols, true, append).map_err(|refusal| self.reviewed(refusal, line, symbols))
@@ -164,14 +165,13 @@ impl Target {
         self.read(line, None, symbols, false, packed).ok()
     }
 
-    /// Reads a name, and gives the mnemonic that it spells.
-    fn read_mnemonic(&self, cursor: &mut Cursor) -> Parsed<Option<Spelling<'_>>> {
+    /// Reads a name, and gives the mnemonic that it spells and its end.
+    fn read_mnemonic(&self, mut cursor: Cursor) -> Parsed<(Option<Spelling<'_>>, usize)> {
         if let Some((spelling, end)) = self.spelling_at(cursor.text, cursor.at) {
-            cursor.at = end;
-            return Ok(Some(spelling));
+            return Ok((Some(spelling), end));
         }
         let name = cursor.name().ok_or_else(|| cursor.expected("a mnemonic"))?;
-        Ok(spellings::search(self.isa(), name).map(|(id, suffix)| (&**self.patterns(id), suffix)))
+        Ok((spellings::search(self.isa(), name).map(|(id, suffix)| (&**self.patterns(id), suffix)), cursor.at))
     }
 
     /// Gives what `keep` makes of the instruction, which spares most callers a copy of it. A refusal has its full
@@ -192,16 +192,12 @@ impl Target {
                 format!("the line is longer than {LINE_BYTES} bytes"),
             ));
         }
-        let mut cursor = Cursor::new(text);
-        let start = cursor.start();
-        let spelling = match known {
-            Some((spelling, end)) => {
-                cursor.at = end;
-                Some(spelling)
-            }
-            None => self.read_mnemonic(&mut cursor)?,
+        let start = if known.is_some() { 0 } else { Cursor::new(text).start() };
+        let (spelling, end) = match known {
+            Some((spelling, end)) => (Some(spelling), end),
+            None => self.read_mnemonic(Cursor { text, at: start })?,
         };
-        let mnemonic = start..cursor.at;
+        let (mnemonic, cursor) = (start..end, Cursor { text, at: end });
         let Some((patterns, suffix)) = spelling.filter(|(patterns, _)| !patterns.list.is_empty()) else {
             return Err(if explains { self.refuse_mnemonic(&text[mnemonic.clone()], mnemonic) } else { terse() });
         };
@@ -213,7 +209,7 @@ impl Target {
         }
         let second = patterns.is_pair.then(|| {
             let name = args.iter().skip_while(|arg| !matches!(arg.kind, ArgKind::Mark)).nth(1)?;
-            let (second, _) = self.read_mnemonic(&mut Cursor::within(text, name.span())).ok()??;
+            let (second, _) = self.read_mnemonic(Cursor::within(text, name.span())).ok()?.0?;
             matches!(name.kind, ArgKind::Word).then_some(second.mnemonic)
         });
 
@@ -309,8 +305,8 @@ fn finish(draft: &mut Draft) -> Parsed<()> {
 
 #[inline(always)]
 fn packed(instruction: &mut Instruction) -> Encoded {
-    let mut bytes = [0; MOST_DWORDS * 4];
-    bytes.copy_from_slice(instruction.pack().map(u32::to_le_bytes).as_flattened());
+    let mut bytes = Bytes::default();
+    instruction.pack(&mut bytes);
     Encoded { bytes, length: instruction.dwords().min(MOST_DWORDS) as u8 * 4, record: instruction.form.record }
 }
 

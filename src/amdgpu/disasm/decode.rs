@@ -6,7 +6,7 @@ use super::mode_plan::ModePlan;
 use crate::amdgpu::isa::Target;
 use crate::amdgpu::isa::dispatch::Candidate;
 use crate::amdgpu::isa::form::{Field, Form};
-use crate::amdgpu::isa::instruction::{Ahead, Instruction, MOST_DWORDS, Words, words_of};
+use crate::amdgpu::isa::instruction::{Bytes, Instruction, MOST_DWORDS, Words, words_of};
 use crate::amdgpu::syntax::hex::write_data;
 use crate::amdgpu::syntax::text::Text;
 use crate::catalog::RecordId;
@@ -15,7 +15,7 @@ use crate::catalog::RecordId;
 #[derive(Clone, Copy)]
 pub struct Decoded<'t> {
     pub(crate) target: &'t Target,
-    bytes: [u8; MOST_DWORDS * 4],
+    bytes: Bytes,
     length: u8,
     pub(crate) reading: Reading<'t>,
 }
@@ -44,36 +44,9 @@ impl Target {
     /// one of them unless there are none, so a caller can always go on after [`Decoded::bytes`].
     #[inline]
     pub fn decode(&self, code: &[u8]) -> Decoded<'_> {
-        let mut decoded =
-            Decoded { target: self, bytes: [0; MOST_DWORDS * 4], length: 0, reading: Reading::Invalid(Fault::Unknown) };
+        let mut decoded = Decoded { target: self, bytes: [0; _], length: 0, reading: Reading::Invalid(Fault::Unknown) };
         decoded.replace_with(code);
         decoded
-    }
-
-    /// The form that [`Target::decode`] gives these bytes, if its operands are sound, and its dwords.
-    #[inline(always)]
-    pub(crate) fn first_form(&self, code: &Ahead) -> Option<(&Form, usize)> {
-        let start = u64::from_le_bytes(*code.first_chunk()?);
-        let mut candidates = self.candidates(start as u32).iter().filter(|it| (start ^ it.bits) & it.fixed == 0);
-        candidates.find_map(|it| {
-            Some((if it.is_settled { &*it.form } else { self.settled_form(it, code)? }, it.dwords.into()))
-        })
-    }
-
-    #[inline(never)]
-    fn settled_form<'t>(&'t self, candidate: &'t Candidate, code: &Ahead) -> Option<&'t Form> {
-        let (form, words) = (&*candidate.form, words_of(code));
-        let fits = !candidate.needs_later_bits || self.fits_later_bits(form, &words, MOST_DWORDS);
-        fits.then(|| if form.traits.picks_widths { self.form_with_right_widths(form, &words) } else { form })
-    }
-
-    #[inline(never)]
-    fn fits_later_bits(&self, form: &Form, words: &Words, available_dwords: usize) -> bool {
-        let fits = |dword: usize| (words[dword] ^ form.bits[dword]) & form.later_fixed[dword - 2] == 0;
-        let bits = || words[..4].iter().rfold(0, |bits, &word| bits << 32 | u128::from(word));
-        (2..available_dwords.min(4)).all(fits)
-            // An unused src0 may hold anything but the mark of a longer instruction.
-            && (form.unused_fields[0] != 0x1ff || self.dwords_by_format(bits()) <= form.dwords.into())
     }
 
     /// Bits that one record refuses may suit its instruction in another decoder table, such as the other wave size's.

@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::Target;
 use super::form::Form;
+use super::instruction::Words;
 use super::operand::FetchInactive;
 use super::slot::Slot;
 use crate::catalog::{Amdgpu, BitRun, Decoder, RecordId, Variant};
@@ -18,12 +19,8 @@ pub(crate) struct Candidate {
     pub fixed: u64,
     pub bits: u64,
     pub form: Arc<Form>,
-    /// The form's, here so that finding the next instruction need not wait for it.
-    pub dwords: u8,
     /// Later bits must fit too.
     pub needs_later_bits: bool,
-    /// Bytes that match are of this form and no other.
-    pub is_settled: bool,
 }
 
 pub(crate) struct Dispatch(Box<[OnceLock<Group>]>);
@@ -68,9 +65,7 @@ impl Group {
                 fixed: shape.fixed as u64 | fixed,
                 bits: record.bits as u64 | bits,
                 form: form.clone(),
-                dwords: form.dwords,
                 needs_later_bits,
-                is_settled: !needs_later_bits && !form.traits.picks_widths,
             };
             // What marks DPP8 is not fixed in the record: it is either code of the `fi` operand.
             let is_marker =
@@ -87,13 +82,32 @@ impl Group {
 }
 
 impl Target {
+    #[inline(always)]
+    fn group(&self, first: u32) -> &Group {
+        let position = self.isa().decoders.group_of(first);
+        self.dispatch.0[position].get_or_init(|| Group::new(self, position))
+    }
+
+    /// Where the bits lie that tell apart the candidates under the dword's top bits, and how many values they have.
+    pub(super) fn opcode_field(&self, first: u32) -> (u32, usize) {
+        (self.group(first).shift, self.group(first).by_opcode.len())
+    }
+
     /// The records that the first dword may begin, in order of preference.
     #[inline(always)]
     pub(crate) fn candidates(&self, first: u32) -> &[Candidate] {
-        let position = self.isa().decoders.group_of(first);
-        let group = self.dispatch.0[position].get_or_init(|| Group::new(self, position));
+        let group = self.group(first);
         let opcode = (first >> group.shift) as usize & (group.by_opcode.len() - 1);
         group.by_opcode[opcode].get_or_init(|| group.candidates(self, first))
+    }
+
+    #[inline(never)]
+    pub(crate) fn fits_later_bits(&self, form: &Form, words: &Words, available_dwords: usize) -> bool {
+        let fits = |dword: usize| (words[dword] ^ form.bits[dword]) & form.later_fixed[dword - 2] == 0;
+        let bits = || words[..4].iter().rfold(0, |bits, &word| bits << 32 | u128::from(word));
+        (2..available_dwords.min(4)).all(fits)
+            // An unused src0 may hold anything but the mark of a longer instruction.
+            && (form.unused_fields[0] != 0x1ff || self.dwords_by_format(bits()) <= form.dwords.into())
     }
 }
 

@@ -12,7 +12,7 @@ use super::packing::Packing;
 use super::pattern::Step;
 use super::pieces::{self, Phrase, Piece};
 use super::slot::Slot;
-use super::stencil::Stencil;
+use super::stencil_index::Parts;
 use crate::amdgpu::chip::Chip;
 use crate::amdgpu::syntax::constant::ZERO_CODE;
 use crate::amdgpu::syntax::register::{EXEC_CODE, Register};
@@ -60,7 +60,6 @@ pub(crate) struct Family {
     pub variant: Variant,
     /// By dword: the register fields that it does not use, which compilers fill in their own ways.
     pub unused_fields: [u32; 2],
-    pub stencil: OnceLock<Option<Stencil>>,
     /// What this program does not know of it, in words, which makes the record browse-only.
     pub unknown_part: Option<String>,
     pub pieces: Vec<Piece>,
@@ -85,6 +84,7 @@ pub(crate) struct Family {
     pub implicit_scalar: Option<Register>,
     pub selects: SelectLayout,
     pub behaviour: Behaviour,
+    pub stencil_parts: OnceLock<Parts>,
     /// How each signature of a matcher row reads a line.
     pub steps: Mutex<FxHashMap<Id<Signature>, Arc<[Step]>>>,
 }
@@ -194,7 +194,7 @@ impl Family {
             selects: SelectLayout::default(),
             traits: traits(kinship, chip),
             behaviour: behaviour.clone(),
-            stencil: OnceLock::new(),
+            stencil_parts: OnceLock::new(),
             unknown_part: None,
             steps: Mutex::default(),
         };

@@ -15,6 +15,7 @@ pub(crate) const ALWAYS_ZERO: u8 = MOST_OPERANDS as u8 - 1;
 pub(crate) const MOST_DWORDS: usize = 5;
 
 pub(crate) type Words = [u32; MOST_DWORDS];
+pub(crate) type Bytes = [u8; 4 * MOST_DWORDS];
 
 /// The code from an instruction on, with room to read eight bytes from any of the first 32.
 pub(crate) type Ahead = [u8; 40];
@@ -23,6 +24,11 @@ pub(crate) type Ahead = [u8; 40];
 pub(crate) fn words_of(code: &[u8]) -> Words {
     let (dwords, _) = code.as_chunks();
     std::array::from_fn(|index| u32::from_le_bytes(dwords[index]))
+}
+
+#[inline(always)]
+pub(crate) fn first_two(words: &Words) -> u64 {
+    u64::from(words[1]) << 32 | u64::from(words[0])
 }
 
 /// One instruction, with its [operands](Self::operands) and [effects](Self::effects) on request.

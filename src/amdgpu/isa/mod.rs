@@ -14,6 +14,7 @@ pub(crate) mod pattern;
 pub(crate) mod pieces;
 pub(crate) mod slot;
 pub(crate) mod stencil;
+pub(crate) mod stencil_index;
 mod stencil_part;
 pub(crate) mod target;
 pub(crate) mod targets;

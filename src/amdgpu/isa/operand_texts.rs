@@ -15,19 +15,17 @@ pub(super) type Wiring = SmallVec<[(u8, bool, u32); 12]>;
 pub(super) type SourceKey = (SourceOutlook, Wiring, SmallVec<[u8; 16]>);
 
 /// Where a text starts, above its length in the low byte.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy)]
 pub(super) struct Entry(u32);
 
 impl Entry {
-    const UNSEEN: Self = Self(u32::MAX);
-    /// These bits are no valid operand, or their text is inexact or made with other bits.
-    pub const INEXACT: Self = Self(u32::MAX - 1);
+    pub const NONE: Self = Self(u32::MAX);
 }
 
 /// Families share the tables of their sources, and tables their texts, which keeps both in the cache.
 #[derive(Default)]
 pub(super) struct OperandTexts {
-    pub entries: Vec<Entry>,
+    entries: Vec<Entry>,
     texts: Vec<u8>,
     by_text: FxHashMap<[u8; TEXT_BYTES], Entry>,
     of_sources: FxHashMap<SourceKey, u32>,
@@ -42,7 +40,7 @@ impl OperandTexts {
     pub fn table(&mut self, bits: u8, key: Option<SourceKey>) -> u32 {
         let mut add = || {
             let start = self.entries.len();
-            self.entries.resize(start + (1 << bits), Entry::UNSEEN);
+            self.entries.resize(start + (1 << bits), Entry::NONE);
             start as u32
         };
         match key {
@@ -51,27 +49,47 @@ impl OperandTexts {
         }
     }
 
-    /// Gives an entry's text, with whatever follows it, and its length.
     #[inline(always)]
-    pub fn reader<'a>(&'a self) -> impl Fn(usize) -> Option<(&'a [u8; TEXT_BYTES], usize)> {
-        let (entries, texts) = (&self.entries[..], &self.texts[..]);
-        move |index| {
-            let Entry(entry) = *entries.get(index)?;
-            let start = (entry >> 8) as usize;
-            Some((texts.get(start..start + TEXT_BYTES)?.first_chunk()?, usize::from(entry as u8)))
-        }
+    pub fn reader(&self) -> Reader<'_> {
+        Reader { entries: &self.entries, texts: &self.texts }
     }
 
-    pub fn fill(&mut self, index: usize, text: &[u8]) {
+    /// `None` for a text that is too long.
+    pub fn entry_for(&mut self, text: &[u8]) -> Option<Entry> {
         let mut padded = [0; TEXT_BYTES];
-        let Some(place) = padded.get_mut(..text.len()) else { return };
-        place.copy_from_slice(text);
-        self.entries[index] = *self.by_text.entry(padded).or_insert_with(|| {
+        padded.get_mut(..text.len())?.copy_from_slice(text);
+        Some(*self.by_text.entry(padded).or_insert_with(|| {
             let start = self.texts.len().saturating_sub(TEXT_BYTES);
             self.texts.truncate(start);
             self.texts.extend_from_slice(text);
             self.texts.extend_from_slice(&[0; TEXT_BYTES]);
             Entry((start << 8 | text.len()) as u32)
-        });
+        }))
+    }
+
+    pub fn fill(&mut self, index: usize, text: &[u8]) {
+        if index < self.entries.len() {
+            self.entries[index] = self.entry_for(text).unwrap_or(Entry::NONE);
+        }
+    }
+}
+
+/// The tables as slices, which a loop keeps in registers.
+pub(super) struct Reader<'a> {
+    entries: &'a [Entry],
+    texts: &'a [u8],
+}
+
+impl<'a> Reader<'a> {
+    /// An entry's text, with whatever follows it, and its length.
+    #[inline(always)]
+    pub fn text(&self, Entry(entry): Entry) -> Option<(&'a [u8; TEXT_BYTES], usize)> {
+        let start = (entry >> 8) as usize;
+        Some((self.texts.get(start..start + TEXT_BYTES)?.first_chunk()?, usize::from(entry as u8)))
+    }
+
+    #[inline(always)]
+    pub fn at(&self, index: usize) -> Option<(&'a [u8; TEXT_BYTES], usize)> {
+        self.text(*self.entries.get(index)?)
     }
 }

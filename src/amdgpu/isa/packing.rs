@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::family::{Family, Field};
 use super::form::Form;
-use super::instruction::{Instruction, MOST_DWORDS, MOST_OPERANDS, Words};
+use super::instruction::{Bytes, Instruction, MOST_DWORDS, MOST_OPERANDS, Words, first_two};
 use super::operand::{Kind, Select, Source, Validity};
 use super::slot::Slot;
 use crate::amdgpu::chip::Chip;
@@ -44,7 +44,7 @@ struct Placement {
 }
 
 /// Where some of a form's operands lie.
-pub(crate) struct Placements(SmallVec<[Placement; 6]>);
+pub(crate) struct Placements(SmallVec<[Placement; 2]>);
 
 /// An operand that a decoder must check or convert, unless it is plain.
 struct Check {
@@ -127,18 +127,41 @@ impl Packing {
         packing
     }
 
-    /// Where in the instruction the operand's bits under `mask` lie, each with the bit that it is.
-    pub fn places_of(&self, position: u8, mask: u32) -> impl Iterator<Item = (u8, u32)> {
-        self.placements.iter().filter(move |place| place.operand == position).flat_map(move |place| {
+    /// Those of the operands at these positions, under these masks of their values.
+    pub fn placements_of(&self, operands: impl IntoIterator<Item = (u8, u32)>) -> Placements {
+        let of_operand = |(position, mask): (u8, u32)| {
+            let own = self.placements.iter().filter(move |place| place.operand == position);
+            own.map(move |place| Placement { mask: place.mask & mask.rotate_left(place.rotation.into()), ..*place })
+        };
+        Placements(operands.into_iter().flat_map(of_operand).filter(|place| place.mask != 0).collect())
+    }
+}
+
+/// A bit of the instruction, the position of the operand that has it, and the bit of that operand's value.
+pub(super) type Wire = (u8, u8, u32);
+
+impl Placements {
+    /// From the lowest bit of the instruction up.
+    pub(super) fn wires(&self) -> SmallVec<[Wire; 32]> {
+        let mut wires = SmallVec::<[Wire; 32]>::new();
+        for place in &self.0 {
             let bits = place.mask.trailing_zeros()..u32::BITS - place.mask.leading_zeros();
-            let each = bits.map(|at| (place.dword * 32 + at as u8, (1u32 << at).rotate_right(place.rotation.into())));
-            each.filter(move |(_, bit)| bit & mask != 0)
-        })
+            for at in bits.filter(|at| place.mask >> at & 1 != 0) {
+                wires.push((
+                    place.dword * 32 + at as u8,
+                    place.operand,
+                    (1u32 << at).rotate_right(place.rotation.into()),
+                ));
+            }
+        }
+        wires.sort_unstable();
+        wires
     }
 
-    /// Those of the operands at these positions.
-    pub fn placements_of(&self, positions: &[u8]) -> Placements {
-        Placements(self.placements.iter().filter(|place| positions.contains(&place.operand)).copied().collect())
+    pub fn mask(&self) -> Words {
+        let mut words = Words::default();
+        self.0.iter().for_each(|place| words[usize::from(place.dword)] |= place.mask);
+        words
     }
 }
 
@@ -194,11 +217,16 @@ impl<'t> Instruction<'t> {
                 self.check_closely(&form.fields[usize::from(check.position)])?;
             }
         }
+        self.take_literal(words);
+        Ok(())
+    }
+
+    #[inline(always)]
+    pub(super) fn take_literal(&mut self, words: &Words) {
         if self.literal_dwords > 0 {
-            let literal = words.iter().skip(form.dwords.into()).take(self.literal_dwords.into());
+            let literal = words.iter().skip(self.form.dwords.into()).take(self.literal_dwords.into());
             self.literal = literal.rev().fold(0, |value, &word| value << 32 | u64::from(word));
         }
-        Ok(())
     }
 
     #[inline(never)]
@@ -224,33 +252,38 @@ impl<'t> Instruction<'t> {
     }
 
     fn has_inexact_literal(&self) -> bool {
-        let mut literals = self.form.register_fields().filter(|(field, _)| self.is_literal(self.value(field)));
-        self.literal_dwords > 1
-            || literals
-                .any(|(_, source)| source.constants.is_some_and(|own| !keeps_literal(self.literal, own.value_type)))
+        self.form.register_fields().any(|(field, _)| self.loses_literal(field)) || self.literal_dwords > 1
     }
 
-    /// The bits. This leaves the operands as their fields store them.
+    /// Whether the operand holds a literal that its text may not keep.
+    #[inline]
+    pub(super) fn loses_literal(&self, field: &Field) -> bool {
+        let constants = field.source().and_then(|source| source.constants);
+        self.is_literal(self.value(field)) && constants.is_some_and(|own| !keeps_literal(self.literal, own.value_type))
+    }
+
+    /// Writes the bits where they will stay, since reading them back at once would stall. This leaves the operands as
+    /// their fields store them.
     #[inline(always)]
-    pub(crate) fn pack(&mut self) -> Words {
-        let (form, mut words) = (self.form, self.form.bits);
+    pub(crate) fn pack(&mut self, bytes: &mut Bytes) {
+        let (form, dwords) = (self.form, bytes.as_chunks_mut().0);
         for field in form.packing.converted.iter().map(|&position| &form.fields[usize::from(position)]) {
             self.set(field, field.source().map_or(0, |source| source.stored(self.value(field))));
         }
+        dwords.copy_from_slice(&form.bits.map(u32::to_le_bytes));
         // The first two dwords gather in a register.
-        let mut start = u64::from(words[1]) << 32 | u64::from(words[0]);
+        let mut start = first_two(&form.bits);
         for place in &form.packing.placements {
             let bits = self.value_at(place.operand).rotate_left(place.rotation.into()) & place.mask;
-            match place.dword {
+            match usize::from(place.dword) {
                 dword @ ..2 => start |= u64::from(bits) << (32 * dword),
-                dword => words[usize::from(dword)] |= bits,
+                dword => dwords[dword] = (u32::from_le_bytes(dwords[dword]) | bits).to_le_bytes(),
             }
         }
-        (words[0], words[1]) = (start as u32, (start >> 32) as u32);
-        let literal = words.iter_mut().skip(form.dwords.into()).take(self.literal_dwords.into());
-        for (word, half) in literal.zip([self.literal as u32, (self.literal >> 32) as u32]) {
-            *word = half;
+        dwords.as_flattened_mut()[..8].copy_from_slice(&start.to_le_bytes());
+        let literal = dwords.iter_mut().skip(form.dwords.into()).take(self.literal_dwords.into());
+        for (dword, half) in literal.zip([self.literal as u32, (self.literal >> 32) as u32]) {
+            *dword = half.to_le_bytes();
         }
-        words
     }
 }

@@ -221,13 +221,19 @@ impl Pattern {
     #[inline(always)]
     pub fn read<'a>(&self, draft: &mut Draft<'a>) -> Parsed<Option<usize>> {
         let (fields, args) = (&draft.instruction.form.fields, draft.line.args);
-        for (index, step) in self.steps.iter().enumerate() {
+        let take_plain = |draft: &mut Draft, step: &Step, at: usize| {
+            let Step::Source { position, ref accepts } = *step else { return false };
+            let Some(code) = args.get(at).and_then(|arg| accepts.plain_code(arg)) else { return false };
+            let position = usize::from(position) % MOST_OPERANDS;
+            (draft.instruction.values[position], draft.arg_of[position]) = (code, at as u8 + 1);
+            true
+        };
+        // Most lines start with several such operands, and this loop has no jump on the kind of step.
+        let plain = self.steps.iter().zip(0..).take_while(|&(step, at)| take_plain(draft, step, at)).count();
+        draft.next = plain;
+        for (index, step) in self.steps.iter().enumerate().skip(plain) {
             let (first, arg) = (draft.next, args.get(draft.next));
-            if let Step::Source { position, ref accepts } = *step
-                && let Some(code) = arg.and_then(|arg| accepts.plain_code(arg))
-            {
-                let position = usize::from(position) % MOST_OPERANDS;
-                (draft.instruction.values[position], draft.arg_of[position]) = (code, first as u8 + 1);
+            if take_plain(draft, step, first) {
                 draft.next += 1;
                 continue;
             }

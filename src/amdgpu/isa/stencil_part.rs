@@ -1,18 +1,19 @@
 //! One piece of a stencil: which bits of an instruction index its table of texts.
 
-use smallvec::SmallVec;
+use std::sync::Arc;
 
-use super::form::Form;
+use super::form::{Field, Form};
 use super::instruction::{Ahead, Instruction, words_of};
 use super::operand::Kind;
-use super::operand_texts::{Entry, OperandTexts, Wiring};
+use super::operand_texts::{OperandTexts, Wiring};
+use super::packing::{Placements, Wire};
 use super::pieces::Piece;
 use crate::amdgpu::chip::Chip;
 use crate::amdgpu::syntax::text::Text;
 
-/// A modifier with more bits is printed each time.
-const MOST_MODIFIER_BITS: usize = 5;
+/// An operand with more bits is printed each time, unless they are all 0.
 const MOST_INDEX_BITS: u8 = 10;
+const NO_TABLE: u32 = u32::MAX;
 
 #[derive(Default)]
 pub(super) struct Part {
@@ -26,57 +27,59 @@ pub(super) struct Part {
     shift: u8,
     /// Where the eight bytes start that hold all of its bits.
     window: u8,
-    pub piece: u8,
+    piece: u8,
+    /// Where a kind has neither test, asking for them would be much of the time that printing it takes.
+    has_tests: bool,
 }
 
-/// A bit of the instruction, the position of the operand that has it, and the bit of that operand's value.
-type Wire = (u8, u8, u32);
-type Wires = SmallVec<[Wire; 32]>;
-
-/// Those of the operands at these positions, under these masks, from the lowest bit of the instruction up.
-fn wires(form: &Form, operands: impl IntoIterator<Item = (u8, u32)>) -> Wires {
-    let mut wires = Wires::new();
-    for (position, mask) in operands {
-        form.packing.places_of(position, mask).for_each(|(at, value)| wires.push((at, position, value)));
-    }
-    wires.sort_unstable();
-    wires
+/// What a part is printed from where its table does not serve.
+pub(super) struct Origin {
+    /// One form stands for its whole family, and so stays in the cache.
+    form: Arc<Form>,
+    placements: Placements,
 }
 
 impl Part {
-    pub fn new(form: &Form, piece: u8, chip: &Chip, texts: &mut OperandTexts) -> Self {
-        let part = Self::with_table(form, &form.pieces[usize::from(piece)], chip, texts).unwrap_or_else(|| {
-            let table = texts.table(0, None);
-            texts.entries[table as usize] = Entry::INEXACT;
-            Self { table, ..Self::default() }
-        });
-        Self { piece, ..part }
-    }
-
-    /// `None` where no table can serve.
-    fn with_table(form: &Form, piece: &Piece, chip: &Chip, texts: &mut OperandTexts) -> Option<Self> {
-        let Some(position) = piece.position else {
-            return Some(Self { table: texts.table(0, None), ..Self::default() });
+    pub fn new(form: &Arc<Form>, piece: u8, chip: &Chip, texts: &mut OperandTexts) -> (Self, Origin) {
+        let origin = |placements| Origin { form: form.clone(), placements };
+        let (own_piece, packing) = (&form.pieces[usize::from(piece)], &form.packing);
+        let Some(position) = own_piece.position else {
+            return (Self { table: texts.table(0, None), piece, ..Self::default() }, origin(packing.placements_of([])));
         };
         let (field, own) = (&form.fields[usize::from(position)], (position, u32::MAX));
-        let (indexing, beyond) = match field.kind {
+        let mut with_table =
+            |indexing: &[Wire], beyond: &[Wire]| Self::with_table(field, own_piece, indexing, beyond, texts);
+        let (part, placements) = match field.kind {
             Kind::Source(ref source) => {
+                let code = [Some(own), source.borrowed_bit(field)].into_iter().flatten();
                 let wrappers = source.modifiers.map(|position| (position, source.wrapper_bits(chip)));
-                (wires(form, [own].into_iter().chain(source.borrowed_bit(field))), wires(form, wrappers))
+                let (indexing, beyond) = (packing.placements_of(code.clone()), packing.placements_of(wrappers));
+                (with_table(&indexing.wires(), &beyond.wires()), packing.placements_of(code.chain(wrappers)))
             }
             Kind::Other(kind) if kind.prints_from_own_bits(field) => {
                 let elements = kind.as_select().map(|select| select.elements(form)).unwrap_or_default();
                 let others = elements.iter().flatten().map(|&(position, bit)| (position as u8, bit));
-                match wires(form, others.chain([own])) {
-                    few if few.len() <= MOST_MODIFIER_BITS => (few, Wires::new()),
-                    many => (Wires::new(), many),
-                }
+                let placements = packing.placements_of(others.chain([own]));
+                let wires = placements.wires();
+                (with_table(&wires, &[]).or_else(|| with_table(&[], &wires)), placements)
             }
-            _ => return None,
+            _ => (None, packing.placements_of((0..form.fields.len() as u8).map(|position| (position, u32::MAX)))),
         };
-        let start = indexing.iter().chain(&beyond).map(|wire| wire.0).min().unwrap_or(0) & !7;
+        let has_tests = matches!(field.kind, Kind::Other(kind) if kind.validity(form, chip).or(kind.exactness(form, chip)).is_some());
+        (Self { piece, has_tests, ..part.unwrap_or(Self { table: NO_TABLE, ..Self::default() }) }, origin(placements))
+    }
+
+    /// `None` where no table can serve.
+    fn with_table(
+        field: &Field,
+        piece: &Piece,
+        indexing: &[Wire],
+        beyond: &[Wire],
+        texts: &mut OperandTexts,
+    ) -> Option<Self> {
+        let start = indexing.iter().chain(beyond).map(|wire| wire.0).min().unwrap_or(0) & !7;
         let mask =
-            |wires: &Wires| wires.iter().try_fold(0, |mask, it| Some(mask | 1u64.checked_shl((it.0 - start).into())?));
+            |wires: &[Wire]| wires.iter().try_fold(0, |mask, it| Some(mask | 1u64.checked_shl((it.0 - start).into())?));
 
         // The index is two stretches of the window, parted at the widest gap. With the lower one on top, the two
         // other terms of the product fall above the word and below the index.
@@ -86,19 +89,19 @@ impl Part {
         for stretch in [low, high] {
             let Some(&(last, ..)) = stretch.last() else { continue };
             gatherer |= 1 << 63u8.checked_sub(last - start)?.checked_sub(bits)?;
-            wiring.extend(stretch.iter().map(|&(at, of, value)| (bits + last - at, of == position, value)));
+            wiring.extend(stretch.iter().map(|&(at, of, value)| (bits + last - at, Some(of) == piece.position, value)));
             bits += last - stretch[0].0 + 1;
         }
         (bits <= MOST_INDEX_BITS).then_some(())?;
         Some(Self {
-            indexing: mask(&indexing)?,
+            indexing: mask(indexing)?,
             gatherer,
-            beyond_table: mask(&beyond)?,
+            beyond_table: mask(beyond)?,
             table: texts
                 .table(bits, field.source().map(|it| (it.outlook(field), wiring, piece.lead.as_bytes().into()))),
             shift: 64 - bits.max(1),
             window: start / 8,
-            piece: 0,
+            ..Self::default()
         })
     }
 
@@ -115,60 +118,43 @@ impl Part {
         (window & self.beyond_table == 0).then_some(self.table as usize + index as usize)
     }
 
-    /// Prints it from its own bits alone and fills its entry. It cannot if those are invalid, need a literal or are
-    /// not all in the text.
+    /// Prints it with no table, and gives the dwords of its literal. It cannot if its bits are invalid, or are not all
+    /// in the text.
     #[inline]
-    pub fn print_alone(
+    pub fn print_alone<'a>(
         &self,
-        form: &Form,
-        code: &Ahead,
+        origin: &'a Origin,
+        own_form: impl FnOnce() -> &'a Form,
         chip: &Chip,
-        texts: &mut OperandTexts,
+        code: &Ahead,
         out: &mut Text,
-    ) -> bool {
-        let (piece, entry) = (&form.pieces[usize::from(self.piece)], self.entry(code));
-        if entry.is_some_and(|entry| texts.entries[entry] == Entry::INEXACT) {
-            return false;
+    ) -> Option<usize> {
+        let form = if self.table == NO_TABLE { own_form() } else { &origin.form };
+        let (piece, words, mut probe) =
+            (&form.pieces[usize::from(self.piece)], words_of(code), Instruction::new(form, chip));
+        probe.extract_only(&origin.placements, &words);
+        let mut has_literal = false;
+        if let Some(field) = piece.position.map(|position| &form.fields[usize::from(position)]) {
+            let is_sound = match &field.kind {
+                Kind::Source(source) => source.unpack(&mut probe, field) && !probe.is_doubtful,
+                Kind::Other(kind) if self.has_tests => {
+                    let tests = [kind.validity(form, chip), kind.exactness(form, chip)];
+                    tests.into_iter().flatten().all(|test| test.is_valid(&probe, field))
+                }
+                _ => true,
+            };
+            has_literal =
+                field.is_mandatory_literal || field.source().is_some() && probe.is_literal(probe.value(field));
+            probe.take_literal(&words);
+            (is_sound && probe.literal_dwords <= 1 && !probe.loses_literal(field)).then_some(())?;
         }
-        let mut own = Ahead::from([0; _]);
-        let bits = self.window(code) & (self.indexing | self.beyond_table);
-        own[usize::from(self.window) % 32..][..8].copy_from_slice(&bits.to_le_bytes());
-        let mut probe = Instruction::new(form, chip);
-        probe.extract(&words_of(&own));
-        let is_exact = piece.position.is_none_or(|position| probe.holds_exactly(position));
-        out.set_len(0);
-        if is_exact {
-            probe.print_piece(piece, out);
-        }
-        match entry {
-            Some(entry) if is_exact => texts.fill(entry, out.as_bytes()),
-            Some(entry) => texts.entries[entry] = Entry::INEXACT,
-            None => {}
-        }
-        is_exact
+        probe.print_piece(piece, out);
+        Some(has_literal.into())
     }
 
-    /// The bits of the first two dwords without which it prints nothing, if it has such.
-    pub fn set_by(&self, form: &Form, chip: &Chip, texts: &mut OperandTexts, scratch: &mut Text) -> Option<u64> {
-        let bits = u128::from(self.indexing | self.beyond_table).checked_shl(8 * u32::from(self.window).min(8))?;
-        let is_silent = self.print_alone(form, &[0; _], chip, texts, scratch) && scratch.len() == 0;
-        u64::try_from(bits).ok().filter(|_| is_silent)
-    }
-}
-
-impl Instruction<'_> {
-    /// Whether an operand that holds its field's bits is valid, needs no literal and has all of them in its text.
-    #[inline]
-    fn holds_exactly(&mut self, position: u8) -> bool {
-        let field = &self.form.fields[usize::from(position)];
-        match &field.kind {
-            Kind::Source(source) => {
-                source.unpack(self, field) && !self.is_doubtful && !self.is_literal(self.value(field))
-            }
-            Kind::Other(kind) => [kind.validity(self.form, self.chip), kind.exactness(self.form, self.chip)]
-                .into_iter()
-                .all(|test| test.is_none_or(|test| test.is_valid(self, field))),
-            Kind::Hidden => false,
-        }
+    /// All that it prints from, if those bits are in the first two dwords.
+    pub fn own_bits(&self) -> Option<u64> {
+        let bits = u128::from(self.indexing | self.beyond_table) << (8 * self.window.min(8));
+        u64::try_from(bits).ok().filter(|_| self.table != NO_TABLE)
     }
 }

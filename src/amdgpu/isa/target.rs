@@ -8,8 +8,8 @@ use rustc_hash::FxHashMap;
 use super::dispatch::{ByOpcode, Dispatch, by_opcode};
 use super::family::{Family, Kinship};
 use super::form::Form;
-use super::operand_texts::OperandTexts;
 use super::pattern::{Patterns, Spelling};
+use super::stencil_index::Stencils;
 use crate::amdgpu::chip::Chip;
 use crate::amdgpu::syntax::spellings::{self, Spellings};
 use crate::atlas::Atlas;
@@ -86,7 +86,7 @@ pub struct Target {
     patterns: Slots<Patterns>,
     spellings: OnceLock<Spellings<(Arc<Patterns>, Suffix)>>,
     pub(super) dispatch: Dispatch,
-    pub(super) operand_texts: Mutex<OperandTexts>,
+    pub(super) stencils: Mutex<Stencils>,
     /// How much code it has been asked to list.
     pub(crate) listed_bytes: AtomicUsize,
     by_opcode: OnceLock<ByOpcode>,
@@ -161,9 +161,9 @@ impl Target {
         const EMPTY: usize = 50_000;
         const FORM: usize = 1200;
         const PATTERN: usize = 300;
-        let texts = self.operand_texts.lock().unwrap_or_else(PoisonError::into_inner).size();
+        let stencils = self.stencils.lock().unwrap_or_else(PoisonError::into_inner).size();
         EMPTY
-            + texts
+            + stencils
             + FORM * self.forms.made().count()
             + PATTERN * self.patterns.made().map(|it| it.list.len()).sum::<usize>()
     }
@@ -243,7 +243,7 @@ impl Target {
             patterns: Slots::new(isa.mnemonics.len()),
             spellings: OnceLock::new(),
             dispatch: Dispatch::new(isa),
-            operand_texts: Mutex::default(),
+            stencils: Mutex::default(),
             listed_bytes: AtomicUsize::new(0),
             by_opcode: OnceLock::new(),
             other_modes: OnceLock::new(),

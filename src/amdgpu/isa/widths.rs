@@ -7,7 +7,6 @@ use super::Target;
 use super::form::{Field, Form};
 use super::instruction::{Instruction, Words};
 use super::operand::DIMENSIONS;
-use super::packing::Placements;
 use super::slot::Slot;
 use crate::amdgpu::chip::Chip;
 use crate::catalog::{ImageOperation, RecordId, Variant};
@@ -67,8 +66,6 @@ type Widths = (u8, u8);
 
 pub(crate) struct Siblings {
     own: Widths,
-    /// The modifiers that call for widths.
-    deciding: Placements,
     has_data: bool,
     others: FxHashMap<Widths, RecordId>,
 }
@@ -85,6 +82,17 @@ fn wanted_image_widths(instruction: &Instruction, image: &ImageOperation, siblin
     let address = image_address_dwords(instruction, image);
     let is_scattered = form.variant == Variant::Nsa || chip.generation >= 12;
     (!is_scattered || address <= own.1 || chip.partial_nsa).then_some((data, if address > 12 { 16 } else { address }))
+}
+
+impl Form {
+    /// The bits of the modifiers that call for widths.
+    pub(super) fn deciding_bits(&self) -> Words {
+        let slots = match self.image {
+            Some(_) => &IMAGE_SIZERS[..],
+            None => &typed_matrices(self).map(|(_, modifier)| modifier),
+        };
+        self.packing.placements_of(slots.iter().map(|&slot| (self.position_of(slot), u32::MAX))).mask()
+    }
 }
 
 impl Target {
@@ -111,14 +119,8 @@ impl Target {
                 None => own.bits == other.bits,
             };
             let others = records.filter(|(_, other)| is_sibling(other) && self.has_record(other));
-            let deciding = match form.image {
-                Some(_) => &IMAGE_SIZERS[..],
-                None => &typed_matrices(form).map(|(_, modifier)| modifier),
-            };
-            let deciding = Vec::from_iter(deciding.iter().map(|&slot| form.position_of(slot)));
             let mut siblings = Siblings {
                 own: self.widths_of(form.record),
-                deciding: form.packing.placements_of(&deciding),
                 has_data: data_field(form).is_some(),
                 others: FxHashMap::default(),
             };
@@ -142,10 +144,9 @@ impl Target {
     }
 
     /// The form that these bits have, if its operands are sound.
-    #[inline(never)]
-    pub(crate) fn form_with_right_widths<'t>(&'t self, form: &'t Form, words: &Words) -> &'t Form {
+    pub(super) fn form_with_right_widths<'t>(&'t self, form: &'t Form, words: &Words) -> &'t Form {
         let (mut instruction, siblings) = (Instruction::new(form, &self.chip), self.siblings(form));
-        instruction.extract_only(&siblings.deciding, words);
+        instruction.extract(words);
         self.with_right_widths(&instruction, siblings).unwrap_or(form)
     }
 

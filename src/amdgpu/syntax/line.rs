@@ -136,9 +136,7 @@ impl Splitter<'_> {
                 && let Some(arg) = line.arg(at, self.chip)
             {
                 args.push(arg);
-                // What follows a plain argument is the end, a comma or one space.
-                at = arg.span().end + 1;
-                at += usize::from(line.byte(at) == b' ');
+                at = line.after(arg.span().end);
             }
             self.cursor.at = at.min(length);
             if self.cursor.is_done() {

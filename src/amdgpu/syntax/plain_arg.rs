@@ -55,8 +55,22 @@ impl<'a> Padded<'a> {
         read(&padded)
     }
 
+    /// Where the next argument may start. What follows a plain one is the end, one space, or a comma and most often a
+    /// space. Branches spare the next argument the wait for these bytes.
     #[inline(always)]
-    pub fn byte(&self, at: usize) -> u8 {
+    pub fn after(&self, end: usize) -> usize {
+        if self.byte(end) != b',' {
+            return end + 1;
+        }
+        if self.byte(end + 1) != b' ' {
+            std::hint::cold_path();
+            return end + 1;
+        }
+        end + 2
+    }
+
+    #[inline(always)]
+    fn byte(&self, at: usize) -> u8 {
         self.bytes[at % PADDED_BYTES]
     }
 
@@ -72,24 +86,15 @@ impl<'a> Padded<'a> {
         byte == b',' || at == self.text.len() || byte == b' ' && self.byte(at + 1).is_ascii_lowercase()
     }
 
-    /// A number of a range up to its `mark`, and where the mark is.
-    #[inline(always)]
-    fn end_of_range(&self, at: usize, mark: u8) -> Option<(u32, usize)> {
-        let (number, length) = self.window(at).decimal()?;
-        // A leading zero would make it octal.
-        (self.byte(at + length) == mark && (self.byte(at) != b'0' || length == 1)).then_some((number, at + length))
-    }
-
     /// The letter at `start` names a file.
     #[inline(always)]
     fn register(&self, start: usize) -> Option<Arg> {
         let (file, file_code, size) = FILES[usize::from(self.byte(start)) % FILES.len()];
         let (first, dwords, end) = if self.byte(start + 1) == b'[' {
-            let (first, colon) = self.end_of_range(start + 2, b':')?;
-            let (last, bracket) = self.end_of_range(colon + 1, b']')?;
+            let (first, last, length) = self.window(start + 2).range()?;
             let dwords = Some((last + 1).wrapping_sub(first)).filter(|dwords| matches!(dwords, 1..=12 | 16 | 32))?;
             let odd_bits = if file == File::Sgpr { scalar_alignment(dwords as u8) - 1 } else { 0 };
-            (first as u8 & odd_bits == 0).then_some((first, dwords, bracket + 1))?
+            (first as u8 & odd_bits == 0).then_some((first, dwords, start + 2 + length))?
         } else {
             self.window(start + 1).decimal().map(|(first, length)| (first, 1, start + 1 + length))?
         };
@@ -100,8 +105,9 @@ impl<'a> Padded<'a> {
 
     #[inline(always)]
     fn end_of_word(&self, mut at: usize) -> usize {
+        at += self.window(at).name_length();
         while continues_name(self.byte(at)) {
-            at += 1;
+            at += 1 + self.window(at + 1).name_length();
         }
         at
     }
@@ -171,7 +177,7 @@ mod tests {
             parts in prop::collection::vec(prop::sample::select(&[
                 "v", "s", "a", "v[", "s[", "ttmp", "acc", "vcc", "m", "offset:", "0x", "0", "1", "4", "7", "25", "105",
                 "99999", "f", "h", "e", ":", "]", "4:7]", "2:5]", ".", ".l", "-", "+", ",", " ", " glc", "(", "@",
-                "[", "[0,1]", "1,", "op_sel:", "\0",
+                "[", "[0,1]", "1,", "op_sel:", "\0", "$", "`", "Z", "é", "{",
             ][..]), 1..5),
         ) {
             static TARGET: std::sync::LazyLock<Target> =

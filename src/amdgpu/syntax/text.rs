@@ -6,21 +6,19 @@ use crate::wording::listed;
 
 /// The longest instruction, a scaled WMMA with every modifier, has about half of this.
 pub(crate) const LINE_ROOM: usize = 1024;
+/// A listing gathers some dozens of lines before it copies them.
+pub(crate) const CAPACITY: usize = 4 * LINE_ROOM;
 const LONGEST_PADDED: usize = 64;
 
 /// Most appends copy a fixed size and then move the end by less, which takes no call and no branch on the length.
-pub(crate) struct Text<const ROOM: usize = { room_for(LINE_ROOM) }> {
-    bytes: [u8; ROOM],
+pub(crate) struct Text {
+    bytes: [u8; CAPACITY + LONGEST_PADDED],
     length: usize,
-}
-
-pub(crate) const fn room_for(capacity: usize) -> usize {
-    capacity.next_power_of_two() + LONGEST_PADDED
 }
 
 impl Text {
     pub fn new() -> Self {
-        Self::default()
+        Self { bytes: [0; _], length: 0 }
     }
 
     pub fn of(print: impl FnOnce(&mut Self)) -> String {
@@ -28,16 +26,6 @@ impl Text {
         print(&mut text);
         text.as_str().to_owned()
     }
-}
-
-impl<const ROOM: usize> Default for Text<ROOM> {
-    fn default() -> Self {
-        Self { bytes: [0; _], length: 0 }
-    }
-}
-
-impl<const ROOM: usize> Text<ROOM> {
-    const CAPACITY: usize = ROOM - LONGEST_PADDED;
 
     #[inline]
     pub fn len(&self) -> usize {
@@ -75,23 +63,13 @@ impl<const ROOM: usize> Text<ROOM> {
 
     #[inline(always)]
     pub fn room(&mut self, at: usize) -> &mut [u8] {
-        &mut self.bytes[at % Self::CAPACITY..][..LONGEST_PADDED]
-    }
-
-    /// Gives where the copy ends.
-    #[inline(always)]
-    pub fn overwrite_with(&mut self, at: usize, text: &Text) -> usize {
-        match text.bytes.first_chunk::<LONGEST_PADDED>().filter(|_| text.length <= LONGEST_PADDED) {
-            Some(padded) => self.overwrite(at, padded),
-            None => self.bytes[at..][..text.length].copy_from_slice(text.as_bytes()),
-        }
-        at + text.length
+        &mut self.bytes[at % CAPACITY..][..LONGEST_PADDED]
     }
 
     /// Where a text that ends at `end` would end without a last space.
     #[inline(always)]
     pub fn without_last_space(&self, end: usize) -> usize {
-        end - usize::from(self.bytes[end.wrapping_sub(1) % Self::CAPACITY] == b' ')
+        end - usize::from(self.bytes[end.wrapping_sub(1) % CAPACITY] == b' ')
     }
 
     /// An ASCII character.
@@ -139,8 +117,9 @@ impl<const ROOM: usize> Text<ROOM> {
 
     #[inline(never)]
     fn push_many_digits(&mut self, number: u64) {
-        self.push_decimal((number / 10) as i64);
-        self.push(char::from(b'0' + (number % 10) as u8));
+        self.push_decimal((number / 1000) as i64);
+        let last = (number % 1000) as u32;
+        self.push_padded(&(last / 100 | (last / 10 % 10) << 8 | (last % 10) << 16 | 0x30_3030).to_le_bytes(), 3);
     }
 
     /// With `0x`, in lower case.

@@ -3,6 +3,14 @@
 
 const EACH: u64 = 0x0101_0101_0101_0101;
 
+/// Of one to three digits, which fill the lowest `bits`.
+#[inline(always)]
+fn value(digits: u32, bits: u32) -> u32 {
+    // With leading zeros in three places, one product joins the last two digits.
+    let places = digits << (24 - bits);
+    (places & 0xff) * 100 + ((places & 0xff_ff00).wrapping_mul(10 << 8 | 1) >> 16 & 0xff)
+}
+
 /// The first byte is the lowest, and those past the end of the line are 0.
 #[derive(Clone, Copy)]
 pub(crate) struct Window(pub u64);
@@ -33,10 +41,33 @@ impl Window {
         let digits = self.0 as u32 ^ 0x3030_3030;
         let others = (digits.wrapping_add(0x7676_7676) | digits) & 0x0080_8080 | 0x8000_0000;
         let bits = others.trailing_zeros() - 7;
-        // With leading zeros in three places, one product joins the last two digits.
-        let places = digits << (24 - bits);
-        let number = (places & 0xff) * 100 + ((places & 0xff_ff00).wrapping_mul(10 << 8 | 1) >> 16 & 0xff);
-        (bits > 0).then_some((number, bits as usize / 8))
+        (bits > 0).then(|| (value(digits, bits), bits as usize / 8))
+    }
+
+    /// The two numbers of `4:7]`, and its length. Both ends come from one look, as what follows waits for them.
+    #[inline(always)]
+    pub fn range(self) -> Option<(u32, u32, usize)> {
+        let digits = self.0 ^ (u64::from(b'0') * EACH);
+        let others = (digits.wrapping_add(0x76 * EACH) | digits) & (0x80 * EACH);
+        let [colon, bracket] = [others, others & others.wrapping_sub(1)].map(|marks| marks.trailing_zeros() & !7);
+        let number = |from: u32, to: u32, mark: u8| {
+            let (own, bits) = (digits.wrapping_shr(from) as u32, to.wrapping_sub(from));
+            // A leading zero would make it octal.
+            let is_decimal = (bits == 8) | (own as u8 != 0);
+            (matches!(bits, 8..=24) && is_decimal && self.0.wrapping_shr(to) as u8 == mark).then(|| value(own, bits))
+        };
+        Some((number(0, colon, b':')?, number(colon + 8, bracket, b']')?, bracket as usize / 8 + 1))
+    }
+
+    /// How many letters, digits and underscores it starts with.
+    #[inline(always)]
+    pub fn name_length(self) -> usize {
+        let within = |bytes: u64, first: u8, last: u8| {
+            (bytes + u64::from(0x80 - first) * EACH) & !(bytes + u64::from(0x7f - last) * EACH)
+        };
+        let low = self.0 & (0x7f * EACH);
+        let in_name = within(low | (0x20 * EACH), b'a', b'z') | within(low, b'0', b'9') | within(low, b'_', b'_');
+        ((!in_name | self.0) & (0x80 * EACH)).trailing_zeros() as usize / 8
     }
 
     /// The bytes before the first space or control character, and how many they are.

@@ -90,12 +90,13 @@ impl<'t> Generator<'t> {
         let any = self.random.next_u64();
         instruction.literal = [any, any & 0xffff, any % 80, 0x3f80_0000, 0x3800, any << 32][self.below(6)];
         instruction.literal_dwords = 2;
-        let mut bytes: Vec<u8> = instruction.pack().into_iter().flat_map(u32::to_le_bytes).collect();
+        let mut bytes = [0; _];
+        instruction.pack(&mut bytes);
         if self.below(4) == 0 {
             let bit = self.below(usize::from(form.dwords) * 32);
             bytes[bit / 8] ^= 1 << (bit % 8);
         }
-        bytes
+        bytes.into()
     }
 
     /// A line with one thing changed, added or taken away.

@@ -155,8 +155,7 @@ fn what_the_text_loses_is_named() {
 #[test]
 fn a_stencil_prints_what_the_decoder_does_or_nothing() {
     for target in TARGETS.iter().chain(&[target("gfx1310")]) {
-        let mut scratch = Text::new();
-        let (mut generator, mut stenciller) = (Generator::new(target, 3), Stenciller::new(target, &mut scratch));
+        let (mut generator, mut stenciller) = (Generator::new(target, 3), Stenciller::new(target));
         let (mut exact, mut stencilled) = (0, 0);
         for (id, _) in target.isa().records.entries().filter(|(_, record)| target.has_record(record)) {
             let mut code = Ahead::from([0x5a; _]);
@@ -166,11 +165,13 @@ fn a_stencil_prints_what_the_decoder_does_or_nothing() {
             exact += usize::from(is_exact);
             // The first time fills entries, and the second reads them.
             for _ in 0..2 {
-                let Some((form, dwords)) = target.first_form(&code) else { continue };
-                let Some((end, literal)) = stenciller.print(form, &code, &mut text, 0) else { continue };
+                let Some(stencil) = stenciller.find(&code) else { continue };
+                let Some((end, literal)) = stenciller.print(stencil, &code, &mut text, 0) else { continue };
                 text.set_len(end);
-                let (found, expected) =
-                    (4 * (dwords + literal), (&*decoded.to_string(), decoded.bytes().len(), is_exact));
+                let (found, expected) = (
+                    4 * (usize::from(stencil.dwords) + literal),
+                    (&*decoded.to_string(), decoded.bytes().len(), is_exact),
+                );
                 assert_eq!((text.as_str(), found, true), expected, "{} {}", target.gpu(), hex(decoded.bytes()));
                 stencilled += 1;
             }

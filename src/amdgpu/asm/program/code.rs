@@ -28,8 +28,8 @@ impl Assembler<'_> {
                 .with_help("put `.text` before it"));
         }
         let (here, bytes) = (self.sections.here(), &mut self.sections.bytes);
-        let mut scope = self.symbols.now(Some(here)).with_fixups(true);
-        scope.stand_in = StandIn::Label;
+        let mut scope = self.symbols.now(Some(here));
+        (scope.stand_in, scope.takes_fixups) = (StandIn::Label, true);
         let outcome = self.target.encode_in(&line[start..], mnemonic, &scope, bytes);
         if scope.lacked.get().is_some() || scope.fixup().is_some() {
             if outcome.is_err() {

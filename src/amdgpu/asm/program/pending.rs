@@ -92,7 +92,8 @@ impl<'a> Assembler<'a> {
                 return self.refuse(&pending.line, stopped);
             }
             bytes.clear();
-            let scope = self.symbols.then(&pending.captured).with_fixups(pending.is_instruction);
+            let mut scope = self.symbols.then(&pending.captured);
+            scope.takes_fixups = pending.is_instruction;
             let outcome = match pending.is_instruction {
                 true => self.encode_again(&pending, &scope, &mut bytes),
                 false => {

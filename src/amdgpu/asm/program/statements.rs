@@ -77,7 +77,7 @@ impl Program {
 
 impl Assembler<'_> {
     /// `code` is where its bytes start, which end here.
-    #[inline]
+    #[inline(always)]
     pub(super) fn record(&mut self, role: Role, line: &str, start: usize, code: Option<Place>) {
         if self.allowance.keeps_statements {
             let text = line[start..].trim();

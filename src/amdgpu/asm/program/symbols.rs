@@ -199,16 +199,11 @@ pub(super) struct Scope<'t> {
     pub stand_in: StandIn,
     /// Why the last name without a value had none.
     pub lacked: Cell<Option<Lack>>,
-    takes_fixups: bool,
+    pub takes_fixups: bool,
     fixup: Cell<Option<(u32, u32, FixupKind)>>,
 }
 
 impl Scope<'_> {
-    #[inline]
-    pub fn with_fixups(self, takes_fixups: bool) -> Self {
-        Self { takes_fixups, ..self }
-    }
-
     /// Where the line's one symbol with a fixup is.
     #[inline]
     pub fn fixup(&self) -> Option<(Range<usize>, FixupKind)> {
