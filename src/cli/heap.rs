@@ -13,18 +13,20 @@ pub(super) fn prepare_for(input: &Input) {
 
 fn use_huge_pages() {
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    // SAFETY: mallopt sets the allocator's parameters, `sbrk(0)` moves nothing, and the advice changes no contents.
+    // SAFETY: mallopt sets the allocator's parameters, the blocks are never used, and the advice changes no contents.
     unsafe {
         const HUGE_PAGE: usize = 2 << 20;
         const BYTES: usize = 12 * HUGE_PAGE;
         const MORE_THAN_IS_FREE: usize = 256 << 10;
+        const HEADER_ROOM: usize = 64;
         libc::mallopt(libc::M_TOP_PAD, BYTES as libc::c_int);
         libc::mallopt(libc::M_MMAP_THRESHOLD, 3 * HUGE_PAGE as libc::c_int);
-        // This block makes the heap grow, and fills it up to the first huge page. It is never touched.
-        let end = libc::sbrk(0) as usize;
-        let start = end.next_multiple_of(HUGE_PAGE);
-        std::hint::black_box(libc::malloc(start - end + MORE_THAN_IS_FREE));
-        libc::madvise(start as *mut libc::c_void, BYTES, libc::MADV_HUGEPAGE);
+        // One block makes the heap grow, and a second fills it up to the first huge page. Neither is touched, but for
+        // the header after it: before the advice, that would make the first huge page small ones.
+        let end = std::hint::black_box(libc::malloc(MORE_THAN_IS_FREE)) as usize + MORE_THAN_IS_FREE;
+        let start = (end + HEADER_ROOM).next_multiple_of(HUGE_PAGE);
+        libc::madvise(start as *mut libc::c_void, BYTES - HUGE_PAGE, libc::MADV_HUGEPAGE);
+        std::hint::black_box(libc::malloc(start - end));
     }
 }
 

@@ -10,6 +10,8 @@ use super::stencil_index::{Stencil, Stencils};
 use crate::amdgpu::syntax::text::Text;
 use crate::catalog::RecordId;
 
+const SHORT_BYTES: usize = 16;
+
 /// The target's stencils are its own until it is dropped.
 pub(crate) struct Stenciller<'t> {
     target: &'t Target,
@@ -42,7 +44,12 @@ impl<'t> Stenciller<'t> {
             let (reader, mut parts) = (self.stencils.texts.reader(), self.stencils.parts.get(rest.clone())?.iter());
             let is_lacking = parts.any(|part| {
                 let Some((text, length)) = part.entry(code).and_then(|at| reader.at(at)) else { return true };
-                out.overwrite(end, text);
+                // Few texts need a second store.
+                out.overwrite(end, &text.as_chunks::<SHORT_BYTES>().0[0]);
+                if length > SHORT_BYTES {
+                    std::hint::cold_path();
+                    out.overwrite(end, text);
+                }
                 end += length;
                 false
             });
