@@ -155,12 +155,14 @@ impl Stencils {
     }
 
     fn add_parts(&mut self, target: &Target, form: &Form) -> Parts {
-        let (first, all, chip, mut text) = (self.parts.len(), form.pieces.len() as u8, &target.chip, Text::new());
-        for piece in 0..all {
+        let (first, chip, mut text, mut piece) = (self.parts.len(), &target.chip, Text::new(), 0);
+        while usize::from(piece) < form.pieces.len() {
             let (part, origin) = Part::new(target.shared_form(form.record), piece, chip, &mut self.texts);
+            piece = origin.pieces.end;
             self.parts.push(part);
             self.origins.push(origin);
         }
+        let all = (self.parts.len() - first) as u8;
         let seldom = (first..self.parts.len()).rev().map_while(|at| {
             self.parts[at].print_alone(&self.origins[at], || form, chip, &[0; _], &mut text)?;
             self.parts[at].own_bits().filter(|_| text.len() == 0)

@@ -1,5 +1,6 @@
-//! One piece of a stencil: which bits of an instruction index its table of texts.
+//! One part of a stencil, most often an operand: which bits of an instruction index its table of texts.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use super::form::{Field, Form};
@@ -27,9 +28,6 @@ pub(super) struct Part {
     shift: u8,
     /// Where the eight bytes start that hold all of its bits.
     window: u8,
-    piece: u8,
-    /// Where a kind has neither test, asking for them would be much of the time that printing it takes.
-    has_tests: bool,
 }
 
 /// What a part is printed from where its table does not serve.
@@ -37,18 +35,47 @@ pub(super) struct Origin {
     /// One form stands for its whole family, and so stays in the cache.
     form: Arc<Form>,
     placements: Placements,
+    pub pieces: Range<u8>,
+    /// Where a kind has neither test, asking for them would be much of the time that printing it takes.
+    has_tests: bool,
+}
+
+fn has_tests(form: &Form, field: &Field, chip: &Chip) -> bool {
+    matches!(field.kind, Kind::Other(kind) if kind.validity(form, chip).or(kind.exactness(form, chip)).is_some())
 }
 
 impl Part {
-    pub fn new(form: &Arc<Form>, piece: u8, chip: &Chip, texts: &mut OperandTexts) -> (Self, Origin) {
-        let origin = |placements| Origin { form: form.clone(), placements };
-        let (own_piece, packing) = (&form.pieces[usize::from(piece)], &form.packing);
-        let Some(position) = own_piece.position else {
-            return (Self { table: texts.table(0, None), piece, ..Self::default() }, origin(packing.placements_of([])));
+    /// That of this piece, and of any later ones that share its table.
+    pub fn new(form: &Arc<Form>, first: u8, chip: &Chip, texts: &mut OperandTexts) -> (Self, Origin) {
+        let (pieces, packing) = (&form.pieces[usize::from(first)..], &form.packing);
+        let origin = |placements, count: usize, has_tests| Origin {
+            form: form.clone(),
+            placements,
+            pieces: first..first + count as u8,
+            has_tests,
+        };
+        let Some(position) = pieces[0].position else {
+            return (
+                Self { table: texts.table(0, None), ..Self::default() },
+                origin(packing.placements_of([]), 1, false),
+            );
         };
         let (field, own) = (&form.fields[usize::from(position)], (position, u32::MAX));
         let mut with_table =
-            |indexing: &[Wire], beyond: &[Wire]| Self::with_table(field, own_piece, indexing, beyond, texts);
+            |indexing: &[Wire], beyond: &[Wire]| Self::with_table(field, &pieces[0], indexing, beyond, texts);
+        let is_switch = |&position: &u8| {
+            let field = &form.fields[usize::from(position)];
+            field.placed == 1
+                && matches!(field.kind, Kind::Other(kind) if kind.prints_from_own_bits(field))
+                && !has_tests(form, field, chip)
+        };
+        let switches = pieces.iter().map_while(|piece| piece.position.filter(is_switch));
+        if let count @ 2.. = switches.clone().count()
+            && let placements = packing.placements_of(switches.map(|position| (position, 1)))
+            && let Some(part) = with_table(&placements.wires(), &[])
+        {
+            return (part, origin(placements, count, false));
+        }
         let (part, placements) = match field.kind {
             Kind::Source(ref source) => {
                 let code = [Some(own), source.borrowed_bit(field)].into_iter().flatten();
@@ -65,8 +92,10 @@ impl Part {
             }
             _ => (None, packing.placements_of((0..form.fields.len() as u8).map(|position| (position, u32::MAX)))),
         };
-        let has_tests = matches!(field.kind, Kind::Other(kind) if kind.validity(form, chip).or(kind.exactness(form, chip)).is_some());
-        (Self { piece, has_tests, ..part.unwrap_or(Self { table: NO_TABLE, ..Self::default() }) }, origin(placements))
+        (
+            part.unwrap_or(Self { table: NO_TABLE, ..Self::default() }),
+            origin(placements, 1, has_tests(form, field, chip)),
+        )
     }
 
     /// `None` where no table can serve.
@@ -101,7 +130,6 @@ impl Part {
                 .table(bits, field.source().map(|it| (it.outlook(field), wiring, piece.lead.as_bytes().into()))),
             shift: 64 - bits.max(1),
             window: start / 8,
-            ..Self::default()
         })
     }
 
@@ -130,14 +158,17 @@ impl Part {
         out: &mut Text,
     ) -> Option<usize> {
         let form = if self.table == NO_TABLE { own_form() } else { &origin.form };
-        let (piece, words, mut probe) =
-            (&form.pieces[usize::from(self.piece)], words_of(code), Instruction::new(form, chip));
+        let (pieces, words, mut probe) = (
+            &form.pieces[origin.pieces.start.into()..origin.pieces.end.into()],
+            words_of(code),
+            Instruction::new(form, chip),
+        );
         probe.extract_only(&origin.placements, &words);
         let mut has_literal = false;
-        if let Some(field) = piece.position.map(|position| &form.fields[usize::from(position)]) {
+        if let Some(field) = pieces[0].position.map(|position| &form.fields[usize::from(position)]) {
             let is_sound = match &field.kind {
                 Kind::Source(source) => source.unpack(&mut probe, field) && !probe.is_doubtful,
-                Kind::Other(kind) if self.has_tests => {
+                Kind::Other(kind) if origin.has_tests => {
                     let tests = [kind.validity(form, chip), kind.exactness(form, chip)];
                     tests.into_iter().flatten().all(|test| test.is_valid(&probe, field))
                 }
@@ -148,7 +179,7 @@ impl Part {
             probe.take_literal(&words);
             (is_sound && probe.literal_dwords <= 1 && !probe.loses_literal(field)).then_some(())?;
         }
-        probe.print_piece(piece, out);
+        pieces.iter().for_each(|piece| _ = probe.print_piece(piece, out));
         Some(has_literal.into())
     }
 
