@@ -382,6 +382,11 @@ mod tests {
         for (gpu, source) in [
             ("gfx900", "1: v_add_f32 v0, 0x12345678, v1\nimage_load v[0:3], v4, s[8:15] dmask:0xf\ns_branch 1b"),
             ("gfx1030", "v_fma_f32 v0, -v1, 0x1234, s3\n.long 0xffffffff, 0xbe810401\nv_fmaak_f32 v0, v1, v2, 0x99"),
+            (
+                "gfx1030",
+                "image_load v[0:2], [v4, v9], s[8:15] dmask:0x5 dim:2D r128 tfe\nds_read_b32 v0, v1 offset:40007",
+            ),
+            ("gfx950", "v_mfma_scale_f32_16x16x128_f8f6f4 v[0:3], v[4:7], v[8:15], v[0:3], v20, v21 cbsz:4"),
             ("gfx1250", "s_set_vgpr_msb 0x41\nv_mov_b32 v0, v1\ns_set_vgpr_msb 0\nv_mov_b64 v[0:1], 0x123456789"),
         ] {
             let new_target = || Target::new(&Catalog::embedded(), gpu, &Mode::default()).unwrap();

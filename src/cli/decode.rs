@@ -7,13 +7,14 @@ use std::process::ExitCode;
 use anyhow::{Result, ensure};
 use isadex::amdgpu::Target;
 use isadex::amdgpu::listing::{Style, steps};
+use isadex::catalog::EMBEDDED;
 use isadex::input::{self, Opened};
 use isadex::object::{CodeObject, Function};
 
 use super::WrongCall;
 use super::code::{Form, Input, ModeArgs, target};
 use super::heap::{self, kept};
-use super::output::{print, print_json, print_notes, say};
+use super::output::{Words, print, print_from, print_json, print_notes, say};
 use crate::explorer::Reference;
 use crate::explorer::code::{self, Decoding, Detail, Instruction, Objects, Selection, text};
 
@@ -145,7 +146,9 @@ fn invalid_in(target: &Target, code: &[u8]) -> usize {
 
 fn print_code(args: &Args, target: &Target, style: Style, read_as: &str, code: impl Read) -> Result<ExitCode> {
     let heading = format!("{}, wave{}; input read as {read_as}", target.gpu(), target.wave());
-    let invalid = print(|out| {
+    // Bare code has no names but the catalog's.
+    let words = if std::ptr::eq(target.catalog().bytes(), EMBEDDED) { Words::Own } else { Words::Any };
+    let invalid = print_from(words, |out| {
         if style == Style::Listing {
             writeln!(out, "; {heading}")?
         } else {

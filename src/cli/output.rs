@@ -9,7 +9,22 @@ use anyhow::{Context, Result};
 
 /// Runs `write` on standard output, and reports a failure to write any of it.
 pub(super) fn print<T, E: Into<anyhow::Error>>(write: impl FnOnce(&mut dyn Write) -> Result<T, E>) -> Result<T> {
-    let mut out = BufWriter::with_capacity(1 << 16, Inert(stdout().lock()));
+    print_from(Words::Any, write)
+}
+
+/// Whose words a text has.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Words {
+    Any,
+    /// None of any input, so it is not read again for control characters.
+    Own,
+}
+
+pub(super) fn print_from<T, E: Into<anyhow::Error>>(
+    words: Words,
+    write: impl FnOnce(&mut dyn Write) -> Result<T, E>,
+) -> Result<T> {
+    let mut out = BufWriter::with_capacity(1 << 16, Inert(stdout().lock(), words));
     let answer = write(&mut out).map_err(Into::into)?;
     out.flush()?;
     Ok(answer)
@@ -40,7 +55,7 @@ pub(super) fn print_json(answer: &impl serde::Serialize) -> Result<()> {
 
 /// A line on standard error, about whose own failure nothing can be said.
 pub(super) fn say(line: impl Display) {
-    let _ = Inert(stderr()).write_all(format!("{line}\n").as_bytes());
+    let _ = Inert(stderr(), Words::Any).write_all(format!("{line}\n").as_bytes());
 }
 
 pub(super) fn print_notes(notes: impl IntoIterator<Item = impl Display>) {
@@ -65,13 +80,13 @@ pub(super) fn inert(text: &str) -> String {
 }
 
 /// Takes whole characters in each write, as a `BufWriter` hands on what it was given.
-struct Inert<W>(W);
+struct Inert<W>(W, Words);
 
 impl<W: Write> Write for Inert<W> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         // Without a branch, so that a listing is checked many bytes at a time.
-        let is_plain = bytes.iter().fold(true, |all, &byte| all & ((b' '..0x7f).contains(&byte) | (byte == b'\n')));
-        let outcome = if is_plain {
+        let is_plain = || bytes.iter().fold(true, |all, &byte| all & ((b' '..0x7f).contains(&byte) | (byte == b'\n')));
+        let outcome = if self.1 == Words::Own || is_plain() {
             self.0.write_all(bytes)
         } else {
             self.0.write_all(inert(&encoding_rs::UTF_8.decode_without_bom_handling(bytes).0).as_bytes())
