@@ -119,7 +119,7 @@ impl Text {
     fn push_many_digits(&mut self, number: u64) {
         self.push_decimal((number / 1000) as i64);
         let last = (number % 1000) as u32;
-        self.push_padded(&(last / 100 | (last / 10 % 10) << 8 | (last % 10) << 16 | 0x30_3030).to_le_bytes(), 3);
+        self.push_padded(&[last / 100, last / 10 % 10, last % 10].map(|digit| b'0' + digit as u8), 3);
     }
 
     /// With `0x`, in lower case.
