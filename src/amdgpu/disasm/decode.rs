@@ -118,10 +118,10 @@ impl<'t> Decoded<'t> {
     fn read(&mut self, target: &'t Target, available_dwords: usize) {
         let (words, mut fault) = (self.words(), None);
         let (start, present) = (self.bits() as u64, if available_dwords > 1 { u64::MAX } else { u32::MAX.into() });
-        for Candidate { form, needs_later_bits, .. } in
+        for Candidate { form, .. } in
             target.candidates(words[0]).iter().filter(|it| (start ^ it.bits) & it.fixed & present == 0)
         {
-            if (*needs_later_bits || fault.is_some()) && !self.may_be(target, form, available_dwords, &fault) {
+            if (form.needs_later_bits() || fault.is_some()) && !self.may_be(target, form, available_dwords, &fault) {
                 continue;
             }
             // Unpacked in place, because an instruction is large enough for copies to show in a profile.

@@ -19,8 +19,6 @@ pub(crate) struct Candidate {
     pub fixed: u64,
     pub bits: u64,
     pub form: Arc<Form>,
-    /// Later bits must fit too.
-    pub needs_later_bits: bool,
 }
 
 pub(crate) struct Dispatch(Box<[OnceLock<Group>]>);
@@ -59,13 +57,10 @@ impl Group {
         for member in self.members.iter().filter(|member| (member.bits ^ first) & member.fixed & opcode == 0) {
             let record = &isa.records[member.record];
             let shape = &isa.shapes[record.shape];
-            let form = target.shared_form(member.record);
-            let needs_later_bits = form.dwords > 2 || form.unused_fields[0] == 0x1ff;
             let with = |fixed: u64, bits: u64| Candidate {
                 fixed: shape.fixed as u64 | fixed,
                 bits: record.bits as u64 | bits,
-                form: form.clone(),
-                needs_later_bits,
+                form: target.shared_form(member.record).clone(),
             };
             // What marks DPP8 is not fixed in the record: it is either code of the `fi` operand.
             let is_marker =

@@ -33,7 +33,7 @@ pub(crate) struct Form {
     pub rules: OnceLock<SmallVec<[Rule; 4]>>,
     pub image: Option<ImageOperation>,
     /// The records that have the same bits and other register widths.
-    pub other_widths: OnceLock<Box<Siblings>>,
+    pub other_widths: OnceLock<Siblings>,
     pub mnemonic: String,
     /// That of the second half of a pair; otherwise empty.
     pub second_mnemonic: String,
@@ -94,6 +94,12 @@ impl Form {
             Some((name, length)) => out.push_padded(name, length),
             None => out.extend([&self.mnemonic, self.suffix.text()]),
         }
+    }
+
+    /// Whether the fixed bits of the first two dwords do not settle that some bytes are of this form.
+    #[inline(always)]
+    pub fn needs_later_bits(&self) -> bool {
+        self.dwords > 2 || self.unused_fields[0] == 0x1ff
     }
 
     #[inline]

@@ -101,9 +101,8 @@ impl Stencils {
         let start = self.all.len() as u32;
         for candidate in target.candidates(first) {
             let own = self.stencil_for(target, &candidate.form);
-            let (fixed, bits, needs_later_bits) =
-                (candidate.fixed, candidate.bits | own.bits, candidate.needs_later_bits);
-            let stencil = Stencil { fixed, bits, needs_later_bits, ..own };
+            let fixed = candidate.fixed;
+            let stencil = Stencil { fixed, bits: candidate.bits | own.bits, ..own };
             self.all.push(match candidate.form.traits.picks_widths.then(|| candidate.form.deciding_bits()) {
                 // The fixed bits keep the mask from being 0.
                 Some(words @ [_, _, 0, 0, 0]) => Stencil { deciding: first_two(&words) | fixed, ..stencil },
@@ -149,7 +148,7 @@ impl Stencils {
             name: name.unwrap_or(Entry::NONE),
             record: form.record,
             dwords: form.dwords,
-            needs_later_bits: false,
+            needs_later_bits: form.needs_later_bits(),
             guesses_address_width: form.guesses_address_width(&target.chip),
         }
     }

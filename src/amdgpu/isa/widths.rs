@@ -1,8 +1,6 @@
 //! Register widths that follow from modifiers: an image's data and address, and the matrices of an
 //! MFMA whose types are modifiers. Their records differ only in those widths, not in their bits.
 
-use rustc_hash::FxHashMap;
-
 use super::Target;
 use super::form::{Field, Form};
 use super::instruction::{Instruction, Words};
@@ -66,16 +64,12 @@ type Widths = (u8, u8);
 
 pub(crate) struct Siblings {
     own: Widths,
-    has_data: bool,
-    others: FxHashMap<Widths, RecordId>,
+    others: Vec<(Widths, RecordId)>,
 }
 
-const IMAGE_SIZERS: [Slot; 5] = [Slot::Dmask, Slot::D16, Slot::Tfe, Slot::Dim, Slot::A16];
-
-#[inline(always)]
-fn wanted_image_widths(instruction: &Instruction, image: &ImageOperation, siblings: &Siblings) -> Option<Widths> {
-    let (form, chip, own) = (instruction.form, instruction.chip, siblings.own);
-    let data = if siblings.has_data { image_data_dwords(instruction, image) } else { own.0 };
+fn wanted_image_widths(instruction: &Instruction, image: &ImageOperation, own: Widths, chip: &Chip) -> Option<Widths> {
+    let form = instruction.form;
+    let data = if data_field(form).is_some() { image_data_dwords(instruction, image) } else { own.0 };
     if chip.generation < 10 {
         return Some((data, own.1));
     }
@@ -83,6 +77,8 @@ fn wanted_image_widths(instruction: &Instruction, image: &ImageOperation, siblin
     let is_scattered = form.variant == Variant::Nsa || chip.generation >= 12;
     (!is_scattered || address <= own.1 || chip.partial_nsa).then_some((data, if address > 12 { 16 } else { address }))
 }
+
+const IMAGE_SIZERS: [Slot; 5] = [Slot::Dmask, Slot::D16, Slot::Tfe, Slot::Dim, Slot::A16];
 
 impl Form {
     /// The bits of the modifiers that call for widths.
@@ -119,35 +115,28 @@ impl Target {
                 None => own.bits == other.bits,
             };
             let others = records.filter(|(_, other)| is_sibling(other) && self.has_record(other));
-            let mut siblings = Siblings {
-                own: self.widths_of(form.record),
-                has_data: data_field(form).is_some(),
-                others: FxHashMap::default(),
-            };
-            others.for_each(|(id, _)| _ = siblings.others.entry(self.widths_of(id)).or_insert(id));
-            siblings.others.insert(siblings.own, form.record);
-            Box::new(siblings)
+            let others = Vec::from_iter(others.map(|(id, _)| (self.widths_of(id), id)));
+            Siblings { own: self.widths_of(form.record), others }
         })
     }
 
-    /// The record with the register widths that the modifiers call for, if there is one.
-    #[inline(always)]
-    fn with_right_widths(&self, instruction: &Instruction, siblings: &Siblings) -> Option<&Form> {
-        let form = instruction.form;
+    /// The record with the register widths that the modifiers call for, if there is one and it is another.
+    fn with_right_widths<'t>(&'t self, instruction: &Instruction<'t>) -> Option<&'t Form> {
+        let (form, Siblings { own, others }) = (instruction.form, self.siblings(instruction.form));
         let wanted = match &form.image {
-            Some(image) => wanted_image_widths(instruction, image, siblings)?,
+            Some(image) => wanted_image_widths(instruction, image, *own, &self.chip)?,
             None => {
                 typed_matrices(form).map(|(_, modifier)| matrix_dwords(instruction.get(modifier), &self.chip)).into()
             }
         };
-        siblings.others.get(&wanted).map(|&record| self.form(record))
+        others.iter().find(|it| it.0 == wanted).filter(|_| wanted != *own).map(|it| self.form(it.1))
     }
 
     /// The form that these bits have, if its operands are sound.
     pub(super) fn form_with_right_widths<'t>(&'t self, form: &'t Form, words: &Words) -> &'t Form {
-        let (mut instruction, siblings) = (Instruction::new(form, &self.chip), self.siblings(form));
+        let mut instruction = Instruction::new(form, &self.chip);
         instruction.extract(words);
-        self.with_right_widths(&instruction, siblings).unwrap_or(form)
+        self.with_right_widths(&instruction).unwrap_or(form)
     }
 
     /// Registers of the record's own width may run past the end of the file where the right ones do not.
@@ -158,8 +147,7 @@ impl Target {
         words: &Words,
     ) -> Result<(), &'t Field> {
         let own = instruction.form;
-        let resized = self.with_right_widths(instruction, self.siblings(own)).filter(|it| it.record != own.record);
-        let Some(resized) = resized else { return instruction.check(words) };
+        let Some(resized) = self.with_right_widths(instruction) else { return instruction.check(words) };
         let mut read_as = |form| {
             *instruction = Instruction::new(form, &self.chip);
             instruction.extract(words);
