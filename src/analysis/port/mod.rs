@@ -23,7 +23,7 @@ use self::instructions::Porter;
 pub use self::report::{PortItem, PortStatus, PortSummary, Ported};
 use self::verdict::Verdict;
 use super::check::Subject;
-use crate::amdgpu::asm::program::{Allowance, Product, Role};
+use crate::amdgpu::asm::program::{Allowance, Kept, Product, Role};
 use crate::amdgpu::syntax::hex::as_dwords;
 use crate::amdgpu::{Program, Target};
 
@@ -45,13 +45,8 @@ pub fn port_unless<E>(
     allowance: Allowance,
     poll: &dyn Fn(usize) -> Result<(), E>,
 ) -> Result<Ported, E> {
-    let allowance = Allowance {
-        product: Product::Unlinked,
-        keeps_statements: true,
-        keeps_other_statements: false,
-        keeps_pieces: true,
-        ..allowance
-    };
+    let allowance =
+        Allowance { product: Product::Unlinked, keeps_statements: Kept::WithRoles, keeps_pieces: true, ..allowance };
     let program = from.assemble(source, allowance);
     let notes = vec![SCOPE.to_owned()];
     let mut job = Job { porter: Porter::new(from, to), allowance, poll, source: &program, verdicts: Vec::new(), notes };

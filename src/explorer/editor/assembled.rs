@@ -3,7 +3,7 @@
 use std::cell::Cell;
 
 use isadex::amdgpu::Program;
-use isadex::amdgpu::asm::program::{Allowance, Content, Piece, Product, STATEMENTS_IN_A_POLL, Statement};
+use isadex::amdgpu::asm::program::{Allowance, Content, Kept, Piece, Product, STATEMENTS_IN_A_POLL, Statement};
 use isadex::limits::{EDITED_CODE_BYTES, EDITED_FILE_BYTES, EDITED_STATEMENTS};
 
 use super::source::{BlockKind, Place, Source};
@@ -25,12 +25,7 @@ impl Unit {
                 polls.set(polls.get() + 1);
                 is_too_long().then(String::new)
             };
-            let allowance = Allowance {
-                keeps_statements: true,
-                keeps_other_statements: true,
-                reason_to_stop,
-                ..Allowance::default()
-            };
+            let allowance = Allowance { keeps_statements: Kept::All, reason_to_stop, ..Allowance::default() };
             self.assemble(&[], "", allowance).filter(|_| !is_too_long())
         };
         self.program_in_detail.get_or_init(assemble).as_ref()

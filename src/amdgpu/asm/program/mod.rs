@@ -39,7 +39,7 @@ use self::pending::Pending;
 use self::report::{Report, Site, Source};
 use self::sections::Sections;
 pub use self::stated::Stated;
-pub use self::statements::{Role, Statement};
+pub use self::statements::{Kept, Role, Statement};
 use self::symbols::{Captured, SymbolTable};
 use self::text::Lines;
 pub use self::text::statement_in;
@@ -83,10 +83,7 @@ pub struct Allowance<'a> {
     /// Symbols that have a value before the first line, as from `--defsym`.
     pub defined: &'a [(String, i64)],
     pub product: Product,
-    /// Whether [`Program::statements`] are wanted.
-    pub keeps_statements: bool,
-    /// Whether those of [`Role::Other`] are among them.
-    pub keeps_other_statements: bool,
+    pub keeps_statements: Kept,
     /// [`Program::pieces`] take more memory than the code.
     pub keeps_pieces: bool,
     pub expansion_bytes: usize,
@@ -104,8 +101,7 @@ impl Default for Allowance<'_> {
             include: None,
             defined: &[],
             product: Product::Code,
-            keeps_statements: false,
-            keeps_other_statements: false,
+            keeps_statements: Kept::None,
             keeps_pieces: true,
             expansion_bytes: PROGRAM_EXPANSION_BYTES,
             code_bytes: PROGRAM_CODE_BYTES,

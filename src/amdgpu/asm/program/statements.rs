@@ -24,6 +24,15 @@ pub enum Role {
     Other,
 }
 
+/// Which [`Program::statements`] are wanted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kept {
+    None,
+    /// All but those of [`Role::Other`].
+    WithRoles,
+    All,
+}
+
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Statement {
@@ -79,7 +88,7 @@ impl Assembler<'_> {
     /// `code` is where its bytes start, which end here.
     #[inline(always)]
     pub(super) fn record(&mut self, role: Role, line: &str, start: usize, code: Option<Place>) {
-        if self.allowance.keeps_statements {
+        if self.allowance.keeps_statements != Kept::None {
             let text = line[start..].trim();
             self.statement_scopes.push(self.symbols.capture(text, code));
             self.program.statements.push(Statement {
@@ -95,7 +104,7 @@ impl Assembler<'_> {
     }
 
     pub(super) fn record_other(&mut self, line: &str) {
-        if self.allowance.keeps_other_statements {
+        if self.allowance.keeps_statements == Kept::All {
             self.record(Role::Other, line, 0, None);
         }
     }
