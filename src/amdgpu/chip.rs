@@ -2,12 +2,14 @@
 
 use std::sync::OnceLock;
 
-use crate::catalog::{Amdgpu, FeatureSet, GpuId};
+use crate::catalog::{Amdgpu, FeatureSet, Gfx, GpuId};
 
 #[derive(Debug, Clone)]
 pub struct Chip {
     pub gpu: GpuId,
     pub name: String,
+    /// The number in its name, or 0.
+    pub gfx: Gfx,
     pub generation: u8,
     pub wave: u8,
     pub gfx90a: bool,
@@ -49,6 +51,7 @@ impl Chip {
         Self {
             gpu: id,
             name: gpu.name.clone(),
+            gfx: Gfx::of(&gpu.name).unwrap_or(Gfx(0)),
             generation: gpu.generation,
             wave: if has("wavefrontsize64") { 64 } else { 32 },
             gfx90a: has("gfx90a-insts"),

@@ -12,16 +12,16 @@ use super::isa::Target;
 use super::isa::instruction::{Ahead, MOST_DWORDS};
 use super::isa::stencil::Stenciller;
 use super::syntax::hex::{DIGIT_PAIRS, address_bytes};
-use super::syntax::text::{CAPACITY, LINE_ROOM, Text};
+use super::syntax::text::{LINE_ROOM, LONGEST_PADDED, Text, room};
 
 /// No instruction is longer, so a decoder with this much in hand needs no more.
 pub const LONGEST_INSTRUCTION: usize = 4 * MOST_DWORDS;
-const PAGE_BYTES: usize = 64 << 10;
+const PAGE_ROOM: usize = (64 << 10) + LONGEST_PADDED;
+/// A page with less text has room for any line that a stencil prints.
+const PAGE_BYTES: usize = PAGE_ROOM - 2 * LINE_ROOM;
 const DWORD_COLUMNS: usize = 9;
 /// The text of instructions up to this length starts in one column.
 const ALIGNED_DWORDS: usize = 3;
-/// Lines are gathered in this much, which stays in the cache, before they are copied to their page.
-const SHEET_BYTES: usize = CAPACITY - LINE_ROOM;
 /// Below this much code, making stencils takes longer than they save.
 const STENCIL_BYTES: usize = 32 << 10;
 /// How far a branch can reach.
@@ -146,8 +146,10 @@ pub enum Style {
 struct Page {
     address: u64,
     code_bytes: u32,
-    text: Vec<u8>,
-    /// For each line of a listing, how far its code is from `address`, and where it starts in `text`.
+    /// Its text, and room after that.
+    bytes: Vec<u8>,
+    length: usize,
+    /// For each line of a listing, how far its code is from `address`, and where it starts in `bytes`.
     lines: Vec<(u32, u32)>,
 }
 
@@ -184,14 +186,14 @@ impl<'a> Writer<'a> {
             if has_stencils {
                 used += self.write_stencilled(&code[used..plan.clear_until(used).min(code.len())], &mut line);
             }
-            if used < end && self.page.text.len() < PAGE_BYTES {
+            if used < end && self.page.length < PAGE_BYTES {
                 decoded.replace_with(&code[used..]);
                 plan.apply(&mut decoded, used);
                 self.write_line(&decoded, &mut line);
                 self.page.code_bytes += decoded.bytes().len() as u32;
                 used += decoded.bytes().len();
             }
-            if self.page.text.len() >= PAGE_BYTES {
+            if self.page.length >= PAGE_BYTES {
                 self.turn_page(if self.style == Style::Listing { BRANCH_REACH } else { 0 }, out)?;
             }
         }
@@ -202,28 +204,19 @@ impl<'a> Writer<'a> {
     }
 
     /// Writes instructions for as long as stencils serve and the page has room, and gives their length.
-    #[inline(never)]
-    fn write_stencilled(&mut self, code: &[u8], sheet: &mut Text) -> usize {
-        let (page, is_listing) = (&mut self.page, self.style == Style::Listing);
-        let (mut stenciller, mut rest) = (Stenciller::new(self.target), code);
-        while page.text.len() < PAGE_BYTES {
-            let mut end = 0;
-            while end < SHEET_BYTES
-                && let Some(ahead) = rest.first_chunk()
-                && let Some((next, length)) =
-                    stencil_line(&mut stenciller, ahead, is_listing.then_some(page.end()), sheet, end)
-            {
-                page.lines.push((page.code_bytes, (page.text.len() + end) as u32));
-                page.code_bytes += length as u32;
-                (end, rest) = (next, &rest[length..]);
-            }
-            sheet.set_len(end);
-            page.text.extend_from_slice(sheet.as_bytes());
-            if end < SHEET_BYTES {
-                break;
+    fn write_stencilled(&mut self, code: &[u8], text: &mut Text) -> usize {
+        let (mut stencils, mut used) = (self.target.stencils(), 0);
+        loop {
+            used += match (stencils.stenciller(self.target), self.style) {
+                (Some(stenciller), Style::Listing) => self.page.fill::<true>(&stenciller, &code[used..], text),
+                (Some(stenciller), _) => self.page.fill::<false>(&stenciller, &code[used..], text),
+                (None, _) => 0,
+            };
+            let next = code[used..].first_chunk().filter(|_| self.page.length < PAGE_BYTES);
+            if !next.is_some_and(|next| stencils.learn(self.target, next, text)) {
+                return used;
             }
         }
-        code.len() - rest.len()
     }
 
     #[inline]
@@ -231,7 +224,7 @@ impl<'a> Writer<'a> {
         let (page, is_listing) = (&mut self.page, self.style == Style::Listing);
         line.set_len(0);
         if is_listing {
-            page.lines.push((page.code_bytes, page.text.len() as u32));
+            page.lines.push((page.code_bytes, page.length as u32));
             write_margin(page.end(), decoded.bytes(), line);
         }
         let Some(instruction) = decoded.instruction().filter(|_| self.style != Style::Exact) else {
@@ -252,7 +245,7 @@ impl<'a> Writer<'a> {
             }
         }
         line.push('\n');
-        page.text.extend_from_slice(line.as_bytes());
+        page.push(line.as_bytes());
     }
 
     /// Ends a line that is exact text, data, or an instruction whose text loses bits.
@@ -266,7 +259,7 @@ impl<'a> Writer<'a> {
         if self.style == Style::Listing {
             line.extend(["  ; ", &decoded.notes().join(" ")]);
         }
-        self.page.text.extend(line.bytes().chain([b'\n']));
+        self.page.push((line + "\n").as_bytes());
     }
 
     /// Starts a new page, and writes out those that end at least `reach` bytes of code before it.
@@ -278,9 +271,7 @@ impl<'a> Writer<'a> {
             // Its memory is used again.
             self.page = page;
         }
-        (self.page.address, self.page.code_bytes) = (address, 0);
-        self.page.text.clear();
-        self.page.text.reserve(PAGE_BYTES + CAPACITY);
+        (self.page.address, self.page.code_bytes, self.page.length) = (address, 0, 0);
         self.page.lines.clear();
         Ok(())
     }
@@ -292,57 +283,90 @@ impl<'a> Writer<'a> {
             let offset = address.checked_sub(page.address).map(|offset| offset as u32);
             let Ok(line) = page.lines.binary_search_by_key(&offset, |&(offset, _)| Some(offset)) else { continue };
             let position = page.lines[line].1 as usize;
-            out.write_all(&page.text[written..position])?;
+            out.write_all(&page.bytes[written..position])?;
             label.set_len(0);
             write_label(address, &mut label);
             label.push_str(":\n");
             out.write_all(label.as_bytes())?;
             written = position;
         }
-        out.write_all(&page.text[written..])
+        out.write_all(&page.bytes[written..page.length])
     }
 }
 
 /// Writes a line at `start`, with a margin if it has an address. This gives its end and the instruction's length.
 #[inline(always)]
 fn stencil_line(
-    stenciller: &mut Stenciller,
+    stenciller: &Stenciller,
     code: &Ahead,
     address: Option<u64>,
-    out: &mut Text,
+    out: &mut [u8; PAGE_ROOM],
     start: usize,
+    text: &mut Text,
 ) -> Option<(usize, usize)> {
     let stencil = stenciller.find(code)?;
     let own_dwords = usize::from(stencil.dwords);
-    let margin = address.map(|address| start + write_address(address, out.room(start)));
+    let margin = address.map(|address| start + write_address(address, room(out, start)));
     let (all_dwords, early_dwords) = (code.as_chunks::<4>().0, own_dwords.min(2));
-    if let Some(room) = margin.map(|margin| out.room(margin)) {
+    if let Some(room) = margin.map(|margin| room(out, margin)) {
         // Writing a second dword and blanking it is quicker than guessing whether there is one.
         write_digits(&all_dwords[0], room);
         room[DWORD_COLUMNS - 1] = b' ';
         write_digits(&all_dwords[1], &mut room[DWORD_COLUMNS..]);
         room[DWORD_COLUMNS * early_dwords.max(1) - 1..][..32].fill(b' ');
     }
-    let text = margin.map_or(start, |margin| margin + margin_columns(own_dwords));
-    let (mut end, literal_dwords) = stenciller.print(stencil, code, out, text)?;
+    let after_margin = margin.map_or(start, |margin| margin + margin_columns(own_dwords));
+    let (mut end, literal_dwords) = stenciller.print(stencil, code, out, after_margin, text)?;
     let dwords = own_dwords + literal_dwords;
     if let Some(margin) = margin {
         // Only an operand tells of a literal.
         for later in early_dwords..dwords {
             let bits = all_dwords.get(later).filter(|_| later < own_dwords.max(ALIGNED_DWORDS))?;
-            write_digits(bits, out.room(margin + DWORD_COLUMNS * later));
+            write_digits(bits, room(out, margin + DWORD_COLUMNS * later));
         }
         if stencil.guesses_address_width {
-            out.set_len(end);
-            out.extend(["  ; ", GUESSED_ADDRESS]);
-            end = out.len();
+            for part in ["  ; ", GUESSED_ADDRESS] {
+                out[end..][..part.len()].copy_from_slice(part.as_bytes());
+                end += part.len();
+            }
         }
     }
-    out.overwrite(end, b"\n");
+    room(out, end)[0] = b'\n';
     (dwords <= MOST_DWORDS).then_some((end + 1, 4 * dwords))
 }
 
 impl Page {
+    fn push(&mut self, text: &[u8]) {
+        let end = self.length + text.len();
+        self.make_room(end);
+        self.bytes[self.length..end].copy_from_slice(text);
+        self.length = end;
+    }
+
+    fn make_room(&mut self, end: usize) {
+        self.bytes.resize(self.bytes.len().max(end), 0);
+    }
+
+    /// Writes lines for as long as stencils serve and it has room, and gives the length of their code.
+    #[inline(never)]
+    fn fill<const IS_LISTING: bool>(&mut self, stenciller: &Stenciller, code: &[u8], text: &mut Text) -> usize {
+        self.make_room(PAGE_ROOM);
+        let (address, mut used, mut end) = (self.end(), 0, self.length);
+        let Some(out) = self.bytes.first_chunk_mut() else { return 0 };
+        while end < PAGE_BYTES
+            && let Some(ahead) = code.get(used..).and_then(<[u8]>::first_chunk)
+            && let address = IS_LISTING.then_some(address.wrapping_add(used as u64))
+            && let Some((next, length)) = stencil_line(stenciller, ahead, address, out, end, text)
+        {
+            if IS_LISTING {
+                self.lines.push((self.code_bytes + used as u32, end as u32));
+            }
+            (end, used) = (next, used + length);
+        }
+        (self.length, self.code_bytes) = (end, self.code_bytes + used as u32);
+        used
+    }
+
     fn end(&self) -> u64 {
         self.address.wrapping_add(self.code_bytes.into())
     }
@@ -361,6 +385,12 @@ mod tests {
             at += writer.write(&code[at..at + part], false, &mut out).unwrap();
         }
         writer.write(&code[at..], true, &mut out).unwrap();
+        String::from_utf8(out).unwrap()
+    }
+
+    fn written_for(target: &Target, code: &[u8], style: Style) -> String {
+        let mut out = Vec::new();
+        Writer::new(target, style, 0).write(code, true, &mut out).unwrap();
         String::from_utf8(out).unwrap()
     }
 
@@ -393,14 +423,33 @@ mod tests {
             let code = new_target().encode_program(source).unwrap().bytes.repeat(9);
             for style in [Style::Listing, Style::Text] {
                 let [without, with] = [0, STENCIL_BYTES].map(|listed| {
-                    let (target, mut out) = (new_target(), Vec::new());
+                    let target = new_target();
                     target.listed_bytes.store(listed, Ordering::Relaxed);
-                    Writer::new(&target, style, 0).write(&code, true, &mut out).unwrap();
-                    String::from_utf8(out).unwrap()
+                    written_for(&target, &code, style)
                 });
                 assert_eq!(with, without);
             }
         }
+    }
+
+    #[test]
+    fn more_offsets_than_the_tables_have_room_for_leave_room_for_other_texts() {
+        let target = Target::new(&Catalog::embedded(), "gfx942", &Mode::default()).unwrap();
+        let lines = |(address, mode)| {
+            (1..4096).map(move |n| format!("buffer_load_dword v1, {address}, s[4:7], 0{mode} offset:{n}\n"))
+        };
+        let modes = [("off", ""), ("v2", " offen"), ("v2", " idxen"), ("v[2:3]", " idxen offen")];
+        let flat = (-4096..0).chain(1..4096).map(|n| {
+            format!("global_load_dword v1, v[2:3], off offset:{n}\nscratch_load_dword v1, v2, s0 offset:{n}\n")
+        });
+        let source = String::from_iter(modes.into_iter().flat_map(lines).chain(flat));
+        assert!(written_for(&target, &target.encode_program(&source).unwrap().bytes, Style::Text) == source);
+
+        let (mut code, mut stencils) = (Ahead::from([0; _]), target.stencils());
+        code[..4].copy_from_slice(target.encode("v_mov_b32 v7, s9").unwrap().bytes());
+        stencils.learn(&target, &code, &mut Text::new());
+        let line = stencil_line(&stencils.stenciller(&target).unwrap(), &code, None, &mut [0; _], 0, &mut Text::new());
+        assert_eq!(line, Some(("v_mov_b32_e32 v7, s9\n".len(), 4)));
     }
 
     #[test]
@@ -415,9 +464,8 @@ mod tests {
     fn a_listing_marks_what_its_text_does_not_say() {
         let last_line = |gpu, dwords: &[u32]| {
             let target = Target::new(&Catalog::embedded(), gpu, &Mode::default()).unwrap();
-            let (code, mut out) = (Vec::from_iter(dwords.iter().flat_map(|dword| dword.to_le_bytes())), Vec::new());
-            Writer::new(&target, Style::Listing, 0).write(&code, true, &mut out).unwrap();
-            String::from_utf8(out).unwrap().split_once("  ; ").map(|(_, mark)| mark.trim().to_owned())
+            let code = Vec::from_iter(dwords.iter().flat_map(|dword| dword.to_le_bytes()));
+            written_for(&target, &code, Style::Listing).split_once("  ; ").map(|(_, mark)| mark.trim().to_owned())
         };
         assert!(last_line("gfx942", &[0xbe81_0101]).unwrap().ends_with("differs in bit 0 (src0) and bit 16 (sdst)."));
         assert!(last_line("gfx1030", &[0xd761_000b, 0x042d_4001]).unwrap().contains("(src2)"));

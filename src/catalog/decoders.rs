@@ -84,7 +84,7 @@ impl Decoders {
     }
 
     /// In order of preference.
-    pub fn group(&self, group: usize) -> impl Iterator<Item = &Decoder> {
-        self.entries.range(self.groups[group].clone())
+    pub fn group(&self, group: usize) -> impl Iterator<Item = Decoder> {
+        self.entries.copies(self.groups[group].clone()).into_iter()
     }
 }

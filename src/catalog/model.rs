@@ -28,9 +28,9 @@ pub struct Amdgpu {
     #[serde(with = "pages")]
     pub aliases: Table<Alias>,
     /// Every real record, sorted by LLVM's name for it.
-    #[serde(with = "pages")]
+    #[serde(with = "pages::singly")]
     pub records: Table<Record>,
-    #[serde(with = "pages")]
+    #[serde(with = "pages::singly")]
     pub shapes: Table<Shape>,
     #[serde(with = "pages")]
     pub operands: Table<Operand>,
@@ -136,7 +136,7 @@ pub enum AliasKind {
 }
 
 /// One encoding of one instruction: a "real" record of LLVM's.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 pub struct Record {
     pub mnemonic: MnemonicId,
     pub suffix: Suffix,

@@ -113,15 +113,27 @@ impl<T> Table<T> {
 
     /// Where the items are whose key is `wanted`, in a table that is sorted by that key.
     pub fn range_of<'t, K: Ord>(&'t self, wanted: K, key: impl Fn(&'t T) -> K) -> Range<usize> {
-        let end_of = |is_before: fn(&K, &K) -> bool, Range { mut start, mut end }: Range<usize>| {
-            while start < end {
-                let middle = start.midpoint(end);
-                if is_before(&key(&self[Id::new(middle)]), &wanted) { start = middle + 1 } else { end = middle }
-            }
-            start
-        };
-        // The second search takes the steps of the first for as long as it can, and so unpacks little more.
-        end_of(K::lt, 0..self.len())..end_of(K::le, 0..self.len())
+        let (mut start, mut end) = (0, self.len());
+        while start < end {
+            let middle = start.midpoint(end);
+            if key(&self[Id::new(middle)]) < wanted { start = middle + 1 } else { end = middle }
+        }
+        start..start + self.range(start..self.len()).take_while(|item| key(item) == wanted).count()
+    }
+}
+
+impl<T: Copy> Table<T> {
+    /// Unlike indexing, this keeps nothing unpacked.
+    pub fn copies(&self, range: Range<usize>) -> Vec<T> {
+        match (self.whole.get(), &self.pages) {
+            (None, Some(pages)) => pages.unkept(range),
+            _ => self.deref()[range].to_vec(),
+        }
+    }
+
+    /// The same for one.
+    pub fn copy_of(&self, id: Id<T>) -> T {
+        self.copies(id.index()..id.index() + 1)[0]
     }
 }
 

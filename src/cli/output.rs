@@ -24,7 +24,8 @@ pub(super) fn print_from<T, E: Into<anyhow::Error>>(
     words: Words,
     write: impl FnOnce(&mut dyn Write) -> Result<T, E>,
 ) -> Result<T> {
-    let mut out = BufWriter::with_capacity(1 << 16, Inert(stdout().lock(), words));
+    // A page of a listing is longer, and so is not copied.
+    let mut out = BufWriter::with_capacity(1 << 15, Inert(stdout().lock(), words));
     let answer = write(&mut out).map_err(Into::into)?;
     out.flush()?;
     Ok(answer)

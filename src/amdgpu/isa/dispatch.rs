@@ -26,9 +26,27 @@ pub(crate) struct Dispatch(Box<[OnceLock<Group>]>);
 /// The target's records under one value of the top bits.
 struct Group {
     members: Vec<Decoder>,
-    /// Where the bits lie that tell most of them apart.
-    shift: u32,
+    opcode: OpcodeBits,
     by_opcode: Box<[OnceLock<Box<[Candidate]>>]>,
+}
+
+/// The bits of the first dword that tell most records of a group apart.
+#[derive(Clone, Copy, Default)]
+pub(super) struct OpcodeBits {
+    /// After the shift.
+    mask: u16,
+    shift: u8,
+}
+
+impl OpcodeBits {
+    #[inline(always)]
+    pub fn of(self, first: u32) -> usize {
+        (first.wrapping_shr(self.shift.into()) as u16 & self.mask).into()
+    }
+
+    pub fn count(self) -> usize {
+        usize::from(self.mask) + 1
+    }
 }
 
 impl Dispatch {
@@ -41,26 +59,27 @@ impl Group {
     fn new(target: &Target, group: usize) -> Self {
         let decoders = &target.isa().decoders;
         let applies =
-            |it: &&Decoder| target.met[it.requirement.index()] && decoders.gpu_sets[it.gpus].contains(target.gpu_id());
-        let members: Vec<Decoder> = decoders.group(group).filter(applies).copied().collect();
+            |it: &Decoder| target.met[it.requirement.index()] && decoders.gpu_sets[it.gpus].contains(target.gpu_id());
+        let members: Vec<Decoder> = decoders.group(group).filter(applies).collect();
         let fixed = members.iter().fold(u32::MAX, |fixed, member| fixed & member.fixed);
         let varying = members.iter().fold(0, |varying, member| varying | member.bits ^ members[0].bits) & fixed;
         let end = u32::BITS - varying.leading_zeros();
         let shift = varying.trailing_zeros().min(end).max(end.saturating_sub(MOST_OPCODE_BITS));
-        Self { members, shift, by_opcode: (0..1 << (end - shift)).map(|_| OnceLock::new()).collect() }
+        let opcode = OpcodeBits { mask: (varying >> shift) as u16, shift: shift as u8 };
+        Self { members, opcode, by_opcode: (0..opcode.count()).map(|_| OnceLock::new()).collect() }
     }
 
     #[cold]
     fn candidates(&self, target: &Target, first: u32) -> Box<[Candidate]> {
-        let opcode = (self.by_opcode.len() as u32 - 1) << self.shift;
+        let opcode = u32::from(self.opcode.mask) << self.opcode.shift;
         let (isa, mut candidates) = (target.isa(), Vec::new());
         for member in self.members.iter().filter(|member| (member.bits ^ first) & member.fixed & opcode == 0) {
-            let record = &isa.records[member.record];
+            let record = &isa.records.copy_of(member.record);
             let shape = &isa.shapes[record.shape];
             let with = |fixed: u64, bits: u64| Candidate {
                 fixed: shape.fixed as u64 | fixed,
                 bits: record.bits as u64 | bits,
-                form: target.shared_form(member.record).clone(),
+                form: target.form_of(member.record, || *record).clone(),
             };
             // What marks DPP8 is not fixed in the record: it is either code of the `fi` operand.
             let is_marker =
@@ -83,17 +102,16 @@ impl Target {
         self.dispatch.0[position].get_or_init(|| Group::new(self, position))
     }
 
-    /// Where the bits lie that tell apart the candidates under the dword's top bits, and how many values they have.
-    pub(super) fn opcode_field(&self, first: u32) -> (u32, usize) {
-        (self.group(first).shift, self.group(first).by_opcode.len())
+    /// Those under the dword's top bits.
+    pub(super) fn opcode_bits(&self, first: u32) -> OpcodeBits {
+        self.group(first).opcode
     }
 
     /// The records that the first dword may begin, in order of preference.
     #[inline(always)]
     pub(crate) fn candidates(&self, first: u32) -> &[Candidate] {
         let group = self.group(first);
-        let opcode = (first >> group.shift) as usize & (group.by_opcode.len() - 1);
-        group.by_opcode[opcode].get_or_init(|| group.candidates(self, first))
+        group.by_opcode[group.opcode.of(first)].get_or_init(|| group.candidates(self, first))
     }
 
     #[inline(never)]

@@ -9,7 +9,7 @@ use super::draft::Rule;
 use super::family::Family;
 pub(crate) use super::family::Field;
 use super::instruction::Words;
-use super::widths::Siblings;
+use super::widths::Sizing;
 use crate::amdgpu::chip::Chip;
 use crate::amdgpu::syntax::text::Text;
 use crate::catalog::{Alias, AliasKind, Amdgpu, Flag, ImageOperation, Record, RecordId, Suffix, ValueType, Variant};
@@ -32,8 +32,8 @@ pub(crate) struct Form {
     /// Chosen by the assembler, for the first line that needs them.
     pub rules: OnceLock<SmallVec<[Rule; 4]>>,
     pub image: Option<ImageOperation>,
-    /// The records that have the same bits and other register widths.
-    pub other_widths: OnceLock<Siblings>,
+    /// For one that picks its widths.
+    pub sizing: Option<Box<Sizing>>,
     pub mnemonic: String,
     /// That of the second half of a pair; otherwise empty.
     pub second_mnemonic: String,
@@ -62,8 +62,7 @@ fn shares_its_text(record: &Record, family: &Family, isa: &Amdgpu, chip: &Chip) 
 }
 
 impl Form {
-    pub fn new(isa: &Amdgpu, id: RecordId, family: Arc<Family>, chip: &Chip) -> Self {
-        let record = &isa.records[id];
+    pub fn new(isa: &Amdgpu, id: RecordId, record: &Record, family: Arc<Family>, chip: &Chip) -> Self {
         let (mnemonic, bits) = (isa.name(record.mnemonic), record.bits | u128::from(family.filler));
         let (mut name, mut letters) = ([0; NAME_BYTES], mnemonic.bytes().chain(record.suffix.text().bytes()));
         let length = name.iter_mut().zip(&mut letters).map(|(place, letter)| *place = letter).count();
@@ -76,7 +75,7 @@ impl Form {
             suffix: record.suffix,
             rules: OnceLock::new(),
             image: record.image.map(|image| isa.images[image.operation].clone()),
-            other_widths: OnceLock::new(),
+            sizing: family.traits.picks_widths.then(|| Box::new(Sizing::of(isa, record))),
             mnemonic: mnemonic.to_owned(),
             second_mnemonic: record.second.map_or("", |(second, _)| isa.name(second)).to_owned(),
             family,
@@ -99,7 +98,7 @@ impl Form {
     /// Whether the fixed bits of the first two dwords do not settle that some bytes are of this form.
     #[inline(always)]
     pub fn needs_later_bits(&self) -> bool {
-        self.dwords > 2 || self.unused_fields[0] == 0x1ff
+        self.later_fixed != [0; 2] || self.unused_fields[0] == 0x1ff
     }
 
     #[inline]

@@ -4,92 +4,115 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::operand::SourceOutlook;
+use crate::catalog::ClassId;
 
 /// No text in a table is longer, and this much can be read from the start of any.
 pub(super) const TEXT_BYTES: usize = 32;
+/// Texts start at multiples of this.
+const STEP: usize = 8;
+/// Any entry leads into this much, so reading one needs no test.
+const ROOM: usize = (STEP << u16::BITS) + TEXT_BYTES;
 
 /// For each bit of a table's index: its place, whether it is the operand's own, and the bit of a value that it is.
 pub(super) type Wiring = SmallVec<[(u8, bool, u32); 12]>;
 
-/// All that the table of a source depends on, with the text that comes before it.
-pub(super) type SourceKey = (SourceOutlook, Wiring, SmallVec<[u8; 16]>);
-
-/// Where a text starts, above its length in the low byte.
-#[derive(Clone, Copy)]
-pub(super) struct Entry(u32);
-
-impl Entry {
-    pub const NONE: Self = Self(u32::MAX);
+/// What an operand's text depends on, apart from its bits.
+#[derive(PartialEq, Eq, Hash)]
+pub(super) enum Outlook {
+    Source(SourceOutlook),
+    Other { class: ClassId, has_space: bool, of_form: [bool; 2] },
 }
 
-/// Families share the tables of their sources, and tables their texts, which keeps both in the cache.
+/// All that a table depends on, with the text that comes before it.
+pub(super) type TableKey = (Outlook, Wiring, SmallVec<[u8; 16]>);
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct Entry {
+    steps: u16,
+    length: u8,
+}
+
+impl Entry {
+    pub const UNKNOWN: Self = Self { steps: 0, length: u8::MAX };
+    /// Its text is too long, or depends on a literal, or there is none.
+    pub const NO_TEXT: Self = Self { steps: 0, length: u8::MAX - 1 };
+
+    #[inline(always)]
+    pub fn length(self) -> Option<usize> {
+        Some(self.length.into()).filter(|&length| length <= TEXT_BYTES)
+    }
+}
+
+/// Families share the tables of most operands, and tables their texts, which keeps both in the cache.
 #[derive(Default)]
 pub(super) struct OperandTexts {
-    entries: Vec<Entry>,
-    texts: Vec<u8>,
+    pub entries: Vec<Entry>,
+    bytes: Vec<u8>,
+    used_steps: usize,
     by_text: FxHashMap<[u8; TEXT_BYTES], Entry>,
-    of_sources: FxHashMap<SourceKey, u32>,
+    shared: FxHashMap<TableKey, u32>,
 }
 
 impl OperandTexts {
     pub fn size(&self) -> usize {
-        size_of_val(&self.entries[..]) + self.texts.len() + self.by_text.capacity() * TEXT_BYTES
+        size_of_val(&self.entries[..]) + STEP * self.used_steps + self.by_text.capacity() * TEXT_BYTES
     }
 
     /// Where a table with an index of this many bits starts among the entries.
-    pub fn table(&mut self, bits: u8, key: Option<SourceKey>) -> u32 {
+    pub fn table(&mut self, bits: u8, key: Option<TableKey>) -> u32 {
         let mut add = || {
             let start = self.entries.len();
-            self.entries.resize(start + (1 << bits), Entry::NONE);
+            self.entries.resize(start + (1 << bits), Entry::UNKNOWN);
             start as u32
         };
         match key {
-            Some(key) => *self.of_sources.entry(key).or_insert_with(add),
+            Some(key) => *self.shared.entry(key).or_insert_with(add),
             None => add(),
         }
     }
 
     #[inline(always)]
-    pub fn reader(&self) -> Reader<'_> {
-        Reader { entries: &self.entries, texts: &self.texts }
+    pub fn as_they_stand(&self) -> Option<Texts<'_>> {
+        Some(Texts { entries: &self.entries, bytes: self.bytes.first_chunk()? })
     }
 
-    /// `None` for a text that is too long.
+    pub fn is_half_full(&self) -> bool {
+        STEP * self.used_steps > ROOM / 2
+    }
+
+    /// `None` for a text that is too long, or finds no room.
     pub fn entry_for(&mut self, text: &[u8]) -> Option<Entry> {
         let mut padded = [0; TEXT_BYTES];
         padded.get_mut(..text.len())?.copy_from_slice(text);
-        Some(*self.by_text.entry(padded).or_insert_with(|| {
-            let start = self.texts.len().saturating_sub(TEXT_BYTES);
-            self.texts.truncate(start);
-            self.texts.extend_from_slice(text);
-            self.texts.extend_from_slice(&[0; TEXT_BYTES]);
-            Entry((start << 8 | text.len()) as u32)
-        }))
-    }
-
-    pub fn fill(&mut self, index: usize, text: &[u8]) {
-        if index < self.entries.len() {
-            self.entries[index] = self.entry_for(text).unwrap_or(Entry::NONE);
+        if let Some(&known) = self.by_text.get(&padded) {
+            return Some(known);
         }
+        let entry = Entry { steps: self.used_steps.try_into().ok()?, length: text.len() as u8 };
+        if self.bytes.is_empty() {
+            self.bytes = vec![0; ROOM];
+        }
+        self.bytes[STEP * self.used_steps..][..TEXT_BYTES].copy_from_slice(&padded);
+        self.used_steps += text.len().div_ceil(STEP);
+        self.by_text.insert(padded, entry);
+        Some(entry)
     }
 }
 
 /// The tables as slices, which a loop keeps in registers.
-pub(super) struct Reader<'a> {
+pub(super) struct Texts<'a> {
     entries: &'a [Entry],
-    texts: &'a [u8],
+    bytes: &'a [u8; ROOM],
 }
 
-impl<'a> Reader<'a> {
-    /// An entry's text, with whatever follows it, and its length.
+impl<'a> Texts<'a> {
     #[inline(always)]
-    pub fn text(&self, Entry(entry): Entry) -> Option<(&'a [u8; TEXT_BYTES], usize)> {
-        let start = (entry >> 8) as usize;
-        Some((self.texts.get(start..start + TEXT_BYTES)?.first_chunk()?, usize::from(entry as u8)))
+    pub fn entry(&self, index: usize) -> Option<Entry> {
+        self.entries.get(index).copied()
     }
 
+    /// An entry's text, with whatever follows it.
     #[inline(always)]
-    pub fn at(&self, index: usize) -> Option<(&'a [u8; TEXT_BYTES], usize)> {
-        self.text(*self.entries.get(index)?)
+    pub fn padded(&self, entry: Entry) -> &'a [u8; TEXT_BYTES] {
+        self.bytes[STEP * usize::from(entry.steps)..].first_chunk().expect("the room holds any entry")
     }
 }

@@ -13,7 +13,7 @@ use super::slot::Slot;
 use crate::amdgpu::chip::Chip;
 use crate::amdgpu::syntax::line::ArgKind;
 use crate::amdgpu::syntax::register::Register;
-use crate::catalog::{AliasKind, Amdgpu, Flag, MatchTable, MatcherRow, MnemonicId, Signature, Suffix};
+use crate::catalog::{AliasKind, Amdgpu, Flag, MatchTable, MatcherRow, MnemonicId, Record, Signature, Suffix};
 
 /// What a mnemonic comes to, as it is written.
 pub(crate) type Spelling<'t> = (&'t Patterns, Suffix);
@@ -82,10 +82,14 @@ pub(crate) enum Step {
     },
 }
 
-fn usable_rows<'t>(target: &'t Target, met: &[bool], mnemonic: MnemonicId) -> impl Iterator<Item = &'t MatcherRow> {
+fn usable_rows<'t>(
+    target: &'t Target,
+    met: &[bool],
+    mnemonic: MnemonicId,
+) -> impl Iterator<Item = (&'t MatcherRow, Record)> {
     let isa = target.isa();
     let rows = isa.rows_of(mnemonic).filter(|row| met[row.requirement.index()]);
-    rows.filter(|row| target.has_encoding(&isa.records[row.record]))
+    rows.map(|row| (row, isa.records.copy_of(row.record))).filter(|(_, record)| target.has_encoding(record))
 }
 
 /// Follows renames, of which the assembler applies at most two.
@@ -105,7 +109,7 @@ fn resolve(target: &Target, met: &[bool], mut mnemonic: MnemonicId) -> MnemonicI
 
 impl Patterns {
     pub fn new(target: &Target, written: MnemonicId) -> Self {
-        let rows = |met| Vec::from_iter(usable_rows(target, met, resolve(target, met, written)).map(|row| row.record));
+        let rows = |met| Vec::from_iter(usable_rows(target, met, resolve(target, met, written)).map(|it| it.0.record));
         let other = target.met_in_other_spelling.as_ref().filter(|other| rows(other) != rows(&target.met));
         match (Self::with(target, &target.met, written), other.map(|met| Self::with(target, met, written))) {
             (own, Some(other)) if own.list.is_empty() => other,
@@ -116,7 +120,8 @@ impl Patterns {
     fn with(target: &Target, met: &[bool], written: MnemonicId) -> Self {
         let mnemonic = resolve(target, met, written);
         let rows = usable_rows(target, met, mnemonic);
-        let mut list: Vec<_> = rows.enumerate().map(|(place, row)| Pattern::new(target, row, place)).collect();
+        let mut list: Vec<_> =
+            rows.enumerate().map(|(place, (row, record))| Pattern::new(target, row, &record, place)).collect();
         let is_pair = list.iter().any(|pattern| pattern.second.is_some());
         if is_pair {
             // The longer encoding of a pair is only for what the shorter cannot hold.
@@ -190,14 +195,14 @@ fn steps(isa: &Amdgpu, signature: &Signature, form: &Family, chip: &Chip) -> Arc
 }
 
 impl Pattern {
-    fn new(target: &Target, row: &MatcherRow, place: usize) -> Self {
-        let (isa, form) = (target.isa(), target.shared_form(row.record));
+    fn new(target: &Target, row: &MatcherRow, record: &Record, place: usize) -> Self {
+        let (isa, form) = (target.isa(), target.form_of(row.record, || *record));
         let mut known = form.steps.lock().unwrap_or_else(PoisonError::into_inner);
         let steps = known
             .entry(row.signature)
             .or_insert_with(|| steps(isa, &isa.signatures[row.signature], form, &target.chip))
             .clone();
-        let second = isa.records[row.record].second.map(|(second, _)| second);
+        let second = record.second.map(|(second, _)| second);
         let (suffixes, outline) = (suffixes(row.table, form), Outline::of_steps(&steps));
         Self {
             form: form.clone(),

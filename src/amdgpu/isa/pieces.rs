@@ -13,7 +13,7 @@ pub(crate) struct Piece {
     pub lead: Box<str>,
     pub position: Option<u8>,
     /// The operand has a space of its own before it, which goes when it prints nothing.
-    has_space: bool,
+    pub has_space: bool,
     hides_zero: bool,
 }
 
@@ -59,7 +59,7 @@ impl<'t> Instruction<'t> {
                 mark(field, start..out.len());
             }
         }
-        out.set_len(out.without_last_space(out.len()));
+        out.drop_last_space();
     }
 
     /// Gives the piece's operand and where its text starts, unless it has none.

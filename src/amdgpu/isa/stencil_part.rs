@@ -1,12 +1,13 @@
 //! One part of a stencil, most often an operand: which bits of an instruction index its table of texts.
 
+use std::hint::cold_path;
 use std::ops::Range;
 use std::sync::Arc;
 
 use super::form::{Field, Form};
-use super::instruction::{Ahead, Instruction, words_of};
+use super::instruction::{Ahead, Instruction, first_two, words_of};
 use super::operand::Kind;
-use super::operand_texts::{OperandTexts, Wiring};
+use super::operand_texts::{OperandTexts, Outlook, Wiring};
 use super::packing::{Placements, Wire};
 use super::pieces::Piece;
 use crate::amdgpu::chip::Chip;
@@ -14,6 +15,7 @@ use crate::amdgpu::syntax::text::Text;
 
 /// An operand with more bits is printed each time, unless they are all 0.
 const MOST_INDEX_BITS: u8 = 10;
+const MOST_SHARED_INDEX_BITS: u8 = 13;
 const NO_TABLE: u32 = u32::MAX;
 
 #[derive(Default)]
@@ -61,8 +63,12 @@ impl Part {
             );
         };
         let (field, own) = (&form.fields[usize::from(position)], (position, u32::MAX));
-        let mut with_table =
-            |indexing: &[Wire], beyond: &[Wire]| Self::with_table(field, &pieces[0], indexing, beyond, texts);
+        let mut with_table = |indexing: &[Wire], beyond: &[Wire]| {
+            let lowest = indexing.iter().chain(beyond).map(|wire| wire.0).min().unwrap_or(0);
+            [0, lowest & !7]
+                .into_iter()
+                .find_map(|start| Self::with_table(form, field, &pieces[0], start, indexing, beyond, texts))
+        };
         let is_switch = |&position: &u8| {
             let field = &form.fields[usize::from(position)];
             field.placed == 1
@@ -100,13 +106,14 @@ impl Part {
 
     /// `None` where no table can serve.
     fn with_table(
+        form: &Form,
         field: &Field,
         piece: &Piece,
+        start: u8,
         indexing: &[Wire],
         beyond: &[Wire],
         texts: &mut OperandTexts,
     ) -> Option<Self> {
-        let start = indexing.iter().chain(beyond).map(|wire| wire.0).min().unwrap_or(0) & !7;
         let mask =
             |wires: &[Wire]| wires.iter().try_fold(0, |mask, it| Some(mask | 1u64.checked_shl((it.0 - start).into())?));
 
@@ -121,13 +128,20 @@ impl Part {
             wiring.extend(stretch.iter().map(|&(at, of, value)| (bits + last - at, Some(of) == piece.position, value)));
             bits += last - stretch[0].0 + 1;
         }
-        (bits <= MOST_INDEX_BITS).then_some(())?;
+        let outlook = match field.kind {
+            Kind::Source(ref source) => Some(Outlook::Source(source.outlook(field))),
+            // A run of switches, or a table for 0 alone, is not the kind's whole table.
+            Kind::Other(kind) if field.placed > 1 && beyond.is_empty() => kind
+                .outlook(form)
+                .map(|of_form| Outlook::Other { class: field.class, has_space: piece.has_space, of_form }),
+            _ => None,
+        };
+        (bits <= if outlook.is_some() { MOST_SHARED_INDEX_BITS } else { MOST_INDEX_BITS }).then_some(())?;
         Some(Self {
             indexing: mask(indexing)?,
             gatherer,
             beyond_table: mask(beyond)?,
-            table: texts
-                .table(bits, field.source().map(|it| (it.outlook(field), wiring, piece.lead.as_bytes().into()))),
+            table: texts.table(bits, outlook.map(|it| (it, wiring, piece.lead.as_bytes().into()))),
             shift: 64 - bits.max(1),
             window: start / 8,
         })
@@ -135,6 +149,11 @@ impl Part {
 
     #[inline(always)]
     fn window(&self, code: &Ahead) -> u64 {
+        // The first two dwords stay in a register, and each lookup waits the less for that.
+        if self.window == 0 {
+            return first_two(&words_of(code));
+        }
+        cold_path();
         code[usize::from(self.window) % 32..].first_chunk().map_or(0, |bytes| u64::from_le_bytes(*bytes))
     }
 
@@ -146,7 +165,7 @@ impl Part {
         (window & self.beyond_table == 0).then_some(self.table as usize + index as usize)
     }
 
-    /// Prints it with no table, and gives the dwords of its literal. It cannot if its bits are invalid, or are not all
+    /// Prints it alone and with no table, and gives the dwords of its literal. It cannot if its bits are invalid, or are not all
     /// in the text.
     #[inline]
     pub fn print_alone<'a>(
@@ -179,8 +198,13 @@ impl Part {
             probe.take_literal(&words);
             (is_sound && probe.literal_dwords <= 1 && !probe.loses_literal(field)).then_some(())?;
         }
+        out.set_len(0);
         pieces.iter().for_each(|piece| _ = probe.print_piece(piece, out));
         Some(has_literal.into())
+    }
+
+    pub fn has_large_table(&self) -> bool {
+        self.indexing.count_ones() > MOST_INDEX_BITS.into()
     }
 
     /// All that it prints from, if those bits are in the first two dwords.

@@ -10,6 +10,7 @@ use super::family::{Family, Kinship};
 use super::form::Form;
 use super::pattern::{Patterns, Spelling};
 use super::stencil_index::Stencils;
+use super::widths::Siblings;
 use crate::amdgpu::chip::Chip;
 use crate::amdgpu::syntax::spellings::{self, Spellings};
 use crate::atlas::Atlas;
@@ -84,6 +85,7 @@ pub struct Target {
     families: Mutex<FxHashMap<Kinship, Arc<Family>>>,
     forms: Slots<Form>,
     patterns: Slots<Patterns>,
+    siblings: Slots<Siblings>,
     spellings: OnceLock<Spellings<(Arc<Patterns>, Suffix)>>,
     pub(super) dispatch: Dispatch,
     pub(super) stencils: Mutex<Stencils>,
@@ -161,7 +163,7 @@ impl Target {
         const EMPTY: usize = 50_000;
         const FORM: usize = 1200;
         const PATTERN: usize = 300;
-        let stencils = self.stencils.lock().unwrap_or_else(PoisonError::into_inner).size();
+        let stencils = self.stencils().size();
         EMPTY
             + stencils
             + FORM * self.forms.made().count()
@@ -241,6 +243,7 @@ impl Target {
             families: Mutex::default(),
             forms: Slots::new(isa.records.len()),
             patterns: Slots::new(isa.mnemonics.len()),
+            siblings: Slots::new(isa.mnemonics.len()),
             spellings: OnceLock::new(),
             dispatch: Dispatch::new(isa),
             stencils: Mutex::default(),
@@ -257,7 +260,7 @@ impl Target {
 
     /// The number in that name, or 0.
     pub fn gfx(&self) -> Gfx {
-        Gfx::of(self.gpu()).unwrap_or(Gfx(0))
+        self.chip.gfx
     }
 
     /// The number of lanes in a wave: 32 or 64.
@@ -303,14 +306,27 @@ impl Target {
     }
 
     #[inline]
-    pub(super) fn shared_form(&self, record: RecordId) -> &Arc<Form> {
-        self.forms.get_or_make(record.index(), || {
-            let (isa, chip) = (self.isa(), &self.chip);
-            let mut families = self.families.lock().unwrap_or_else(PoisonError::into_inner);
-            let family = families.entry(Kinship::of(isa, &isa.records[record]));
-            let family = family.or_insert_with_key(|kinship| Arc::new(Family::new(isa, kinship, chip))).clone();
-            Form::new(isa, record, family, chip)
-        })
+    pub(super) fn shared_form(&self, id: RecordId) -> &Arc<Form> {
+        self.form_of(id, || self.isa().records.copy_of(id))
+    }
+
+    /// For a caller that may have the record at hand.
+    #[inline]
+    pub(super) fn form_of(&self, id: RecordId, record: impl FnOnce() -> Record) -> &Arc<Form> {
+        self.forms.get_or_make(id.index(), || self.new_form(id, &record()))
+    }
+
+    fn new_form(&self, id: RecordId, record: &Record) -> Form {
+        let (isa, chip) = (self.isa(), &self.chip);
+        let mut families = self.families.lock().unwrap_or_else(PoisonError::into_inner);
+        let family = families.entry(Kinship::of(isa, record));
+        let family = family.or_insert_with_key(|kinship| Arc::new(Family::new(isa, kinship, chip))).clone();
+        Form::new(isa, id, record, family, chip)
+    }
+
+    /// Those of a mnemonic whose forms pick their widths.
+    pub(super) fn siblings(&self, mnemonic: MnemonicId) -> &Siblings {
+        self.siblings.get_or_make(mnemonic.index(), || Siblings::new(self, mnemonic))
     }
 
     #[inline]

@@ -7,7 +7,7 @@ use super::instruction::{Instruction, Words};
 use super::operand::DIMENSIONS;
 use super::slot::Slot;
 use crate::amdgpu::chip::Chip;
-use crate::catalog::{ImageOperation, RecordId, Variant};
+use crate::catalog::{Amdgpu, Id, ImageOperation, MnemonicId, Record, RecordId, Variant};
 
 /// The dwords of data that `dmask`, `d16` and `tfe` call for.
 pub(crate) fn image_data_dwords(instruction: &Instruction, image: &ImageOperation) -> u8 {
@@ -62,9 +62,48 @@ pub(crate) fn matrix_dwords(matrix_type: u32, chip: &Chip) -> u8 {
 /// The two widths in which a record differs from its siblings.
 type Widths = (u8, u8);
 
-pub(crate) struct Siblings {
-    own: Widths,
-    others: Vec<(Widths, RecordId)>,
+/// A record among its siblings.
+pub(crate) struct Sizing {
+    mnemonic: MnemonicId,
+    kin: Kin,
+    widths: Widths,
+}
+
+/// What siblings have in common.
+#[derive(PartialEq)]
+enum Kin {
+    Image(Id<ImageOperation>, Variant),
+    Bits(u128),
+}
+
+impl Sizing {
+    pub fn of(isa: &Amdgpu, record: &Record) -> Self {
+        let dwords = |slot: Slot| {
+            isa.operands_of(record)
+                .find(|operand| operand.name == slot.name())
+                .and_then(|operand| operand.registers)
+                .map_or(0, |class| (isa.register_classes[class].bits / 32) as u8)
+        };
+        let (kin, widths) = match record.image {
+            Some(image) => (Kin::Image(image.operation, record.variant), (image.data_dwords, image.address_dwords)),
+            None => (Kin::Bits(record.bits), (dwords(Slot::Src0), dwords(Slot::Src1))),
+        };
+        Self { mnemonic: record.mnemonic, kin, widths }
+    }
+}
+
+/// The records that a target has for one mnemonic.
+pub(super) struct Siblings(Box<[(Widths, RecordId, Kin)]>);
+
+impl Siblings {
+    pub fn new(target: &Target, mnemonic: MnemonicId) -> Self {
+        let isa = target.isa();
+        let rows = isa.rows_of(mnemonic).filter(|row| target.met[row.requirement.index()]);
+        let records = rows.map(|row| (row.record, isa.records.copy_of(row.record)));
+        let sized =
+            records.filter(|(_, record)| target.has_record(record)).map(|(id, record)| (id, Sizing::of(isa, &record)));
+        Self(sized.map(|(id, Sizing { widths, kin, .. })| (widths, id, kin)).collect())
+    }
 }
 
 fn wanted_image_widths(instruction: &Instruction, image: &ImageOperation, own: Widths, chip: &Chip) -> Option<Widths> {
@@ -92,44 +131,17 @@ impl Form {
 }
 
 impl Target {
-    fn widths_of(&self, record: RecordId) -> Widths {
-        let (isa, record) = (self.isa(), &self.isa().records[record]);
-        let dwords = |slot: Slot| {
-            isa.operands_of(record)
-                .find(|operand| operand.name == slot.name())
-                .and_then(|operand| operand.registers)
-                .map_or(0, |class| (isa.register_classes[class].bits / 32) as u8)
-        };
-        record
-            .image
-            .map_or_else(|| (dwords(Slot::Src0), dwords(Slot::Src1)), |image| (image.data_dwords, image.address_dwords))
-    }
-
-    fn siblings<'t>(&'t self, form: &'t Form) -> &'t Siblings {
-        form.other_widths.get_or_init(|| {
-            let (isa, own) = (self.isa(), &self.isa().records[form.record]);
-            let rows = isa.rows_of(own.mnemonic).filter(|row| self.met[row.requirement.index()]);
-            let records = rows.map(|row| (row.record, &isa.records[row.record]));
-            let is_sibling = |other: &crate::catalog::Record| match own.image.zip(other.image) {
-                Some((own_image, image)) => own_image.operation == image.operation && own.variant == other.variant,
-                None => own.bits == other.bits,
-            };
-            let others = records.filter(|(_, other)| is_sibling(other) && self.has_record(other));
-            let others = Vec::from_iter(others.map(|(id, _)| (self.widths_of(id), id)));
-            Siblings { own: self.widths_of(form.record), others }
-        })
-    }
-
     /// The record with the register widths that the modifiers call for, if there is one and it is another.
     fn with_right_widths<'t>(&'t self, instruction: &Instruction<'t>) -> Option<&'t Form> {
-        let (form, Siblings { own, others }) = (instruction.form, self.siblings(instruction.form));
+        let (form, own) = (instruction.form, instruction.form.sizing.as_ref()?);
         let wanted = match &form.image {
-            Some(image) => wanted_image_widths(instruction, image, *own, &self.chip)?,
+            Some(image) => wanted_image_widths(instruction, image, own.widths, &self.chip)?,
             None => {
                 typed_matrices(form).map(|(_, modifier)| matrix_dwords(instruction.get(modifier), &self.chip)).into()
             }
         };
-        others.iter().find(|it| it.0 == wanted).filter(|_| wanted != *own).map(|it| self.form(it.1))
+        let siblings = (wanted != own.widths).then(|| self.siblings(own.mnemonic))?;
+        siblings.0.iter().find(|(widths, _, kin)| *widths == wanted && *kin == own.kin).map(|it| self.form(it.1))
     }
 
     /// The form that these bits have, if its operands are sound.

@@ -8,7 +8,7 @@ use crate::amdgpu::isa::form::{Field, Form};
 use crate::amdgpu::isa::instruction::Instruction;
 use crate::amdgpu::isa::operand::{DESTINATION_HIGH, cache_policy_returns};
 use crate::amdgpu::isa::slot::Slot;
-use crate::catalog::{Flag, Gfx, RecordId, Variant};
+use crate::catalog::{Flag, RecordId, Variant};
 
 /// SDWA's `dst_sel:DWORD` and `dst_unused:UNUSED_PRESERVE`.
 const WHOLE_RESULT: u32 = 6;
@@ -171,10 +171,9 @@ impl Instruction<'_> {
         if self.uses_gds() {
             add(&mut reads, Registers::by_name("m0"));
         }
-        let counters = Gfx::of(&self.chip.name)
-            .map(|gfx| counters_raised(form.flags, gfx, self.atomic_returns(), self.uses_gds()));
+        let counters = counters_raised(form.flags, self.chip.gfx, self.atomic_returns(), self.uses_gds());
         let (memory, flow) = (self.memory_access(), self.flow());
-        Effects { reads, writes, is_indexed: self.is_indexed(), memory, counters: counters.unwrap_or_default(), flow }
+        Effects { reads, writes, is_indexed: self.is_indexed(), memory, counters, flow }
     }
 
     pub fn flow(&self) -> Flow {

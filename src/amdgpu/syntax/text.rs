@@ -6,13 +6,28 @@ use crate::wording::listed;
 
 /// The longest instruction, a scaled WMMA with every modifier, has about half of this.
 pub(crate) const LINE_ROOM: usize = 1024;
-/// A listing gathers some dozens of lines before it copies them.
-pub(crate) const CAPACITY: usize = 4 * LINE_ROOM;
-const LONGEST_PADDED: usize = 64;
+pub(crate) const LONGEST_PADDED: usize = 64;
+
+/// The bytes from `at` on, with no test of bounds. The buffer is a power of two and [`LONGEST_PADDED`] long.
+#[inline(always)]
+pub(crate) fn room<const N: usize>(buffer: &mut [u8; N], at: usize) -> &mut [u8] {
+    &mut buffer[at % (N - LONGEST_PADDED)..][..LONGEST_PADDED]
+}
+
+/// Where a text that ends at `end` would end without a last space.
+#[inline(always)]
+pub(crate) fn without_last_space<const N: usize>(buffer: &mut [u8; N], end: usize) -> usize {
+    if room(buffer, end.wrapping_sub(1))[0] != b' ' {
+        return end;
+    }
+    // As a branch, this spares the next text the wait for that byte.
+    std::hint::cold_path();
+    end - 1
+}
 
 /// Most appends copy a fixed size and then move the end by less, which takes no call and no branch on the length.
 pub(crate) struct Text {
-    bytes: [u8; CAPACITY + LONGEST_PADDED],
+    bytes: [u8; LINE_ROOM + LONGEST_PADDED],
     length: usize,
 }
 
@@ -49,27 +64,20 @@ impl Text {
     /// Writes all of `padded`, and moves the end by `length`.
     #[inline(always)]
     pub fn push_padded<const N: usize>(&mut self, padded: &[u8; N], length: usize) {
-        let end = self.length;
-        self.overwrite(end, padded);
-        self.length = end + length;
-    }
-
-    /// Leaves the end where it is.
-    #[inline(always)]
-    pub fn overwrite<const N: usize>(&mut self, at: usize, bytes: &[u8; N]) {
         const { assert!(N <= LONGEST_PADDED) };
-        self.room(at)[..N].copy_from_slice(bytes);
+        let end = self.length;
+        self.room(end)[..N].copy_from_slice(padded);
+        self.length = end + length;
     }
 
     #[inline(always)]
     pub fn room(&mut self, at: usize) -> &mut [u8] {
-        &mut self.bytes[at % CAPACITY..][..LONGEST_PADDED]
+        room(&mut self.bytes, at)
     }
 
-    /// Where a text that ends at `end` would end without a last space.
-    #[inline(always)]
-    pub fn without_last_space(&self, end: usize) -> usize {
-        end - usize::from(self.bytes[end.wrapping_sub(1) % CAPACITY] == b' ')
+    #[inline]
+    pub fn drop_last_space(&mut self) {
+        self.length = without_last_space(&mut self.bytes, self.length);
     }
 
     /// An ASCII character.

@@ -7,9 +7,9 @@ use super::cases::Generator;
 use super::{PROFILES, bytes, hex, target};
 use crate::amdgpu::disasm::Decoded;
 use crate::amdgpu::isa::Target;
-use crate::amdgpu::isa::instruction::Ahead;
-use crate::amdgpu::isa::stencil::Stenciller;
-use crate::amdgpu::syntax::text::Text;
+use crate::amdgpu::isa::instruction::{Ahead, Instruction};
+use crate::amdgpu::isa::operand::Kind;
+use crate::amdgpu::syntax::text::{LINE_ROOM, LONGEST_PADDED, Text};
 
 static TARGETS: std::sync::LazyLock<[Target; PROFILES.len()]> = std::sync::LazyLock::new(|| PROFILES.map(target));
 
@@ -155,7 +155,7 @@ fn what_the_text_loses_is_named() {
 #[test]
 fn a_stencil_prints_what_the_decoder_does_or_nothing() {
     for target in TARGETS.iter().chain(&[target("gfx1310")]) {
-        let (mut generator, mut stenciller) = (Generator::new(target, 3), Stenciller::new(target));
+        let (mut generator, mut stencils) = (Generator::new(target, 3), target.stencils());
         let (mut exact, mut stencilled) = (0, 0);
         for (id, _) in target.isa().records.entries().filter(|(_, record)| target.has_record(record)) {
             let mut code = Ahead::from([0x5a; _]);
@@ -163,19 +163,45 @@ fn a_stencil_prints_what_the_decoder_does_or_nothing() {
             let (decoded, mut text) = (target.decode(&code), Text::new());
             let is_exact = decoded.is_valid() && !decoded.may_lose_bits();
             exact += usize::from(is_exact);
-            // The first time fills entries, and the second reads them.
-            for _ in 0..2 {
-                let Some(stencil) = stenciller.find(&code) else { continue };
-                let Some((end, literal)) = stenciller.print(stencil, &code, &mut text, 0) else { continue };
-                text.set_len(end);
-                let (found, expected) = (
-                    4 * (usize::from(stencil.dwords) + literal),
-                    (&*decoded.to_string(), decoded.bytes().len(), is_exact),
-                );
-                assert_eq!((text.as_str(), found, true), expected, "{} {}", target.gpu(), hex(decoded.bytes()));
-                stencilled += 1;
+            stencils.learn(target, &code, &mut text);
+            assert!(!stencils.learn(target, &code, &mut text), "one lesson is enough");
+            let (Some(stenciller), mut line) = (stencils.stenciller(target), [0; LINE_ROOM + LONGEST_PADDED]) else {
+                continue;
+            };
+            let Some(stencil) = stenciller.find(&code) else { continue };
+            let Some((end, literal)) = stenciller.print(stencil, &code, &mut line, 0, &mut text) else { continue };
+            let found = (str::from_utf8(&line[..end]).unwrap(), 4 * (usize::from(stencil.dwords) + literal), true);
+            let expected = (&*decoded.to_string(), decoded.bytes().len(), is_exact);
+            assert_eq!(found, expected, "{} {}", target.gpu(), hex(decoded.bytes()));
+            stencilled += 1;
+        }
+        assert!(stencilled > exact * 3 / 4, "{}: {stencilled} of {exact}", target.gpu());
+    }
+}
+
+#[test]
+fn forms_that_share_an_operand_s_table_agree_on_its_texts() {
+    let mut shared = 0;
+    for target in TARGETS.iter() {
+        let (mut known, chip) = (std::collections::HashMap::new(), &target.chip);
+        for (id, _) in target.isa().records.entries().filter(|(_, record)| target.has_record(record)) {
+            let form = target.form(id);
+            for field in &form.fields {
+                let Kind::Other(kind) = field.kind else { continue };
+                let Some(outlook) = kind.outlook(form) else { continue };
+                let texts = [0, 1, 0x111, 0x151, u32::MAX].map(|value| {
+                    let mut probe = Instruction::new(form, chip);
+                    probe.set(field, value & field.placed);
+                    let tests = [kind.validity(form, chip), kind.exactness(form, chip)];
+                    let is_sound = tests.into_iter().flatten().all(|test| test.is_valid(&probe, field));
+                    (Text::of(|text| kind.print(&probe, field, text)), is_sound)
+                });
+                if let Some(other) = known.insert((field.class, field.placed, outlook), texts.clone()) {
+                    assert_eq!(texts, other, "{} {}", target.gpu(), form.mnemonic);
+                    shared += 1;
+                }
             }
         }
-        assert!(stencilled > 2 * exact * 3 / 4, "{}: {stencilled} of {exact}", target.gpu());
     }
+    assert!(shared > 1000, "{shared}");
 }

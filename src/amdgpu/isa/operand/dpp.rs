@@ -139,6 +139,10 @@ impl OperandKind for DppControl {
         }
     }
 
+    fn outlook(&self, form: &Family) -> Option<[bool; 2]> {
+        Some([form.traits.uses_wide_alu, false])
+    }
+
     fn meaning(&self, instruction: &Instruction, field: &Field) -> String {
         let code = instruction.value(field);
         let pattern = Pattern::of(code, instruction.chip);

@@ -63,6 +63,12 @@ pub(crate) trait OperandKind: Sync {
         true
     }
 
+    /// For a kind of many bits: all that its text and its tests take from the form. Forms that agree in this share one
+    /// table of texts, which may then be larger.
+    fn outlook(&self, _form: &Family) -> Option<[bool; 2]> {
+        None
+    }
+
     /// What its value does, in plain words.
     fn meaning(&self, instruction: &Instruction, field: &Field) -> String;
 

@@ -95,6 +95,10 @@ impl OperandKind for VectorOffset {
         }
     }
 
+    fn outlook(&self, form: &Family) -> Option<[bool; 2]> {
+        Some([form.traits.has_signed_offset, form.traits.is_buffer])
+    }
+
     fn hides_zero(&self, _: &Family, _: &Field) -> bool {
         true
     }
