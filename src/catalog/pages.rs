@@ -61,9 +61,10 @@ impl<T> Pages<T> {
 
     /// The page that has an item, and its place there.
     fn place(&self, index: usize) -> (usize, usize) {
-        (index >> self.item_bits, index % (1 << self.item_bits))
+        (index >> self.item_bits, index & ((1 << self.item_bits) - 1))
     }
 
+    #[inline]
     pub fn item(&self, index: usize) -> &T {
         let (page, place) = self.place(index);
         let group = self.groups[page / GROUP_PAGES].get_or_init(|| Box::new([const { OnceLock::new() }; _]));

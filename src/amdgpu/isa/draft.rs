@@ -8,6 +8,7 @@ use crate::amdgpu::syntax::constant::Number;
 use crate::amdgpu::syntax::cursor::{Cursor, is_spelling_of};
 use crate::amdgpu::syntax::expr::{Symbols, evaluate_number};
 use crate::amdgpu::syntax::line::{Arg, ArgKind, LIT, LIT64, number_of};
+use crate::amdgpu::syntax::plain_arg;
 use crate::diagnostic::{Code, Diagnostic, Refusal};
 use crate::nearest;
 use crate::wording::listed;
@@ -115,7 +116,7 @@ impl<'a> Draft<'a> {
         Ok(true)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn take_word(&mut self, word: &str) -> bool {
         let found =
             self.peek().is_some_and(|arg| arg.span().len() == word.len()) && is_spelling_of(self.peek_text(), word);
@@ -220,7 +221,16 @@ impl Inside<'_> {
     }
 
     /// A number that is all there is.
-    pub fn only_number(mut self, what: &str, range: RangeInclusive<i64>) -> Parsed<u32> {
+    #[inline]
+    pub fn only_number(self, what: &str, range: RangeInclusive<i64>) -> Parsed<u32> {
+        match plain_arg::number(self.cursor.text.as_bytes(), self.cursor.at) {
+            Some((number, end)) if end == self.cursor.text.len() && range.contains(&number) => Ok(number as u32),
+            _ => self.only_expression(what, range),
+        }
+    }
+
+    #[inline(never)]
+    fn only_expression(mut self, what: &str, range: RangeInclusive<i64>) -> Parsed<u32> {
         let number = self.number(what, range)?;
         self.cursor.expect_end().map(|()| number)
     }

@@ -38,6 +38,8 @@ pub(crate) struct Packing {
 #[derive(Clone, Copy)]
 struct Placement {
     mask: u32,
+    /// The same in the first two dwords together.
+    early_mask: u64,
     rotation: u8,
     dword: u8,
     operand: u8,
@@ -58,8 +60,9 @@ impl Placement {
         // An operand's value has 32 bits.
         let width = run.width.min(32 - run.from);
         let (mask, dword) = (u32::MAX.checked_shr(u32::from(32 - width))? << (run.at % 32), run.at / 32);
-        let rotation = run.at.wrapping_sub(run.from) % 32;
-        (usize::from(dword) < MOST_DWORDS).then_some(Self { mask, rotation, dword, operand: run.operand })
+        let rotation = run.at.wrapping_sub(run.from) % 64;
+        let early_mask = u64::from(mask).unbounded_shl(32 * u32::from(dword));
+        (usize::from(dword) < MOST_DWORDS).then_some(Self { mask, early_mask, rotation, dword, operand: run.operand })
     }
 
     #[inline(always)]
@@ -274,10 +277,13 @@ impl<'t> Instruction<'t> {
         // The first two dwords gather in a register.
         let mut start = first_two(&form.bits);
         for place in &form.packing.placements {
-            let bits = self.value_at(place.operand).rotate_left(place.rotation.into()) & place.mask;
-            match usize::from(place.dword) {
-                dword @ ..2 => start |= u64::from(bits) << (32 * dword),
-                dword => dwords[dword] = (u32::from_le_bytes(dwords[dword]) | bits).to_le_bytes(),
+            start |= u64::from(self.value_at(place.operand)).rotate_left(place.rotation.into()) & place.early_mask;
+        }
+        if form.dwords > 2 {
+            for place in form.packing.placements.iter().filter(|place| place.dword >= 2) {
+                let (dword, value) = (&mut dwords[usize::from(place.dword)], self.value_at(place.operand));
+                *dword =
+                    (u32::from_le_bytes(*dword) | value.rotate_left(place.rotation.into()) & place.mask).to_le_bytes();
             }
         }
         dwords.as_flattened_mut()[..8].copy_from_slice(&start.to_le_bytes());

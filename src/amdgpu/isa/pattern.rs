@@ -66,6 +66,8 @@ pub(crate) struct Wanted {
     pub modifier_names: Vec<String>,
 }
 
+// A tag of its own is quicker to test than a niche.
+#[repr(u8)]
 pub(crate) enum Step {
     Token(String),
     /// A register that the form uses without a field, such as `vcc`.
@@ -236,13 +238,13 @@ impl Pattern {
         // Most lines start with several such operands, and this loop has no jump on the kind of step.
         let plain = self.steps.iter().zip(0..).take_while(|&(step, at)| take_plain(draft, step, at)).count();
         draft.next = plain;
-        for (index, step) in self.steps.iter().enumerate().skip(plain) {
+        for (step, index) in self.steps[plain..].iter().zip(plain..) {
             let (first, arg) = (draft.next, args.get(draft.next));
-            if take_plain(draft, step, first) {
-                draft.next += 1;
-                continue;
-            }
             let position = match *step {
+                Step::Source { .. } if take_plain(draft, step, first) => {
+                    draft.next += 1;
+                    continue;
+                }
                 Step::Source { position, ref accepts } => {
                     let position = usize::from(position) % MOST_OPERANDS;
                     if !fields[position]

@@ -132,11 +132,9 @@ impl Splitter<'_> {
         loop {
             let (length, mut at) = (self.cursor.text.len(), self.cursor.start());
             while at < length
-                && args.len() < args.inline_size()
-                && let Some(arg) = line.arg(at, self.chip)
+                && let Some(end) = line.add_arg(at, self.chip, args)
             {
-                args.push(arg);
-                at = line.after(arg.span().end);
+                at = line.after(end);
             }
             self.cursor.at = at.min(length);
             if self.cursor.is_done() {

@@ -4,7 +4,7 @@
 use super::constant;
 use super::cursor::continues_name;
 use super::expr::Value;
-use super::line::{Arg, ArgKind};
+use super::line::{Arg, ArgKind, Args};
 use super::register::{ACCUMULATOR, File, MOST_SGPRS, Register, VECTOR, scalar_alignment};
 use super::window::Window;
 use crate::amdgpu::chip::Chip;
@@ -16,6 +16,16 @@ const FILES: [(File, u32, u16); 4] = [
     (File::Vgpr, VECTOR, 256),
     (File::Sgpr, 0, MOST_SGPRS),
 ];
+
+/// 1 for a letter that names a file, and 2 for what may follow that.
+const ROLES: [u8; 256] = {
+    let (mut roles, mut byte) = ([0; 256], 0);
+    while byte < 128 {
+        roles[byte as usize] = matches!(byte, b'v' | b's' | b'a') as u8 + 2 * matches!(byte, b'0'..=b'9' | b'[') as u8;
+        byte += 1;
+    }
+    roles
+};
 
 const PADDED_BYTES: usize = 128;
 
@@ -42,6 +52,14 @@ fn digits<const RADIX: u32>(line: &[u8], at: usize) -> Option<(i64, usize)> {
     let (number, end) =
         digits.fold((0, at), |(number, end), digit| (number * i64::from(RADIX) + i64::from(digit), end + 1));
     (end > at).then_some((number, end))
+}
+
+/// Gives its end. With no room inline it is left to the splitter, so this takes no call.
+#[inline(always)]
+fn add(arg: Arg, args: &mut Args) -> Option<usize> {
+    (!args.spilled() && args.len() < args.inline_size()).then_some(())?;
+    args.push(arg);
+    Some(arg.span().end)
 }
 
 impl<'a> Padded<'a> {
@@ -121,39 +139,37 @@ impl<'a> Padded<'a> {
     }
 
     #[inline(always)]
-    fn word_or_named(&self, start: usize, chip: &Chip) -> Option<Arg> {
+    fn add_word_or_named(&self, start: usize, chip: &Chip, args: &mut Args) -> Option<usize> {
         // Such a word may be a numbered register: `ttmp3`, `acc0`.
         if matches!([self.byte(start), self.byte(start + 1) | 0x20], [b't', b't'] | [b'a', b'c']) {
             return None;
         }
         let name_end = self.end_of_word(start + 1);
-        let (kind, end) = if self.byte(name_end) == b':' {
+        if self.byte(name_end) == b':' {
             let value = name_end + 1;
             let end = if self.byte(value) == b'[' { self.end_of_list(value)? } else { self.end_of_word(value) };
-            (end > value).then_some((ArgKind::Named { name_end: name_end as u32, value: value as u32 }, end))?
-        } else {
-            (
-                Register::by_name(self.text.get(start..name_end)?, chip).map_or(ArgKind::Word, ArgKind::Register),
-                name_end,
-            )
-        };
-        self.is_end(end).then(|| Arg::new(kind, 0, start..end))
+            let kind = ArgKind::Named { name_end: name_end as u32, value: value as u32 };
+            return add(Some(Arg::new(kind, 0, start..end)).filter(|_| end > value && self.is_end(end))?, args);
+        }
+        let name = self.text.get(start..name_end).filter(|_| self.is_end(name_end))?;
+        add(Arg::new(Register::by_name(name, chip).map_or(ArgKind::Word, ArgKind::Register), 0, start..name_end), args)
     }
 
-    /// The argument that starts at `start`, if it is a plain one.
+    /// Adds the argument that starts at `start`, if it is a plain one, and gives its end. Each kind is added on its
+    /// own, so that only its own fields are written.
     #[inline(always)]
-    pub fn arg(&self, start: usize, chip: &Chip) -> Option<Arg> {
+    pub fn add_arg(&self, start: usize, chip: &Chip, args: &mut Args) -> Option<usize> {
         let (first, second) = (self.byte(start), self.byte(start + 1));
-        if matches!(first, b'v' | b's' | b'a') && (second.is_ascii_digit() | (second == b'[')) {
-            return self.register(start);
+        if ROLES[usize::from(first)] & ROLES[usize::from(second)] >> 1 != 0 {
+            return add(self.register(start)?, args);
         }
         if first.is_ascii_lowercase() {
-            return self.word_or_named(start, chip);
+            return self.add_word_or_named(start, chip, args);
         }
         let (number, end) = number(&self.bytes, start + usize::from(first == b'-')).filter(|it| self.is_end(it.1))?;
         let number = if first == b'-' { -number } else { number };
         let arg = Arg::new(ArgKind::Integer(Value::constant(number)), 0, start..end);
-        Some(constant::inline_integer_code(number).map_or(arg, |code| arg.with_plain_code(code, 0)))
+        add(constant::inline_integer_code(number).map_or(arg, |code| arg.with_plain_code(code, 0)), args)
     }
 }
 
@@ -183,7 +199,9 @@ mod tests {
             static TARGET: std::sync::LazyLock<Target> =
                 std::sync::LazyLock::new(|| Target::new(&Catalog::embedded(), "gfx90a", &Mode::default()).unwrap());
             let (line, chip) = (parts.concat(), &TARGET.chip);
-            if let Some(short) = super::Padded::read(&line, |line| line.arg(0, chip)) {
+            let mut args = super::Args::new();
+            super::Padded::read(&line, |line| line.add_arg(0, chip, &mut args));
+            if let Some(short) = args.first() {
                 let long = Splitter { cursor: Cursor::new(&line), symbols: &NoSymbols, chip }.arg().unwrap();
                 prop_assert_eq!(format!("{:?}", (short.kind, short.span())), format!("{:?}", (long.kind, long.span())), "{}", line);
             }

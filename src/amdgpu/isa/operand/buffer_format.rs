@@ -101,15 +101,7 @@ pub(crate) fn names_by_code(field: &str, chip: &Chip) -> Vec<&'static str> {
 /// Reads what is between the brackets of `format:[…]`.
 fn read_names(inside: &mut Inside, chip: &Chip) -> Parsed<u32> {
     let span = inside.cursor.next_span();
-    if let Some(code) = inside.try_choice(unified_names(chip)) {
-        if chip.generation < 10 {
-            return Err(Diagnostic::new(
-                Code::ModifierNotOnGpu,
-                span,
-                format!("{} has no unified buffer formats", chip.name),
-            )
-            .with_help("give a BUF_DATA_FORMAT_ and a BUF_NUM_FORMAT_ name"));
-        }
+    if let Some(code) = (chip.generation >= 10).then(|| inside.try_choice(unified_names(chip))).flatten() {
         return Ok(code);
     }
     let (mut data, mut number) = (None, None);
@@ -118,6 +110,13 @@ fn read_names(inside: &mut Inside, chip: &Chip) -> Parsed<u32> {
             data = Some(found);
         } else if let Some(found) = number.is_none().then(|| inside.try_choice(number_names(chip))).flatten() {
             number = Some(found);
+        } else if (data, number) == (None, None) && inside.try_choice(unified_names(chip)).is_some() {
+            return Err(Diagnostic::new(
+                Code::ModifierNotOnGpu,
+                span,
+                format!("{} has no unified buffer formats", chip.name),
+            )
+            .with_help("give a BUF_DATA_FORMAT_ and a BUF_NUM_FORMAT_ name"));
         } else {
             let names =
                 data_names().chain(number_names(chip)).chain(unified_names(chip).filter(|_| chip.generation >= 10));

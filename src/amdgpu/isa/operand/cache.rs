@@ -9,7 +9,7 @@ use crate::amdgpu::isa::slot::Slot;
 use crate::amdgpu::syntax::cursor::is_spelling_of;
 use crate::amdgpu::syntax::text::Text;
 use crate::catalog::Flag;
-use crate::diagnostic::{Code, Diagnostic};
+use crate::diagnostic::{Code, Diagnostic, Refusal};
 use crate::wording::listed;
 
 /// glc, sc0, and the lowest bit of an atomic's hint: each asks an atomic for the old value.
@@ -150,28 +150,39 @@ pub(crate) fn scope_meaning(instruction: &Instruction, field: &Field) -> String 
 }
 
 /// Takes the flags that come next. `seen` has a bit for each that has been given.
+#[inline(always)]
+fn flag_among(flags: &'static [PolicyBit], written: &str) -> Option<&'static PolicyBit> {
+    // With the length known, each comparison is two integers'.
+    match written.len() {
+        3 => flags.iter().find(|flag| flag.0.len() == 3 && is_spelling_of(written, flag.0)),
+        _ => flags.iter().find(|flag| flag.0.eq_ignore_ascii_case(written)),
+    }
+}
+
+#[cold]
+fn lacks_flag(draft: &Draft, name: &str) -> Refusal {
+    let (form, chip) = (draft.instruction.form, draft.instruction.chip);
+    let own = flags(form, chip).iter().map(|flag| flag.0);
+    let help = match listed(own.chain(["th", "scope"].into_iter().filter(|_| chip.generation >= 12)), "and") {
+        names if names.is_empty() => "it takes no cache policy".to_owned(),
+        names => format!("it takes {names}"),
+    };
+    let message = format!("this instruction has no `{name}` on {}", chip.name);
+    Diagnostic::new(Code::CachePolicy, draft.last_span(), message).with_help(help)
+}
+
+#[inline(always)]
 fn parse_flags(draft: &mut Draft, seen: &mut u32) -> Parsed<u32> {
     let (form, chip) = (draft.instruction.form, draft.instruction.chip);
     let known: &[PolicyBit] =
         if chip.generation < 12 { &[GLC, SLC, DLC, SCC, SC0, NT, SC1] } else { &[SCALE_OFFSET, NON_VOLATILE] };
-    let mut policy = 0;
-    while let Some((written, is_set)) = draft.peek_flag()
-        && let Some(flag) = known.iter().find(|flag| is_spelling_of(written, flag.0))
-    {
+    let (mut policy, own) = (0, flags(form, chip));
+    while let Some((written, is_set)) = draft.peek_flag() {
+        let own_flag = flag_among(own, written);
+        let Some(&(name, bit, _)) = own_flag.or_else(|| flag_among(known, written)) else { break };
         draft.next += 1;
-        let (name, bit, _) = *flag;
-        let own = flags(form, chip);
-        if !own.iter().any(|own| own.1 == bit && is_spelling_of(own.0, name))
-            && (is_set || !form.traits.is_scalar_memory && chip.generation < 12)
-        {
-            let names =
-                own.iter().map(|flag| flag.0).chain(["th", "scope"].into_iter().filter(|_| chip.generation >= 12));
-            let help = match listed(names, "and") {
-                names if names.is_empty() => "it takes no cache policy".to_owned(),
-                names => format!("it takes {names}"),
-            };
-            let message = format!("this instruction has no `{name}` on {}", chip.name);
-            return Err(Diagnostic::new(Code::CachePolicy, draft.last_span(), message).with_help(help));
+        if own_flag.is_none() && (is_set || !form.traits.is_scalar_memory && chip.generation < 12) {
+            return Err(lacks_flag(draft, name));
         }
         if *seen >> bit & 1 != 0 {
             return Err(Diagnostic::new(Code::CachePolicy, draft.last_span(), format!("`{name}` is given twice")));

@@ -5,6 +5,7 @@ use crate::amdgpu::chip::Chip;
 use crate::amdgpu::isa::draft::{Draft, Parsed, numbered};
 use crate::amdgpu::isa::family::{Family, Field};
 use crate::amdgpu::isa::instruction::Instruction;
+use crate::amdgpu::syntax::cursor::is_spelling_of;
 use crate::amdgpu::syntax::text::Text;
 use crate::catalog::Flag;
 use crate::diagnostic::{Code, Diagnostic};
@@ -235,6 +236,13 @@ impl OperandKind for Choice {
     fn parse(&self, draft: &mut Draft, field: &Field) -> Parsed {
         let Some(mut value) = draft.take_named(self.name) else { return Ok(false) };
         let names = self.choices.iter().map(|&(name, _)| name).zip(0..);
+        // Most values are a name and nothing else, which needs no search for its end.
+        let all = &value.cursor.text[value.cursor.at..];
+        for (name, choice) in names.clone() {
+            if is_spelling_of(all, name) {
+                return draft.fill(field, choice);
+            }
+        }
         let choice = value.choice_or_number("a value of this modifier", names, 0..=self.choices.len() as i64 - 1)?;
         value.cursor.expect_end()?;
         draft.fill(field, choice)
