@@ -235,3 +235,8 @@ pub(super) fn note_own_name(gpu: &str, target: &Target) {
         print_notes([format!("{} is {}.", gpu.trim(), target.gpu())]);
     }
 }
+
+/// For tables, which the end of the process frees far sooner than their destructors would.
+pub(super) fn kept<T>(value: T) -> &'static T {
+    Box::leak(Box::new(value))
+}

@@ -12,8 +12,7 @@ use isadex::input::{self, Opened};
 use isadex::object::{CodeObject, Function};
 
 use super::WrongCall;
-use super::code::{Form, Input, ModeArgs, target};
-use super::heap::{self, kept};
+use super::code::{Form, Input, ModeArgs, kept, target};
 use super::output::{Words, print, print_from, print_json, print_notes, say};
 use crate::explorer::Reference;
 use crate::explorer::code::{self, Decoding, Detail, Instruction, Objects, Selection, text};
@@ -103,7 +102,6 @@ pub(super) fn run(args: Args) -> Result<ExitCode> {
         "--format source needs a code object, a bundle or a library, read without --as or --each-line";
     ensure!(!is_source || args.form.is_none() && !args.each_line, wrong(NO_SOURCE));
     ensure!(is_source || args.object.is_none(), wrong("--object needs --format source"));
-    heap::prepare_for(&args.input);
     let (catalog, mode) = (args.input.catalog()?, args.mode.mode());
     if let Some(gpu) = args.gpu.as_ref().filter(|_| args.each_line) {
         let (target, mut bytes) = (target(&catalog, gpu, &mode)?, Vec::new());

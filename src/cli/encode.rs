@@ -12,8 +12,7 @@ use isadex::amdgpu::{Program, Target};
 
 use super::WrongCall;
 use super::assembly::AssemblyArgs;
-use super::code::{Input, ModeArgs, target};
-use super::heap::{self, kept};
+use super::code::{Input, ModeArgs, kept, target};
 use super::output::{print, print_file, save, write_json};
 use crate::explorer::Reference;
 use crate::explorer::code::{self, Detail, Encoding, Instruction};
@@ -73,7 +72,6 @@ pub(super) fn run(args: Args) -> Result<ExitCode> {
         path.canonicalize().is_ok_and(|path| args.input.path().and_then(|it| it.canonicalize().ok()) == Some(path))
     };
     ensure!(!output.is_some_and(is_input), wrong("-o names the input, which would be lost"));
-    heap::prepare_for(&args.input);
     let (catalog, mode) = (args.input.catalog()?, args.mode.mode());
     let detail = Detail { explain: args.explain, ..Detail::default() };
     if let Some(gpu) = args.gpu.as_ref().filter(|_| args.each_line) {

@@ -11,7 +11,6 @@ mod decode;
 mod diff;
 mod encode;
 mod health;
-mod heap;
 mod identify;
 mod ingest;
 mod kernels;
