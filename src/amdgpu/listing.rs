@@ -150,7 +150,7 @@ struct Page {
     bytes: Vec<u8>,
     length: usize,
     /// For each line of a listing, how far its code is from `address`, and where it starts in `bytes`.
-    lines: Vec<(u32, u32)>,
+    lines: Vec<(u16, u16)>,
 }
 
 /// Writes code that arrives in parts. A listing holds back only the pages that a later branch could still label.
@@ -224,7 +224,7 @@ impl<'a> Writer<'a> {
         let (page, is_listing) = (&mut self.page, self.style == Style::Listing);
         line.set_len(0);
         if is_listing {
-            page.lines.push((page.code_bytes, page.length as u32));
+            page.lines.push((page.code_bytes as u16, page.length as u16));
             write_margin(page.end(), decoded.bytes(), line);
         }
         let Some(instruction) = decoded.instruction().filter(|_| self.style != Style::Exact) else {
@@ -280,7 +280,7 @@ impl<'a> Writer<'a> {
         let later = self.labels.split_off(&page.address.saturating_add(page.code_bytes.into()));
         let (mut written, mut label) = (0, Text::new());
         for address in std::mem::replace(&mut self.labels, later) {
-            let offset = address.checked_sub(page.address).map(|offset| offset as u32);
+            let offset = address.checked_sub(page.address).map(|offset| offset as u16);
             let Ok(line) = page.lines.binary_search_by_key(&offset, |&(offset, _)| Some(offset)) else { continue };
             let position = page.lines[line].1 as usize;
             out.write_all(&page.bytes[written..position])?;
@@ -359,7 +359,7 @@ impl Page {
             && let Some((next, length)) = stencil_line(stenciller, ahead, address, out, end, text)
         {
             if IS_LISTING {
-                self.lines.push((self.code_bytes + used as u32, end as u32));
+                self.lines.push((self.code_bytes as u16 + used as u16, end as u16));
             }
             (end, used) = (next, used + length);
         }

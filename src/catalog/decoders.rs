@@ -85,6 +85,8 @@ impl Decoders {
 
     /// In order of preference.
     pub fn group(&self, group: usize) -> impl Iterator<Item = Decoder> {
-        self.entries.copies(self.groups[group].clone()).into_iter()
+        const AT_A_TIME: usize = 256;
+        let Range { start, end } = self.groups[group];
+        (start..end).step_by(AT_A_TIME).flat_map(move |first| self.entries.copies(first..end.min(first + AT_A_TIME)))
     }
 }

@@ -1,6 +1,8 @@
 //! Tables from the bits of an operand to its text. An entry is filled by the operand's own printer, when first met.
 
-use rustc_hash::FxHashMap;
+use std::hash::BuildHasher;
+
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 
 use super::operand::SourceOutlook;
@@ -12,9 +14,10 @@ pub(super) const TEXT_BYTES: usize = 32;
 const STEP: usize = 8;
 /// Any entry leads into this much, so reading one needs no test.
 const ROOM: usize = (STEP << u16::BITS) + TEXT_BYTES;
+const USUAL_ENTRIES: usize = 128 << 10;
 
-/// For each bit of a table's index: its place, whether it is the operand's own, and the bit of a value that it is.
-pub(super) type Wiring = SmallVec<[(u8, bool, u32); 12]>;
+/// For each bit of a table's index: its place, which of the table's operands has it, if any, and the bit of a value that it is.
+pub(super) type Wiring = SmallVec<[(u8, Option<u8>, u32); 12]>;
 
 /// What an operand's text depends on, apart from its bits.
 #[derive(PartialEq, Eq, Hash)]
@@ -23,8 +26,8 @@ pub(super) enum Outlook {
     Other { class: ClassId, has_space: bool, of_form: [bool; 2] },
 }
 
-/// All that a table depends on, with the text that comes before it.
-pub(super) type TableKey = (Outlook, Wiring, SmallVec<[u8; 16]>);
+/// All that a table depends on: each operand, with the text that comes before it, and their bits.
+pub(super) type TableKey = (SmallVec<[(Outlook, SmallVec<[u8; 16]>); 1]>, Wiring);
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) struct Entry {
@@ -49,13 +52,20 @@ pub(super) struct OperandTexts {
     pub entries: Vec<Entry>,
     bytes: Vec<u8>,
     used_steps: usize,
-    by_text: FxHashMap<[u8; TEXT_BYTES], Entry>,
+    /// Of two texts with one hash, the later is here.
+    by_hash: FxHashMap<u32, Entry>,
     shared: FxHashMap<TableKey, u32>,
 }
 
 impl OperandTexts {
+    pub fn with_room() -> Self {
+        Self { entries: Vec::with_capacity(USUAL_ENTRIES), bytes: vec![0; ROOM], ..Self::default() }
+    }
+
     pub fn size(&self) -> usize {
-        size_of_val(&self.entries[..]) + STEP * self.used_steps + self.by_text.capacity() * TEXT_BYTES
+        self.entries.capacity() * size_of::<Entry>()
+            + self.bytes.len()
+            + self.by_hash.capacity() * size_of::<(u32, Entry)>()
     }
 
     /// Where a table with an index of this many bits starts among the entries.
@@ -82,18 +92,16 @@ impl OperandTexts {
 
     /// `None` for a text that is too long, or finds no room.
     pub fn entry_for(&mut self, text: &[u8]) -> Option<Entry> {
-        let mut padded = [0; TEXT_BYTES];
-        padded.get_mut(..text.len())?.copy_from_slice(text);
-        if let Some(&known) = self.by_text.get(&padded) {
+        (text.len() <= TEXT_BYTES).then_some(())?;
+        let hash = FxBuildHasher.hash_one(text) as u32;
+        let is_same = |known: &&Entry| self.bytes[STEP * usize::from(known.steps)..][..known.length.into()] == *text;
+        if let Some(&known) = self.by_hash.get(&hash).filter(is_same) {
             return Some(known);
         }
         let entry = Entry { steps: self.used_steps.try_into().ok()?, length: text.len() as u8 };
-        if self.bytes.is_empty() {
-            self.bytes = vec![0; ROOM];
-        }
-        self.bytes[STEP * self.used_steps..][..TEXT_BYTES].copy_from_slice(&padded);
+        self.bytes[STEP * self.used_steps..][..text.len()].copy_from_slice(text);
         self.used_steps += text.len().div_ceil(STEP);
-        self.by_text.insert(padded, entry);
+        self.by_hash.insert(hash, entry);
         Some(entry)
     }
 }

@@ -46,7 +46,7 @@ struct Placement {
 }
 
 /// Where some of a form's operands lie.
-pub(crate) struct Placements(SmallVec<[Placement; 2]>);
+pub(crate) struct Placements(SmallVec<[Placement; 1]>);
 
 /// An operand that a decoder must check or convert, unless it is plain.
 struct Check {

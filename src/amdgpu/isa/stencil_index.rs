@@ -90,6 +90,9 @@ pub(super) enum Lack {
 }
 
 const UNKNOWN: u32 = u32::MAX;
+/// About what all the instructions of one GPU take.
+const USUAL_STENCILS: usize = 4096;
+const USUAL_PARTS: usize = 6144;
 
 #[derive(Default)]
 pub(crate) struct Stencils {
@@ -107,7 +110,8 @@ pub(crate) struct Stencils {
 
 impl Stencils {
     pub fn size(&self) -> usize {
-        let lists = size_of_val(&self.all[..]) + size_of_val(&self.parts[..]) + size_of_val(&self.origins[..]);
+        let lists = self.all.capacity() * size_of::<Stencil>()
+            + self.parts.capacity() * (size_of::<Part>() + size_of::<Origin>());
         lists + self.texts.size() + self.by_deciding_bits.capacity() * size_of::<((RecordId, u64), u32)>()
     }
 
@@ -138,6 +142,13 @@ impl Stencils {
 
     /// Adds what they lack for this instruction, and tells whether there was anything.
     pub fn learn(&mut self, target: &Target, code: &Ahead, text: &mut Text) -> bool {
+        if self.all.capacity() == 0 {
+            // Room that stays unused costs nothing, and growing would touch twice the memory.
+            self.all.reserve(USUAL_STENCILS);
+            self.parts.reserve(USUAL_PARTS);
+            self.origins.reserve(USUAL_PARTS);
+            self.texts = OperandTexts::with_room();
+        }
         let mut has_learnt = false;
         let stencil = loop {
             match self.find(target, code) {

@@ -4,6 +4,8 @@ use std::hint::cold_path;
 use std::ops::Range;
 use std::sync::Arc;
 
+use smallvec::SmallVec;
+
 use super::form::{Field, Form};
 use super::instruction::{Ahead, Instruction, first_two, words_of};
 use super::operand::Kind;
@@ -46,6 +48,17 @@ fn has_tests(form: &Form, field: &Field, chip: &Chip) -> bool {
     matches!(field.kind, Kind::Other(kind) if kind.validity(form, chip).or(kind.exactness(form, chip)).is_some())
 }
 
+fn outlook(form: &Form, piece: &Piece, chip: &Chip) -> Option<Outlook> {
+    let field = &form.fields[usize::from(piece.position?)];
+    match field.kind {
+        Kind::Source(ref source) => Some(Outlook::Source(source.outlook(field))),
+        Kind::Other(kind) => {
+            Some(Outlook::Other { class: field.class, has_space: piece.has_space, of_form: kind.outlook(form, chip)? })
+        }
+        Kind::Hidden => None,
+    }
+}
+
 impl Part {
     /// That of this piece, and of any later ones that share its table.
     pub fn new(form: &Arc<Form>, first: u8, chip: &Chip, texts: &mut OperandTexts) -> (Self, Origin) {
@@ -63,11 +76,11 @@ impl Part {
             );
         };
         let (field, own) = (&form.fields[usize::from(position)], (position, u32::MAX));
-        let mut with_table = |indexing: &[Wire], beyond: &[Wire]| {
+        let mut with_table = |count: usize, indexing: &[Wire], beyond: &[Wire]| {
             let lowest = indexing.iter().chain(beyond).map(|wire| wire.0).min().unwrap_or(0);
             [0, lowest & !7]
                 .into_iter()
-                .find_map(|start| Self::with_table(form, field, &pieces[0], start, indexing, beyond, texts))
+                .find_map(|start| Self::with_table(form, chip, &pieces[..count], start, indexing, beyond, texts))
         };
         let is_switch = |&position: &u8| {
             let field = &form.fields[usize::from(position)];
@@ -78,7 +91,7 @@ impl Part {
         let switches = pieces.iter().map_while(|piece| piece.position.filter(is_switch));
         if let count @ 2.. = switches.clone().count()
             && let placements = packing.placements_of(switches.map(|position| (position, 1)))
-            && let Some(part) = with_table(&placements.wires(), &[])
+            && let Some(part) = with_table(count, &placements.wires(), &[])
         {
             return (part, origin(placements, count, false));
         }
@@ -87,14 +100,14 @@ impl Part {
                 let code = [Some(own), source.borrowed_bit(field)].into_iter().flatten();
                 let wrappers = source.modifiers.map(|position| (position, source.wrapper_bits(chip)));
                 let (indexing, beyond) = (packing.placements_of(code.clone()), packing.placements_of(wrappers));
-                (with_table(&indexing.wires(), &beyond.wires()), packing.placements_of(code.chain(wrappers)))
+                (with_table(1, &indexing.wires(), &beyond.wires()), packing.placements_of(code.chain(wrappers)))
             }
             Kind::Other(kind) if kind.prints_from_own_bits(field) => {
                 let elements = kind.as_select().map(|select| select.elements(form)).unwrap_or_default();
                 let others = elements.iter().flatten().map(|&(position, bit)| (position as u8, bit));
                 let placements = packing.placements_of(others.chain([own]));
                 let wires = placements.wires();
-                (with_table(&wires, &[]).or_else(|| with_table(&[], &wires)), placements)
+                (with_table(1, &wires, &[]).or_else(|| with_table(1, &[], &wires)), placements)
             }
             _ => (None, packing.placements_of((0..form.fields.len() as u8).map(|position| (position, u32::MAX)))),
         };
@@ -107,8 +120,8 @@ impl Part {
     /// `None` where no table can serve.
     fn with_table(
         form: &Form,
-        field: &Field,
-        piece: &Piece,
+        chip: &Chip,
+        pieces: &[Piece],
         start: u8,
         indexing: &[Wire],
         beyond: &[Wire],
@@ -121,27 +134,22 @@ impl Part {
         // other terms of the product fall above the word and below the index.
         let gap = (1..indexing.len()).max_by_key(|&at| indexing[at].0 - indexing[at - 1].0);
         let (low, high) = indexing.split_at(gap.unwrap_or(0));
+        let owner = |position| pieces.iter().position(|piece| piece.position == Some(position)).map(|at| at as u8);
         let (mut gatherer, mut bits, mut wiring) = (0, 0u8, Wiring::new());
         for stretch in [low, high] {
             let Some(&(last, ..)) = stretch.last() else { continue };
             gatherer |= 1 << 63u8.checked_sub(last - start)?.checked_sub(bits)?;
-            wiring.extend(stretch.iter().map(|&(at, of, value)| (bits + last - at, Some(of) == piece.position, value)));
+            wiring.extend(stretch.iter().map(|&(at, of, value)| (bits + last - at, owner(of), value)));
             bits += last - stretch[0].0 + 1;
         }
-        let outlook = match field.kind {
-            Kind::Source(ref source) => Some(Outlook::Source(source.outlook(field))),
-            // A run of switches, or a table for 0 alone, is not the kind's whole table.
-            Kind::Other(kind) if field.placed > 1 && beyond.is_empty() => kind
-                .outlook(form)
-                .map(|of_form| Outlook::Other { class: field.class, has_space: piece.has_space, of_form }),
-            _ => None,
-        };
-        (bits <= if outlook.is_some() { MOST_SHARED_INDEX_BITS } else { MOST_INDEX_BITS }).then_some(())?;
+        let outlooks: Option<SmallVec<_>> =
+            pieces.iter().map(|piece| Some((outlook(form, piece, chip)?, piece.lead.as_bytes().into()))).collect();
+        (bits <= if outlooks.is_some() { MOST_SHARED_INDEX_BITS } else { MOST_INDEX_BITS }).then_some(())?;
         Some(Self {
             indexing: mask(indexing)?,
             gatherer,
             beyond_table: mask(beyond)?,
-            table: texts.table(bits, outlook.map(|it| (it, wiring, piece.lead.as_bytes().into()))),
+            table: texts.table(bits, outlooks.map(|outlooks| (outlooks, wiring))),
             shift: 64 - bits.max(1),
             window: start / 8,
         })

@@ -99,7 +99,7 @@ pub struct Target {
 struct Slots<T>(Vec<OnceLock<Box<Page<T>>>>);
 
 type Page<T> = [OnceLock<Arc<T>>; PAGE_SLOTS];
-const PAGE_SLOTS: usize = 32;
+const PAGE_SLOTS: usize = 8;
 
 impl<T> Slots<T> {
     fn new(length: usize) -> Self {

@@ -73,7 +73,7 @@ pub(crate) struct Sizing {
 #[derive(PartialEq)]
 enum Kin {
     Image(Id<ImageOperation>, Variant),
-    Bits(u128),
+    Bits([u8; 16]),
 }
 
 impl Sizing {
@@ -86,7 +86,7 @@ impl Sizing {
         };
         let (kin, widths) = match record.image {
             Some(image) => (Kin::Image(image.operation, record.variant), (image.data_dwords, image.address_dwords)),
-            None => (Kin::Bits(record.bits), (dwords(Slot::Src0), dwords(Slot::Src1))),
+            None => (Kin::Bits(record.bits.to_le_bytes()), (dwords(Slot::Src0), dwords(Slot::Src1))),
         };
         Self { mnemonic: record.mnemonic, kin, widths }
     }

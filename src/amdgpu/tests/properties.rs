@@ -188,13 +188,15 @@ fn forms_that_share_an_operand_s_table_agree_on_its_texts() {
             let form = target.form(id);
             for field in &form.fields {
                 let Kind::Other(kind) = field.kind else { continue };
-                let Some(outlook) = kind.outlook(form) else { continue };
-                let texts = [0, 1, 0x111, 0x151, u32::MAX].map(|value| {
+                let Some(outlook) = kind.outlook(form, chip).filter(|_| kind.prints_from_own_bits(field)) else {
+                    continue;
+                };
+                let texts = [0, 1, 2, 4, 0x10, 0x111, 0x151, u32::MAX].map(|value| {
                     let mut probe = Instruction::new(form, chip);
                     probe.set(field, value & field.placed);
                     let tests = [kind.validity(form, chip), kind.exactness(form, chip)];
                     let is_sound = tests.into_iter().flatten().all(|test| test.is_valid(&probe, field));
-                    (Text::of(|text| kind.print(&probe, field, text)), is_sound)
+                    is_sound.then(|| Text::of(|text| kind.print(&probe, field, text)))
                 });
                 if let Some(other) = known.insert((field.class, field.placed, outlook), texts.clone()) {
                     assert_eq!(texts, other, "{} {}", target.gpu(), form.mnemonic);

@@ -4,6 +4,7 @@ use super::{Category, Description, OperandKind, Validity};
 use crate::amdgpu::chip::Chip;
 use crate::amdgpu::isa::draft::{Draft, Parsed};
 use crate::amdgpu::isa::family::{Family, Field};
+use crate::amdgpu::isa::form::Form;
 use crate::amdgpu::isa::instruction::Instruction;
 use crate::amdgpu::isa::slot::Slot;
 use crate::amdgpu::syntax::cursor::is_spelling_of;
@@ -127,8 +128,11 @@ pub(crate) fn returns(policy: u32) -> bool {
 
 /// The policy with the bit that a returning atomic's record fixes.
 fn policy(instruction: &Instruction, field: &Field) -> u32 {
-    let form = instruction.form;
-    instruction.value(field) | u32::from(form.traits.returns_atomic && form.image.is_none())
+    instruction.value(field) | u32::from(always_returns(instruction.form))
+}
+
+fn always_returns(form: &Form) -> bool {
+    form.traits.returns_atomic && form.image.is_none()
 }
 
 fn printed_hint(form: &Family, policy: u32) -> Option<&'static Hint> {
@@ -292,6 +296,10 @@ impl OperandKind for CachePolicy {
             out.push_str(SCOPES[(policy >> SCOPE_SHIFT & 3) as usize].0);
         }
         set.for_each(|flag| word(out, flag.0));
+    }
+
+    fn outlook(&self, form: &Form, chip: &Chip) -> Option<[bool; 2]> {
+        (chip.generation < 12).then_some([form.traits.is_scalar_memory, always_returns(form)])
     }
 
     fn hides_zero(&self, form: &Family, _: &Field) -> bool {

@@ -4,6 +4,7 @@ use super::{Category, Description, OperandKind, Validity};
 use crate::amdgpu::chip::Chip;
 use crate::amdgpu::isa::draft::{Draft, Parsed};
 use crate::amdgpu::isa::family::{Family, Field};
+use crate::amdgpu::isa::form::Form;
 use crate::amdgpu::isa::instruction::Instruction;
 use crate::amdgpu::syntax::cursor::is_spelling_of;
 use crate::amdgpu::syntax::text::Text;
@@ -139,7 +140,7 @@ impl OperandKind for DppControl {
         }
     }
 
-    fn outlook(&self, form: &Family) -> Option<[bool; 2]> {
+    fn outlook(&self, form: &Form, _: &Chip) -> Option<[bool; 2]> {
         Some([form.traits.uses_wide_alu, false])
     }
 

@@ -32,6 +32,7 @@ pub(crate) use source_type::SourceType;
 
 use super::draft::{Draft, Parsed};
 use super::family::{Family, Field};
+use super::form::Form;
 use super::instruction::Instruction;
 use crate::amdgpu::chip::Chip;
 use crate::amdgpu::syntax::register::Register;
@@ -63,9 +64,9 @@ pub(crate) trait OperandKind: Sync {
         true
     }
 
-    /// For a kind of many bits: all that its text and its tests take from the form. Forms that agree in this share one
-    /// table of texts, which may then be larger.
-    fn outlook(&self, _form: &Family) -> Option<[bool; 2]> {
+    /// All that its text and its tests take from the form, if that is known. Operands of one class that agree in this
+    /// share a table of texts, which may then be larger.
+    fn outlook(&self, _form: &Form, _chip: &Chip) -> Option<[bool; 2]> {
         None
     }
 

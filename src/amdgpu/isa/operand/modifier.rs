@@ -4,6 +4,7 @@ use super::{Category, Description, OperandKind, Validity};
 use crate::amdgpu::chip::Chip;
 use crate::amdgpu::isa::draft::{Draft, Parsed, numbered};
 use crate::amdgpu::isa::family::{Family, Field};
+use crate::amdgpu::isa::form::Form;
 use crate::amdgpu::isa::instruction::Instruction;
 use crate::amdgpu::syntax::cursor::is_spelling_of;
 use crate::amdgpu::syntax::text::Text;
@@ -112,6 +113,10 @@ impl OperandKind for Switch {
         field.placed != 0 || self.name != "a16"
     }
 
+    fn outlook(&self, _: &Form, _: &Chip) -> Option<[bool; 2]> {
+        Some([false; 2])
+    }
+
     fn meaning(&self, instruction: &Instruction, field: &Field) -> String {
         if instruction.value(field) != 0 { self.about.to_owned() } else { format!("off; when set, it {}", self.about) }
     }
@@ -168,6 +173,10 @@ impl OperandKind for Count {
 
     fn hides_zero(&self, _: &Family, _: &Field) -> bool {
         !matches!(self.shown, Shown::Always | Shown::Mask)
+    }
+
+    fn outlook(&self, _: &Form, _: &Chip) -> Option<[bool; 2]> {
+        Some([false; 2])
     }
 
     fn meaning(&self, instruction: &Instruction, field: &Field) -> String {
@@ -254,6 +263,10 @@ impl OperandKind for Choice {
 
     fn hides_zero(&self, _: &Family, _: &Field) -> bool {
         self.default == 0
+    }
+
+    fn outlook(&self, _: &Form, _: &Chip) -> Option<[bool; 2]> {
+        Some([false; 2])
     }
 
     fn meaning(&self, instruction: &Instruction, field: &Field) -> String {
@@ -388,6 +401,10 @@ impl OperandKind for Dim {
 
     fn print(&self, instruction: &Instruction, field: &Field, out: &mut Text) {
         out.extend(["dim:", DIMENSION_PREFIX, DIMENSIONS[instruction.value(field) as usize & 7].name]);
+    }
+
+    fn outlook(&self, _: &Form, _: &Chip) -> Option<[bool; 2]> {
+        Some([false; 2])
     }
 
     fn meaning(&self, instruction: &Instruction, field: &Field) -> String {

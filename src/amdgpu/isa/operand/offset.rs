@@ -6,6 +6,7 @@ use super::{Category, Description, OperandKind, Validity};
 use crate::amdgpu::chip::Chip;
 use crate::amdgpu::isa::draft::{Draft, Parsed};
 use crate::amdgpu::isa::family::{Family, Field};
+use crate::amdgpu::isa::form::Form;
 use crate::amdgpu::isa::instruction::Instruction;
 use crate::amdgpu::syntax::text::{Text, sign_extend};
 use crate::catalog::Flag;
@@ -95,7 +96,7 @@ impl OperandKind for VectorOffset {
         }
     }
 
-    fn outlook(&self, form: &Family) -> Option<[bool; 2]> {
+    fn outlook(&self, form: &Form, _: &Chip) -> Option<[bool; 2]> {
         Some([form.traits.has_signed_offset, form.traits.is_buffer])
     }
 
