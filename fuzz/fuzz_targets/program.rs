@@ -3,7 +3,7 @@
 
 mod targets;
 
-use isadex::amdgpu::asm::program::{Allowance, Product, Stated};
+use isadex::amdgpu::asm::program::{Allowance, Kept, Product, Stated};
 use isadex::analysis::check::{Options, Subject, check};
 
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {
@@ -16,8 +16,7 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     let allowance = Allowance {
         include: Some(&include),
         product,
-        keeps_statements: data[0] % 2 == 1,
-        keeps_other_statements: data[0] % 2 == 1,
+        keeps_statements: if data[0] % 2 == 1 { Kept::All } else { Kept::None },
         expansion_bytes: 1 << 16,
         code_bytes: 1 << 16,
         ..Allowance::default()
