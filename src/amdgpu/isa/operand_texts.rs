@@ -16,7 +16,7 @@ const STEP: usize = 8;
 const ROOM: usize = (STEP << u16::BITS) + TEXT_BYTES;
 const USUAL_ENTRIES: usize = 128 << 10;
 
-/// For each bit of a table's index: its place, which of the table's operands has it, if any, and the bit of a value that it is.
+/// For each bit of a table's index: its place, the table's operand that has it, if any, and its bit in a value.
 pub(super) type Wiring = SmallVec<[(u8, Option<u8>, u32); 12]>;
 
 /// What an operand's text depends on, apart from its bits.

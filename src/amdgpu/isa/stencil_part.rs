@@ -15,7 +15,7 @@ use super::pieces::Piece;
 use crate::amdgpu::chip::Chip;
 use crate::amdgpu::syntax::text::Text;
 
-/// An operand with more bits is printed each time, unless they are all 0.
+/// An operand with more bits is printed each time, unless they are all 0. A table that forms share may be larger.
 const MOST_INDEX_BITS: u8 = 10;
 const MOST_SHARED_INDEX_BITS: u8 = 13;
 const NO_TABLE: u32 = u32::MAX;
@@ -173,8 +173,8 @@ impl Part {
         (window & self.beyond_table == 0).then_some(self.table as usize + index as usize)
     }
 
-    /// Prints it alone and with no table, and gives the dwords of its literal. It cannot if its bits are invalid, or are not all
-    /// in the text.
+    /// Prints it alone and with no table, and gives the dwords of its literal. It cannot if its bits are invalid, or
+    /// are not all in the text.
     #[inline]
     pub fn print_alone<'a>(
         &self,

@@ -153,10 +153,9 @@ pub(crate) fn scope_meaning(instruction: &Instruction, field: &Field) -> String 
     format!("coherent across {}", SCOPES[(instruction.value(field) >> SCOPE_SHIFT & 3) as usize].1)
 }
 
-/// Takes the flags that come next. `seen` has a bit for each that has been given.
 #[inline(always)]
 fn flag_among(flags: &'static [PolicyBit], written: &str) -> Option<&'static PolicyBit> {
-    // With the length known, each comparison is two integers'.
+    // Most flags have three letters, and a known length takes no loop.
     match written.len() {
         3 => flags.iter().find(|flag| flag.0.len() == 3 && is_spelling_of(written, flag.0)),
         _ => flags.iter().find(|flag| flag.0.eq_ignore_ascii_case(written)),
@@ -175,6 +174,7 @@ fn lacks_flag(draft: &Draft, name: &str) -> Refusal {
     Diagnostic::new(Code::CachePolicy, draft.last_span(), message).with_help(help)
 }
 
+/// Takes the flags that come next. `seen` has a bit for each that has been given.
 #[inline(always)]
 fn parse_flags(draft: &mut Draft, seen: &mut u32) -> Parsed<u32> {
     let (form, chip) = (draft.instruction.form, draft.instruction.chip);
